@@ -1,0 +1,33 @@
+//! Mistakes in the names and values of headers.
+
+use super::{Mistakes, Place};
+use crate::codebook::RequestHeaders;
+use crate::decode;
+
+pub(super) fn check_request(request: &RequestHeaders, mistakes: &mut Mistakes) {
+    let place = Place("request".into());
+    check_header_value(&request.browser_user_agent, &place.member("browserUserAgent"), mistakes);
+    check_header_value(&request.accept_language, &place.member("acceptLanguage"), mistakes);
+    let place = place.member("acceptEncoding");
+    check_header_value(&request.accept_encoding, &place, mistakes);
+    for offer in request.accept_encoding.split(',') {
+        let coding = offer.split(';').next().unwrap_or_default().trim();
+        if !decode::is_supported(coding) {
+            let cause = format!("`{coding}` cannot be decoded; offer gzip, deflate, br or zstd");
+            mistakes.add(&place, cause);
+        }
+    }
+}
+
+pub(super) fn check_header_value(value: &str, place: &Place, mistakes: &mut Mistakes) {
+    if value.trim().is_empty() || !value.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
+        mistakes.add(place, "a request header must be printable ASCII, and not empty");
+    }
+}
+
+pub(super) fn check_header_name(name: &str, place: &Place, mistakes: &mut Mistakes) {
+    let allowed = |c: char| c.is_ascii_alphanumeric() || "!#$%&'*+-.^_`|~".contains(c);
+    if name.is_empty() || !name.chars().all(allowed) {
+        mistakes.add(place, format!("\"{name}\" is no header name; leave out any colon or space"));
+    }
+}

@@ -1,0 +1,47 @@
+//! A mistake in a codebook, and its place.
+
+use std::fmt;
+
+use serde_json::Value;
+
+/// One mistake in a codebook.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mistake {
+    /// Where it is, such as `tokens[3] (Amazonbot).purpose`.
+    pub place: String,
+    /// What is wrong.
+    pub cause: String,
+}
+
+impl fmt::Display for Mistake {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}: {}", self.place, self.cause)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Mistakes(pub(super) Vec<Mistake>);
+
+impl Mistakes {
+    pub(super) fn add(&mut self, place: &Place, cause: impl Into<String>) {
+        let place = if place.0.is_empty() { "top level" } else { &place.0 };
+        self.0.push(Mistake { place: place.into(), cause: cause.into() });
+    }
+}
+
+/// A path into the JSON that also gives the names of the entries on its way.
+#[derive(Default)]
+pub(super) struct Place(pub(super) String);
+
+impl Place {
+    pub(super) fn member(&self, name: &str) -> Self {
+        let dot = if self.0.is_empty() { "" } else { "." };
+        Self(format!("{}{dot}{name}", self.0))
+    }
+
+    pub(super) fn entry(&self, index: usize, entry: &Value) -> Self {
+        let name = ["token", "id", "vendor"].iter().find_map(|&key| entry[key].as_str());
+        let name = name.map(|name| format!(" ({name})")).unwrap_or_default();
+        Self(format!("{}[{index}]{name}", self.0))
+    }
+}

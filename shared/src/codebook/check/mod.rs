@@ -1,0 +1,141 @@
+//! Finds every mistake in a codebook: first in its shape, then in the meaning of each part.
+
+mod fingerprints;
+mod headers;
+mod mistake;
+mod probes;
+mod scan;
+mod shape;
+
+use std::collections::HashMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use self::fingerprints::{check_fingerprint, check_hint, check_signature};
+use self::headers::{check_header_name, check_request};
+pub use self::mistake::Mistake;
+use self::mistake::{Mistakes, Place};
+use self::probes::{check_probe, check_probe_set};
+use super::{Codebook, RequestHeaders, ScanMethod};
+
+pub(super) fn parse(text: &str) -> Result<Codebook, Vec<Mistake>> {
+    let mut json: Value = serde_json::from_str(text).map_err(|error| vec![at_line(&error)])?;
+    let mut mistakes = Mistakes::default();
+    // Under another format, everything else would look wrong too.
+    if json["schema"] != Codebook::SCHEMA && !json["schema"].is_null() {
+        let cause = format!(
+            "{} is not {:?}, the only format that this release reads",
+            json["schema"],
+            Codebook::SCHEMA
+        );
+        return Err(vec![Mistake { place: "schema".into(), cause }]);
+    }
+    shape::check(&mut json, &mut mistakes);
+    check_meaning(&json, &mut mistakes);
+    if !mistakes.0.is_empty() {
+        return Err(mistakes.0);
+    }
+    // From the text again, because a member given twice is lost in a `Value`.
+    serde_json::from_str(text).map_err(|error| vec![at_line(&error)])
+}
+
+fn at_line(error: &serde_json::Error) -> Mistake {
+    let message = error.to_string();
+    let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+    let advice = if cause.contains("escape") {
+        "; JSON needs each backslash of a pattern doubled"
+    } else if error.is_syntax() {
+        "; JSON has double quotes, commas between entries only, and no comments"
+    } else if error.is_eof() {
+        "; the file is empty or cut short"
+    } else {
+        ""
+    };
+    Mistake {
+        place: format!("line {}, column {}", error.line(), error.column()),
+        cause: format!("{cause}{advice}"),
+    }
+}
+
+/// The entries of the list at a dotted path.
+fn entries<'a>(json: &'a Value, path: &str) -> impl Iterator<Item = (Place, &'a Value)> {
+    let list = path.split('.').fold(json, |json, name| &json[name]);
+    let place = Place(path.into());
+    let entries = list.as_array().into_iter().flatten().enumerate();
+    entries.map(move |(index, entry)| (place.entry(index, entry), entry))
+}
+
+/// Checks those entries of a list that have the right shape; the others are already reported.
+fn each<'a, T: Deserialize<'a>>(
+    json: &'a Value,
+    path: &str,
+    mistakes: &mut Mistakes,
+    check: fn(&T, &Place, &mut Mistakes),
+) {
+    for (place, entry) in entries(json, path) {
+        if let Ok(entry) = T::deserialize(entry) {
+            check(&entry, &place, mistakes);
+        }
+    }
+}
+
+fn check_meaning(json: &Value, mistakes: &mut Mistakes) {
+    for (path, key) in [
+        ("probes", "id"),
+        ("tokens", "token"),
+        ("fingerprints.edgeSignatures", "id"),
+        ("fingerprints.edgeHeaderHints", "vendor"),
+        ("fingerprints.botManagerCookies", "vendor"),
+        ("fingerprints.robots", "id"),
+        ("fingerprints.llmsTxtGenerators", "id"),
+    ] {
+        check_names(json, path, key, mistakes);
+    }
+    if let Ok(request) = RequestHeaders::deserialize(&json["request"]) {
+        check_request(&request, mistakes);
+    }
+    if let Ok(method) = ScanMethod::deserialize(&json["scan"]) {
+        method.check(mistakes);
+    }
+    check_probe_set(json, mistakes);
+    each(json, "probes", mistakes, check_probe);
+    for (place, entry) in entries(json, "tokens") {
+        check_token(entry["token"].as_str().unwrap_or_default(), &place, mistakes);
+    }
+    each::<&str>(json, "recordedHeaders", mistakes, |name, place, mistakes| {
+        check_header_name(name, place, mistakes);
+        if name.eq_ignore_ascii_case("set-cookie") {
+            mistakes.add(place, "cookies are never stored; records have setCookieCount");
+        }
+    });
+    each(json, "fingerprints.edgeSignatures", mistakes, check_signature);
+    each(json, "fingerprints.edgeHeaderHints", mistakes, check_hint);
+    each(json, "fingerprints.robots", mistakes, check_fingerprint);
+}
+
+fn check_names(json: &Value, path: &str, key: &str, mistakes: &mut Mistakes) {
+    let mut seen: HashMap<String, Place> = HashMap::new();
+    for (place, entry) in entries(json, path) {
+        let Some(name) = entry[key].as_str() else { continue };
+        if name.trim().is_empty() {
+            mistakes.add(&place, format!("the {key} is empty"));
+        } else if let Some(first) = seen.get(&name.to_lowercase()) {
+            mistakes.add(&place, format!("duplicate {key}: {} has it too", first.0));
+        } else {
+            seen.insert(name.to_lowercase(), place);
+        }
+    }
+}
+
+fn check_token(token: &str, place: &Place, mistakes: &mut Mistakes) {
+    if token == "*" {
+        mistakes.add(place, "`*` is no token; every record already has its verdict, under `star`");
+    } else if token.trim() != token || token.contains('#') {
+        mistakes.add(place, "no User-agent line can match a token with `#` or a space at an end");
+    } else if let Some(odd) = token.chars().find(|c| !(' '..='~').contains(c)) {
+        // A dash or space pasted from a web page looks right, and would silently match nothing.
+        let code = u32::from(odd);
+        mistakes.add(place, format!("U+{code:04X} is not printable ASCII; type the token again"));
+    }
+}

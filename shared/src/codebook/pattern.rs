@@ -1,0 +1,178 @@
+//! The two ways to describe text in a codebook: a regular expression, and a literal marker.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+use std::sync::{Arc, OnceLock};
+
+use regex::bytes::{Regex, RegexBuilder};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Serialize};
+
+/// A regular expression on bytes that ignores ASCII case.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Pattern(Regex);
+
+impl Pattern {
+    /// Whether it matches anywhere in the text.
+    pub fn is_match(&self, text: &[u8]) -> bool {
+        self.0.is_match(text)
+    }
+
+    /// The compiled expression, for its captures.
+    pub fn regex(&self) -> &Regex {
+        &self.0
+    }
+
+    /// The expression as written. To compile it again, turn case and Unicode off.
+    pub fn as_str(&self) -> &str {
+        self.0.as_str()
+    }
+}
+
+fn compile(pattern: &str) -> Result<Regex, regex::Error> {
+    RegexBuilder::new(pattern).case_insensitive(true).unicode(false).build()
+}
+
+impl TryFrom<String> for Pattern {
+    type Error = String;
+
+    fn try_from(pattern: String) -> Result<Self, String> {
+        let regex = compile(&pattern).map_err(|error| {
+            // The last line is the cause; those before it draw the pattern.
+            let message = error.to_string();
+            let cause = message.lines().last().unwrap_or_default().trim_start_matches("error: ");
+            format!("the pattern `{pattern}` does not compile: {cause}")
+        })?;
+        if regex.is_match(b"") && regex.is_match(b"\0") {
+            return Err(format!("the pattern `{pattern}` matches anything"));
+        }
+        Ok(Self(regex))
+    }
+}
+
+impl From<Pattern> for String {
+    fn from(pattern: Pattern) -> Self {
+        pattern.as_str().to_owned()
+    }
+}
+
+impl PartialEq for Pattern {
+    fn eq(&self, other: &Self) -> bool {
+        self.as_str() == other.as_str()
+    }
+}
+
+impl JsonSchema for Pattern {
+    fn schema_name() -> Cow<'static, str> {
+        "Pattern".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({
+            "description": "A regular expression of Rust's regex crate. It ignores ASCII case.",
+            "type": "string",
+        })
+    }
+}
+
+/// Literal text to find in a page, in any ASCII case, with any white space between its words,
+/// and with its punctuation written plainly or as HTML character references.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Marker {
+    text: String,
+    /// Compiled at first use: most markers sit behind a status or header that a run never sees.
+    regex: Arc<OnceLock<Regex>>,
+}
+
+impl Marker {
+    const MAX_BYTES: usize = 500;
+
+    /// Whether the page has it. The page is not decoded or copied.
+    pub(crate) fn is_in(&self, page: &[u8]) -> bool {
+        self.regex().is_match(page)
+    }
+
+    /// Whether the text is the marker and no more.
+    pub(crate) fn is_all_of(&self, text: &[u8]) -> bool {
+        self.regex().find(text).is_some_and(|found| found.len() == text.len())
+    }
+
+    fn regex(&self) -> &Regex {
+        self.regex.get_or_init(|| {
+            let words: Vec<String> = self.text.split_whitespace().map(spellings).collect();
+            compile(&words.join(r"(?:\s|&nbsp;|&#0*32;|&#x0*20;)+"))
+                .expect("escaped text of a bounded length compiles")
+        })
+    }
+}
+
+/// A pattern for every way in which HTML may spell a word.
+fn spellings(word: &str) -> String {
+    let mut pattern = String::new();
+    for character in word.chars() {
+        if character.is_ascii_alphanumeric() {
+            pattern.push(character);
+            continue;
+        }
+        let named = match character {
+            '&' => "&amp;|",
+            '<' => "&lt;|",
+            '>' => "&gt;|",
+            '"' => "&quot;|",
+            '\'' => "&apos;|",
+            '!' => "&excl;|",
+            '#' => "&num;|",
+            '.' => "&period;|",
+            '/' => "&sol;|",
+            ':' => "&colon;|",
+            '|' => "&vert;|&verbar;|",
+            _ => "",
+        };
+        let code = u32::from(character);
+        let plain = regex::escape(character.encode_utf8(&mut [0; 4]));
+        let unicode = if character.is_ascii() { "" } else { "u" };
+        let _ = write!(pattern, "(?:{named}&#0*{code};|&#x0*{code:x};|(?{unicode}:{plain}))");
+    }
+    pattern
+}
+
+impl TryFrom<String> for Marker {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        if text.trim().is_empty() {
+            return Err("an empty marker would match every page".into());
+        }
+        if text.len() > Self::MAX_BYTES {
+            return Err(format!("a marker may have at most {} bytes", Self::MAX_BYTES));
+        }
+        Ok(Self { text, regex: Arc::default() })
+    }
+}
+
+impl From<Marker> for String {
+    fn from(marker: Marker) -> Self {
+        marker.text
+    }
+}
+
+impl PartialEq for Marker {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
+}
+
+impl JsonSchema for Marker {
+    fn schema_name() -> Cow<'static, str> {
+        "Marker".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({
+            "description": "Literal text. Case, white space and HTML escapes do not matter.",
+            "type": "string",
+        })
+    }
+}

@@ -1,0 +1,127 @@
+//! The requests of a study.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::probe_id::ROBOTS_TXT_BROWSER;
+
+/// One request that is made of every site.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Probe {
+    /// Its number, from 1.
+    pub n: u32,
+    /// Its name in records.
+    pub id: String,
+    /// Its path, in which a control has `<random>`; `null` when robots.txt gives the URL.
+    pub path: Option<String>,
+    /// The `Accept` header.
+    pub accept: String,
+    /// The verdicts that its validator gives.
+    pub tier: Tier,
+    /// The rule that judges the answer.
+    pub validator: Validator,
+    /// That rule in words.
+    pub validator_rules: ValidatorRules,
+}
+
+impl Probe {
+    /// What stands for the drawn name in a control's path.
+    pub const RANDOM: &str = "<random>";
+
+    /// Whether it asks for a file that a site can adopt. The second robots.txt probe does not count.
+    pub fn is_for_a_file(&self) -> bool {
+        self.tier != Tier::Descriptive && self.id != ROBOTS_TXT_BROWSER
+    }
+
+    /// Whether it asks for a path that cannot exist, to learn how the site says so.
+    pub fn is_control(&self) -> bool {
+        self.path.as_ref().is_some_and(|path| path.contains(Self::RANDOM))
+    }
+}
+
+/// The verdicts that a validator gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Tier {
+    /// `present` and `valid`.
+    TwoTier,
+    /// `present` only: there is no specification to hold the file to.
+    LenientOnly,
+    /// No verdict.
+    Descriptive,
+}
+
+/// The rule that judges a probe's answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Validator {
+    /// For the home page and the controls.
+    None,
+    /// RFC 9309.
+    RobotsTxt,
+    /// The home page, negotiated as Markdown.
+    HomeMarkdown,
+    /// The llms.txt proposal.
+    LlmsTxt,
+    /// The convention of all pages in one Markdown file.
+    LlmsFullTxt,
+    /// Any of the formats called ai.txt.
+    AiTxt,
+    /// The TDM Reservation Protocol.
+    Tdmrep,
+    /// RFC 9116.
+    SecurityTxt,
+    /// An A2A agent card.
+    AgentCard,
+    /// Any of the formats called agents.json.
+    AgentsJson,
+    /// A ChatGPT plugin manifest.
+    AiPlugin,
+    /// A Model Context Protocol server card.
+    McpServerCard,
+    /// RFC 9727.
+    ApiCatalog,
+    /// Agentic Resource Discovery.
+    Ard,
+    /// The AI Catalog draft.
+    AiCatalog,
+    /// RFC 9728.
+    OauthProtectedResource,
+    /// RFC 8414.
+    OauthAuthorizationServer,
+    /// A Web Bot Auth key directory.
+    HttpMessageSignaturesDirectory,
+    /// An Agent Skills index.
+    AgentSkills,
+    /// A Universal Commerce Protocol profile.
+    Ucp,
+    /// Really Simple Licensing.
+    Rsl,
+}
+
+impl Validator {
+    /// The verdicts that it gives.
+    pub fn tier(self) -> Tier {
+        match self {
+            Self::None => Tier::Descriptive,
+            Self::AiTxt | Self::AgentsJson | Self::AiPlugin => Tier::LenientOnly,
+            _ => Tier::TwoTier,
+        }
+    }
+}
+
+/// A validator's rule in words, for readers. Editing it changes no verdict.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct ValidatorRules {
+    /// What the lenient tier needs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub present: Option<String>,
+    /// What the strict tier needs besides.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub valid: Option<String>,
+    /// What the third tier needs besides.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub strict_plus: Option<String>,
+}

@@ -1,0 +1,113 @@
+//! Which column of a list holds what, told from its first rows.
+
+use std::cmp::Reverse;
+
+use super::Fault;
+use super::heading::Heading;
+use super::table::{Row, is_name};
+
+pub(super) struct Columns {
+    pub header: Option<Row>,
+    pub domain: usize,
+    pub rank: Option<usize>,
+    pub stratum: Option<usize>,
+    pub sample_order: Option<usize>,
+    pub category: Option<usize>,
+}
+
+impl Columns {
+    pub(super) fn detect(head: &[Row]) -> Result<Self, Fault> {
+        let header = header(head);
+        let body: Vec<&Row> =
+            head.iter().filter(|row| header.is_none_or(|header| row.line > header.line)).collect();
+        let titled =
+            |heading| header?.cells.iter().position(|cell| Heading::of(cell) == Some(heading));
+        let Some(domain) = domain_column(header, &body) else {
+            let line = head.first().map_or(1, |row| row.line);
+            return Err(Fault::at(
+                line,
+                "no domain names were found from here on; give one on each line, such as example.com",
+            ));
+        };
+        Ok(Self {
+            domain,
+            rank: titled(Heading::Rank).or_else(|| untitled_rank_column(&body, domain, header)),
+            stratum: titled(Heading::Stratum),
+            sample_order: titled(Heading::SampleOrder),
+            category: titled(Heading::Category),
+            header: header.cloned(),
+        })
+    }
+}
+
+/// The last row of known titles above the data. A title above it may hold a name, as in "Source: a.example".
+fn header(head: &[Row]) -> Option<&Row> {
+    let is_titles =
+        |row: &&Row| row.filled().any(|cell| Heading::of(cell).is_some()) && !row.holds_name();
+    let first = head.iter().position(Row::is_header).or_else(|| {
+        head.iter().take_while(|row| !row.holds_name()).position(|row| is_titles(&row))
+    })?;
+    let titles = |row: &&Row| row.filled().filter_map(Heading::of).count();
+    head[first..].iter().take_while(|row| !row.holds_name()).filter(is_titles).max_by_key(titles)
+}
+
+/// The best-titled column among those that hold a fair share of the names.
+fn domain_column(header: Option<&Row>, body: &[&Row]) -> Option<usize> {
+    let width = body.iter().copied().chain(header).map(|row| row.cells.len()).max()?;
+    let names: Vec<usize> = (0..width)
+        .map(|column| body.iter().filter(|row| is_name(row.cell(column))).count())
+        .collect();
+    let most = *names.iter().max()?;
+    let title =
+        |column: usize| Heading::of(header?.cell(column)).filter(|heading| heading.holds_domains());
+    (0..width)
+        .filter(|&column| {
+            let fair_share = names[column] * 2 >= most;
+            match title(column) {
+                Some(Heading::Domain) => fair_share || names[column] > 0,
+                Some(_) => fair_share,
+                None => fair_share && most > 0,
+            }
+        })
+        .min_by_key(|&column| (title(column).is_none(), title(column), Reverse(names[column])))
+}
+
+/// A column of whole numbers. Only the first column of a headerless file may be out of order:
+/// elsewhere such numbers are as likely to be visits. After the domain, a title rules it out.
+fn untitled_rank_column(body: &[&Row], domain: usize, header: Option<&Row>) -> Option<usize> {
+    let rows: Vec<&Row> = body.iter().copied().filter(|row| is_name(row.cell(domain))).collect();
+    let end = if header.is_some() { domain } else { rows.first()?.cells.len() };
+    (0..end).find(|&column| {
+        let ranks: Vec<u64> =
+            rows.iter().filter_map(|row| whole_number(row.cell(column))).collect();
+        ranks.len() * 2 > rows.len() && (ranks.is_sorted() || (column == 0 && header.is_none()))
+    })
+}
+
+/// How spreadsheets, R and pandas write that there is no value.
+pub(super) fn is_missing(cell: &str) -> bool {
+    ["-", "na", "n/a", "#n/a", "nan", "null", "none"]
+        .iter()
+        .any(|mark| cell.eq_ignore_ascii_case(mark))
+}
+
+/// A whole number as spreadsheets write it: `1200`, `1,200`, `1.200`, `1 200`, `1200.00`, `1.2E+03`, `1200.`.
+pub(super) fn whole_number(cell: &str) -> Option<u64> {
+    if let Ok(number) = cell.parse() {
+        return Some(number);
+    }
+    if cell.contains(['e', 'E']) {
+        let number: f64 = cell.replace(',', ".").parse().ok()?;
+        return (number.fract() == 0.0 && (0.0..1e15).contains(&number)).then_some(number as u64);
+    }
+    let cell = cell.trim_start_matches(['#', '\'']);
+    let integer = match cell.rsplit_once(['.', ',']) {
+        Some((integer, "" | "0" | "00")) => integer,
+        _ => cell,
+    };
+    let groups: Vec<&str> =
+        integer.split([',', '.', ' ', '\'', '’', '\u{a0}', '\u{202f}']).collect();
+    let grouped = groups.len() == 1
+        || ((1..=3).contains(&groups[0].len()) && groups[1..].iter().all(|group| group.len() == 3));
+    groups.concat().parse().ok().filter(|_| grouped)
+}

@@ -1,0 +1,43 @@
+//! What the titles of columns mean.
+
+/// A known column title. Of two that may hold domains, the earlier variant is preferred.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Heading {
+    Domain,
+    Url,
+    /// "Site" or "Name": domains in one list, "The Daily News" in another.
+    Site,
+    Rank,
+    Stratum,
+    SampleOrder,
+    Category,
+}
+
+impl Heading {
+    /// Reads a title, whatever its case, spaces and punctuation.
+    pub(crate) fn of(cell: &str) -> Option<Self> {
+        if cell == "#" {
+            return Some(Self::Rank);
+        }
+        let word: String =
+            cell.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect();
+        Some(match word.as_str() {
+            "domain" | "domains" | "domainname" | "domainnames" | "rootdomain"
+            | "registrabledomain" | "domaine" | "dominio" | "domäne" | "host" | "hosts"
+            | "hostname" | "hostnames" | "fqdn" => Self::Domain,
+            "url" | "urls" | "origin" | "origins" | "homepage" | "siteurl" | "websiteurl" => {
+                Self::Url
+            }
+            "site" | "sites" | "website" | "websites" | "name" => Self::Site,
+            "rank" | "ranking" | "globalrank" | "trancorank" | "position" | "rang" => Self::Rank,
+            "stratum" => Self::Stratum,
+            "sampleorder" => Self::SampleOrder,
+            "category" | "categories" | "kategorie" | "catégorie" => Self::Category,
+            _ => return None,
+        })
+    }
+
+    pub(crate) fn holds_domains(self) -> bool {
+        self <= Self::Site
+    }
+}
