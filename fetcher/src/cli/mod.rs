@@ -1,0 +1,58 @@
+//! The command line. Each module holds a group of commands.
+
+// These macros panic on a closed pipe; `wmrw_shared::cli` has output that does not.
+#![deny(clippy::print_stdout, clippy::print_stderr)]
+
+mod merge;
+mod options;
+mod policy;
+mod purge;
+mod run;
+mod sample;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+const AFTER_HELP: &str = "\
+Results go to standard output, messages and progress to standard error. Exits with 1 after a \
+fault, and with 2 after a wrong call or unusable input.
+
+Example:
+  fetcher policy --contact https://example.org/crawler --email crawler@example.org > crawler.html
+  fetcher sample top-1m.csv --data-dir data
+  fetcher run --data-dir data --contact https://example.org/crawler
+  analyzer build --data-dir data";
+
+/// Visits each site once, politely, and keeps what it answered in a WARC archive
+#[derive(Parser)]
+#[command(name = "fetcher", version, after_help = AFTER_HELP)]
+enum Command {
+    #[command(flatten)]
+    Sample(sample::Command),
+    #[command(flatten)]
+    Run(run::Command),
+    #[command(flatten)]
+    Policy(policy::Command),
+    #[command(flatten)]
+    Merge(merge::Command),
+    #[command(flatten)]
+    Purge(purge::Command),
+}
+
+/// The whole command line, for the tests that guard it.
+#[doc(hidden)]
+pub fn definition() -> clap::Command {
+    wmrw_shared::cli::definition::<Command>()
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    wmrw_shared::cli::main(|command| match command {
+        Command::Sample(command) => command.run(),
+        Command::Run(command) => command.run(),
+        Command::Policy(command) => command.run(),
+        Command::Merge(command) => command.run(),
+        Command::Purge(command) => command.run(),
+    })
+}

@@ -1,0 +1,203 @@
+//! The options that decide how sites are treated, and their checks.
+
+use std::net::{IpAddr, SocketAddr};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::time::Duration;
+
+use anyhow::ensure;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use ipnet::IpNet;
+use url::Url;
+use wmrw_shared::archive::Compression;
+use wmrw_shared::cli::at_least_one;
+use wmrw_shared::codebook::Codebook;
+use wmrw_shared::profile::{DEFAULT_TOKEN, Limits, Profile};
+
+use crate::net::{Guard, PortMapping};
+use crate::settings::{Conduct, MIN_PUBLIC_GAP, Settings, Shard};
+
+const PACE: &str = "Pace";
+const OWN_NETWORK: &str = "Your own network";
+
+#[derive(clap::Args)]
+pub(super) struct RunOptions {
+    /// The page that tells site owners who you are; `fetcher policy` writes it
+    #[arg(long, value_name = "URL", value_parser = contact)]
+    contact: String,
+    /// What to ask of each site
+    #[arg(long, value_name = "NAME", default_value = "study")]
+    #[arg(value_parser = one_of::<Profile>(&["study", "ledger", "scan"]))]
+    profile: Profile,
+    /// The crawler's name in User-Agent and in robots.txt
+    #[arg(long, value_name = "NAME", default_value = DEFAULT_TOKEN, value_parser = token)]
+    token: String,
+    /// Domains to leave alone; they are added to the data directory's opt-out.txt
+    #[arg(long, value_name = "FILE")]
+    opt_out: Vec<PathBuf>,
+    /// Where the requests come from, to be stated with every result
+    #[arg(long, value_name = "TEXT")]
+    vantage_note: Option<String>,
+    /// A codebook in place of the built-in one
+    #[arg(long, value_name = "FILE")]
+    codebook: Option<PathBuf>,
+    /// How new archive files are compressed
+    #[arg(long, value_name = "NAME", default_value = "zstd")]
+    #[arg(value_parser = one_of::<Compression>(&["zstd", "gzip"]))]
+    compress: Compression,
+    /// Only the first N sites of the sample
+    #[arg(long, value_name = "N")]
+    limit: Option<u64>,
+    /// Only share K of N, counted from 0
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
+    /// Decides probe orders and control paths in a new data directory [default: random]
+    #[arg(long, value_name = "TEXT")]
+    salt: Option<String>,
+    /// The most domains that the list may have [default: 20 for the ledger]
+    #[arg(long, value_name = "N")]
+    max_domains: Option<usize>,
+    /// Contact the sites that a crash interrupted a second time
+    #[arg(long)]
+    retry_interrupted: bool,
+    /// Record failed certificates even if nearly all fail
+    #[arg(long)]
+    no_certificate_alarm: bool,
+
+    /// The most sites at once [default and limit: 2000, ledger 4, scan 5]
+    #[arg(long, value_name = "N", value_parser = at_least_one, help_heading = PACE)]
+    concurrency: Option<NonZeroUsize>,
+    /// The most sites at once on one address, divided among shards [default: 32]
+    #[arg(long, value_name = "N", value_parser = at_least_one, help_heading = PACE)]
+    sites_per_address: Option<NonZeroUsize>,
+    /// Between two requests to a site, like 200ms or 3s [default: 1s, scan 2s]
+    #[arg(long, value_name = "TIME", value_parser = duration, help_heading = PACE)]
+    gap: Option<Duration>,
+    /// For one request with its body [default: 15s]
+    #[arg(long, value_name = "TIME", value_parser = duration, help_heading = PACE)]
+    timeout: Option<Duration>,
+
+    /// A DNS resolver in place of the system's
+    #[arg(long, value_name = "IP:PORT", value_parser = resolver, help_heading = OWN_NETWORK)]
+    resolver: Option<SocketAddr>,
+    /// Certificates to trust beside Mozilla's roots
+    #[arg(long, value_name = "PEM", help_heading = OWN_NETWORK)]
+    ca_file: Option<PathBuf>,
+    /// Addresses that are yours, and may be contacted although they are not public
+    #[arg(long, value_name = "CIDR", value_parser = network, value_delimiter = ',')]
+    #[arg(help_heading = OWN_NETWORK)]
+    allow_net: Vec<IpNet>,
+    /// Other ports within --allow-net, like 443=8443,80=8080
+    #[arg(long, value_name = "FROM=TO", value_delimiter = ',', requires = "allow_net")]
+    #[arg(help_heading = OWN_NETWORK)]
+    port_map: Vec<PortMapping>,
+}
+
+impl RunOptions {
+    /// The checked settings. What was not granted as asked is added to `warnings`.
+    pub(super) fn settings(self, warnings: &mut Vec<String>) -> anyhow::Result<Settings> {
+        let limits = self.limits(warnings);
+        ensure!(!limits.timeout.is_zero(), "--timeout must be longer than 0");
+        let codebook = Codebook::load(self.codebook.as_deref())?;
+        let Self { profile, token, contact, .. } = self;
+        Ok(Settings {
+            conduct: Conduct { profile, limits, codebook, token, contact },
+            guard: Guard { own: self.allow_net, port_map: self.port_map },
+            caps_own_network: self.sites_per_address.is_some(),
+            resolver: self.resolver,
+            ca_file: self.ca_file,
+            opt_out_files: self.opt_out,
+            vantage_note: self.vantage_note,
+            compression: self.compress,
+            limit: self.limit,
+            shard: self.shard,
+            salt: self.salt,
+            retry_interrupted: self.retry_interrupted,
+            certificate_alarm: !self.no_certificate_alarm,
+        })
+    }
+
+    fn limits(&self, warnings: &mut Vec<String>) -> Limits {
+        let mut limits = self.profile.limits();
+        let most = limits.sites_at_once;
+        let asked = self.concurrency.map_or(most, NonZeroUsize::get);
+        if asked > most {
+            warnings.push(format!("the {} visits at most {most} sites at once", self.profile));
+        }
+        limits.sites_at_once = asked.min(most);
+        let per_address = self.sites_per_address.map_or(limits.sites_per_address, usize::from);
+        let shards = self.shard.map_or(1, |shard| shard.count as usize);
+        if shards > per_address {
+            warnings.push(format!(
+                "each of {shards} shards may have one site on an address, which is more than \
+                 {per_address} if they all run at once"
+            ));
+        }
+        limits.sites_per_address = (per_address / shards).clamp(1, most);
+        limits.gap = self.gap.unwrap_or(limits.gap);
+        if limits.gap < MIN_PUBLIC_GAP && self.allow_net.is_empty() {
+            warnings.push(format!("outside --allow-net the gap is at least {MIN_PUBLIC_GAP:?}"));
+            limits.gap = MIN_PUBLIC_GAP;
+        }
+        limits.timeout = self.timeout.unwrap_or(limits.timeout);
+        limits.max_domains = self.max_domains.or(limits.max_domains);
+        limits
+    }
+}
+
+/// Lists the names, so that the help and the completions can offer them.
+fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+where
+    T: FromStr<Err = &'static str> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(names).try_map(|name| name.parse::<T>())
+}
+
+fn contact(text: &str) -> Result<String, &'static str> {
+    let text = text.trim();
+    let url = Url::parse(text).ok().and_then(crate::plan::requestable);
+    let url = url.ok_or("give the address of a web page, like https://example.org/crawler")?;
+    // As typed, unless a header cannot carry that.
+    let is_plain = text.bytes().all(|byte| byte.is_ascii_graphic());
+    Ok(if is_plain { text.to_owned() } else { url.into() })
+}
+
+fn token(text: &str) -> Result<String, &'static str> {
+    let is_token = |c: char| c.is_ascii_alphabetic() || matches!(c, '-' | '_');
+    (!text.is_empty() && text.chars().all(is_token))
+        .then(|| text.to_owned())
+        .ok_or("a robots.txt token has only letters, hyphens and underscores")
+}
+
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse::<jiff::SignedDuration>().ok().and_then(|d| d.try_into().ok());
+    (duration.or((text == "0").then_some(Duration::ZERO)))
+        .filter(|&duration| duration <= Duration::from_secs(3600))
+        .ok_or("write it with its unit, like 200ms or 3s, up to an hour")
+}
+
+fn resolver(text: &str) -> Result<SocketAddr, &'static str> {
+    let on_port_53 = |_| text.parse::<IpAddr>().map(|ip| SocketAddr::new(ip, 53));
+    text.parse().or_else(on_port_53).map_err(|_| "write it like 127.0.0.1:53")
+}
+
+fn network(text: &str) -> Result<IpNet, &'static str> {
+    let one_address = |_| text.parse::<IpAddr>().map(IpNet::from);
+    text.parse().or_else(one_address).map_err(|_| "write it like 127.0.0.0/8")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn durations_need_a_unit() {
+        for (text, ms) in [("200ms", 200), ("3s", 3000), ("1.5s", 1500), ("0ms", 0), ("0", 0)] {
+            assert_eq!(duration(text), Ok(Duration::from_millis(ms)));
+        }
+        for text in ["3", "-1s", "soon", "2h"] {
+            assert!(duration(text).is_err(), "{text}");
+        }
+    }
+}

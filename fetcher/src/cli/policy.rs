@@ -1,0 +1,74 @@
+//! `fetcher policy`.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use wmrw_shared::cli::{conclude, results, warn};
+
+use super::options::RunOptions;
+use crate::policy::{self, Format, Operator};
+
+#[derive(clap::Subcommand)]
+pub(super) enum Command {
+    /// Print the page to publish at the contact URL
+    ///
+    /// It tells site owners who you are, what is requested and kept, and how to opt out. Give it
+    /// the options of your `fetcher run`: the page states the limits that follow from them.
+    #[command(after_help = "Example:
+  fetcher policy --profile scan --contact https://example.org/crawler \\
+      --email crawler@example.org > crawler.html")]
+    Policy(Box<PolicyArgs>),
+}
+
+#[derive(clap::Args)]
+pub(super) struct PolicyArgs {
+    /// Where site owners can write to you
+    #[arg(long, value_name = "ADDRESS", value_parser = email)]
+    email: Option<String>,
+    /// How long you keep the archive, like "for five years"
+    #[arg(long, value_name = "TEXT")]
+    retention: Option<String>,
+    /// The page's format
+    #[arg(long, value_name = "NAME", default_value = "html")]
+    format: Format,
+    #[command(flatten)]
+    options: RunOptions,
+    // So that a command line of `fetcher run` can be pasted. They do not change the page.
+    #[arg(hide = true)]
+    sample: Option<PathBuf>,
+    #[arg(long, hide = true)]
+    data_dir: Option<PathBuf>,
+    #[arg(long, hide = true)]
+    dry_run: bool,
+    #[arg(long, hide = true)]
+    fail_if_stopped: bool,
+}
+
+impl Command {
+    pub(super) fn run(self) -> anyhow::Result<ExitCode> {
+        let Self::Policy(args) = self;
+        let PolicyArgs { email, retention, format, options, .. } = *args;
+        let mut warnings = Vec::new();
+        let settings = options.settings(&mut warnings)?;
+        if email.is_none() {
+            warnings.push("the page gives no address to write to; add one with --email".to_owned());
+        }
+        warnings.iter().for_each(warn);
+        let page = policy::page(&settings, &Operator { email, retention });
+        let mut out = results();
+        write!(out, "{}", page.render(format))?;
+        conclude(out, true)
+    }
+}
+
+fn email(text: &str) -> Result<String, &'static str> {
+    let address = text.trim().trim_start_matches("mailto:");
+    let is_plain = !address.contains(|c: char| c.is_whitespace() || "`<>".contains(c));
+    match address.split_once('@') {
+        Some((name, host)) if is_plain && !name.is_empty() && host.contains('.') => {
+            Ok(address.to_owned())
+        }
+        _ => Err("write it like crawler@example.org"),
+    }
+}

@@ -1,0 +1,180 @@
+//! `fetcher run` and `fetcher status`.
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::ensure;
+use indicatif::{DecimalBytes, HumanDuration};
+use wmrw_shared::cli::{DataDirArg, exit, results, tell, warn};
+use wmrw_shared::data_dir::DataDir;
+use wmrw_shared::profile::Profile;
+use wmrw_shared::text::{counted, printable, shell_word, thousands};
+use wmrw_shared::visit::Identity;
+
+use super::options::RunOptions;
+use crate::run::{self, Halt, Inputs, RunStatus, Summary};
+use crate::settings::Settings;
+
+/// What a shell reports for a command that was interrupted.
+const ABORTED: u8 = 130;
+/// `EX_TEMPFAIL`: run it again.
+const UNFINISHED: u8 = 75;
+
+#[derive(clap::Subcommand)]
+pub(super) enum Command {
+    /// Visit the sites of a list, and archive what they answer
+    ///
+    /// The same command resumes a run that stopped. Ctrl-C lets the sites in flight finish, and a
+    /// second one stops at once.
+    #[command(after_help = "\
+Exits with 0 when it is done or one signal stopped it, with 1 after a fault that needs mending, \
+with 2 before any site is contacted, and with 130 after a second signal.
+
+Examples:
+  fetcher run sites.txt --data-dir data --contact https://example.org/crawler
+  fetcher run watched.txt --profile ledger --data-dir ledger --contact https://example.org/crawler")]
+    Run(Box<RunArgs>),
+    /// Show how many sites are done, left and interrupted, also during a run
+    #[command(after_help = "Example:\n  fetcher status --data-dir data")]
+    Status {
+        #[command(flatten)]
+        data: DataDirArg,
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+#[derive(clap::Args)]
+pub(super) struct RunArgs {
+    /// A sample.csv or any list of domains [default: the data directory's sample.csv]
+    sample: Option<PathBuf>,
+    #[command(flatten)]
+    data: DataDirArg,
+    /// List what would be done with each site; contact and write nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Exit with 75 when a signal leaves sites to visit, so that a scheduler runs it again
+    #[arg(long)]
+    fail_if_stopped: bool,
+    #[command(flatten)]
+    options: RunOptions,
+}
+
+impl Command {
+    pub(super) fn run(self) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::Run(args) => args.run(),
+            Self::Status { data, json } => {
+                let dir = data.dir();
+                ensure!(
+                    dir.sample().exists(),
+                    "{} holds no collection; check --data-dir, or start one with `fetcher run`",
+                    dir.root().display()
+                );
+                let status = RunStatus::read(&dir)?;
+                match json {
+                    true => writeln!(results(), "{}", serde_json::to_string_pretty(&status)?)?,
+                    false => write!(results(), "{status}")?,
+                }
+                Ok(ExitCode::SUCCESS)
+            }
+        }
+    }
+}
+
+impl RunArgs {
+    fn run(self) -> anyhow::Result<ExitCode> {
+        let dir = self.data.dir();
+        let mut warnings = Vec::new();
+        let settings = self.options.settings(&mut warnings)?;
+        let inputs = Inputs::read(self.sample.as_deref(), &dir, &settings)?;
+        warnings.iter().chain(&inputs.warnings).for_each(warn);
+        if self.dry_run {
+            return dry_run(&dir, &inputs, &settings).map(|()| ExitCode::SUCCESS);
+        }
+        let profile = settings.conduct.profile;
+        let runtime = run::runtime(settings.conduct.limits.sites_at_once)?;
+        let summary = runtime.block_on(run::run(&dir, inputs, settings))?;
+        let _ = write_summary(&mut io::stderr(), &summary, &dir, profile);
+        Ok(match summary.halt {
+            Some(Halt::Signal(_)) if self.fail_if_stopped && summary.session.remaining > 0 => {
+                ExitCode::from(UNFINISHED)
+            }
+            None | Some(Halt::Signal(_)) => ExitCode::SUCCESS,
+            Some(Halt::Aborted(_)) => ExitCode::from(ABORTED),
+            Some(Halt::Fault(_) | Halt::Unwritten(_)) => ExitCode::from(exit::FAULT),
+        })
+    }
+}
+
+fn dry_run(dir: &DataDir, inputs: &Inputs, settings: &Settings) -> anyhow::Result<()> {
+    let (workload, disk_outlook) = run::dry_run(dir, inputs, settings)?;
+    let mut rows: Vec<_> = (workload.due.iter().map(|&place| (place, None)))
+        .chain(workload.done.iter().map(|&place| (place, Some("done"))))
+        .chain(workload.interrupted.iter().map(|&place| (place, Some("interrupted"))))
+        .collect();
+    rows.sort_unstable();
+    let mut out = BufWriter::new(results());
+    let mut visits = 0;
+    for (place, state) in rows {
+        let site = &inputs.sites[place as usize];
+        let status = run::status_without_contact(site, inputs.opt_outs.covers(&site.domain));
+        let action = state.map(String::from).or(status.map(|status| status.to_string()));
+        visits += u64::from(action.is_none());
+        let rank = site.rank.map_or("-".to_owned(), |rank| rank.to_string());
+        let action = action.as_deref().unwrap_or("visit");
+        writeln!(out, "{}\t{rank}\t{action}", printable(&site.domain))?;
+    }
+    out.flush()?;
+    let conduct = &settings.conduct;
+    let summary = format!(
+        "Dry run: {} would be visited, up to {} at once, with {} ms between requests, as\n  {}\n\
+         {disk_outlook} Nothing was contacted or written.",
+        counted(visits, "site"),
+        conduct.limits.sites_at_once,
+        conduct.limits.gap.as_millis(),
+        conduct.user_agent(Identity::Research),
+    );
+    summary.lines().for_each(tell);
+    Ok(())
+}
+
+fn write_summary(
+    out: &mut impl Write,
+    summary: &Summary,
+    dir: &DataDir,
+    profile: Profile,
+) -> io::Result<()> {
+    let Summary { session, outcomes, halt, took, bytes_written } = summary;
+    let (recorded, bytes) = (counted(outcomes.total(), "site"), DecimalBytes(*bytes_written));
+    writeln!(out, "Archived {recorded} ({bytes}) in {}.", HumanDuration(*took))?;
+    write!(out, "{outcomes}")?;
+    for (count, label) in [
+        (session.counts.already_done, "done before"),
+        (session.counts.interrupted, "interrupted; --retry-interrupted contacts them again"),
+        (session.remaining, "left"),
+    ] {
+        if count > 0 {
+            writeln!(out, "{:>10}  {label}", thousands(count))?;
+        }
+    }
+    if let Some(halt) = halt {
+        writeln!(out, "Stopped early: {}.", halt.reason())?;
+        if session.remaining > 0 || !matches!(halt, Halt::Signal(_)) {
+            return writeln!(out, "Run the same command to resume.");
+        }
+    }
+    writeln!(out, "{}", next_step(profile, dir))
+}
+
+/// The command that reads what a profile collected.
+pub(super) fn next_step(profile: Profile, dir: &DataDir) -> String {
+    let next = match profile {
+        Profile::Study => "build",
+        Profile::Ledger => "ledger append",
+        Profile::Scan => "scorecard",
+    };
+    format!("Next: analyzer {next} --data-dir {}", shell_word(dir.root()))
+}

@@ -1,0 +1,42 @@
+//! Visits each site once, politely, and keeps what it answered in a WARC archive.
+//!
+//! The modules, from the outside in. Each calls only those below it:
+//!
+//! - [`cli`] turns arguments into `settings`. `sample`, `merge` and `purge` are those commands.
+//! - `run` is one session: which sites are due, how many at once, and whose fault a failure is.
+//! - `visit` is one site: it takes each request through redirects and retries, hop by hop.
+//! - `plan` holds the profiles, which name the next request and touch no socket or clock.
+//! - `net` is the wire, and `store` the disk.
+
+#![warn(unreachable_pub)]
+
+pub mod cli;
+mod merge;
+mod net;
+mod plan;
+mod policy;
+mod purge;
+mod run;
+mod sample;
+mod settings;
+mod store;
+mod visit;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+/// Locks a mutex even after a panic, which must cost one site only.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn millis(duration: Duration) -> u64 {
+    duration.as_millis().try_into().unwrap_or(u64::MAX)
+}
+
+/// 128 random bits.
+fn random_hex() -> String {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes).expect("the system has a source of randomness");
+    data_encoding::HEXLOWER.encode(&bytes)
+}

@@ -1,0 +1,213 @@
+//! HTTP/1.1 to one origin at one address: one request at a time, nothing followed or decoded.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hyper::ext::ReasonPhrase;
+use reqwest::tls::{TlsInfo, Version};
+use rustls::ClientConfig;
+use rustls::client::Resumption;
+use tokio::time::{Instant, timeout_at};
+use url::{Origin, Url};
+use wmrw_shared::hash::sha256_hex;
+use wmrw_shared::response::{Headers, Response, Truncation};
+use wmrw_shared::visit::{Failure, Method, Phase};
+
+use super::stage::{Pinned, Stage};
+use super::{cookies, failure};
+
+/// Header fields in one response. The block's size is limited by the client, to about 400 kB.
+const MAX_HEADERS: usize = 1000;
+
+/// A request as it goes on the wire.
+pub(crate) struct Message<'a> {
+    pub(crate) url: &'a Url,
+    pub(crate) method: Method,
+    pub(crate) headers: &'a Headers,
+}
+
+/// What came of sending a request. A failure in the body leaves both a response and a failure.
+pub(crate) struct Attempt {
+    pub(crate) received: Option<Received>,
+    pub(crate) failure: Option<Failure>,
+    /// When a new connection was opened, if the server was heard on it.
+    pub(crate) connected: Option<Instant>,
+}
+
+/// A response, with the facts of the wire that its bytes do not hold.
+pub(crate) struct Received {
+    pub(crate) response: Response,
+    pub(crate) ttfb: Duration,
+    pub(crate) tls_protocol: Option<&'static str>,
+    pub(crate) certificate_sha256: Option<String>,
+    /// For the hints that they give. They must not be stored.
+    pub(crate) cookie_names: Vec<String>,
+}
+
+/// Connects on first use, and again whenever the server has closed the connection.
+pub(crate) struct Connection {
+    origin: Origin,
+    address: SocketAddr,
+    client: reqwest::Client,
+    stage: Stage,
+    /// The last leaf certificate and its hash, which need not be computed for every request.
+    certificate: Option<(Vec<u8>, String)>,
+}
+
+impl Connection {
+    pub(crate) fn new(url: &Url, address: SocketAddr, tls: &ClientConfig) -> Self {
+        let stage = Stage::new();
+        let mut tls = tls.clone();
+        tls.resumption = Resumption::store(Arc::new(stage.clone()));
+        let client = reqwest::Client::builder()
+            .tls_backend_preconfigured(tls)
+            .tls_info(true)
+            .dns_resolver(Pinned(address))
+            .connector_layer(stage.clone())
+            .no_proxy()
+            .redirect(reqwest::redirect::Policy::none())
+            .retry(reqwest::retry::never())
+            .no_gzip()
+            .no_deflate()
+            .no_brotli()
+            .no_zstd()
+            .http1_only()
+            .http1_title_case_headers()
+            .http1_allow_obsolete_multiline_headers_in_responses(true)
+            .http1_allow_spaces_after_header_name_in_responses(true)
+            .http1_ignore_invalid_headers_in_responses(true)
+            .http1_max_headers(MAX_HEADERS)
+            .pool_max_idle_per_host(1)
+            .pool_idle_timeout(None)
+            .tcp_keepalive(None)
+            .tcp_keepalive_interval(None)
+            .tcp_keepalive_retries(None)
+            .tcp_user_timeout(None)
+            .build()
+            .expect("these settings are fixed and valid");
+        Self { origin: url.origin(), address, client, stage, certificate: None }
+    }
+
+    pub(crate) fn serves(&self, origin: &Origin, address: SocketAddr) -> bool {
+        self.address == address && self.origin == *origin
+    }
+
+    /// Sends the request and reads up to `cap` bytes of the body, all within `timeout`.
+    pub(crate) async fn send(
+        &mut self,
+        message: &Message<'_>,
+        cap: usize,
+        timeout: Duration,
+    ) -> Attempt {
+        let started = Instant::now();
+        let deadline = started + timeout;
+        let head = timeout_at(deadline, self.request(message).send()).await;
+        let progress = self.stage.take();
+        let failed = |failure| Attempt {
+            received: None,
+            failure: Some(failure),
+            connected: progress.connected.filter(|_| message.url.scheme() == "https"),
+        };
+        let mut head = match head {
+            Ok(Ok(head)) => head,
+            Ok(Err(error)) => return failed(failure::describe(&error, progress.phase)),
+            Err(_) => return failed(failure::timed_out(progress.phase)),
+        };
+        let mut received = self.receive(&head, started.elapsed());
+        let failure = read_body(&mut head, &mut received.response, cap, deadline).await.err();
+        let status_seen = Some(received.response.status);
+        let failure = failure.map(|failure| Failure { status_seen, ..failure });
+        Attempt { received: Some(received), failure, connected: progress.connected }
+    }
+
+    fn request(&self, message: &Message<'_>) -> reqwest::RequestBuilder {
+        let method = match message.method {
+            Method::Get => reqwest::Method::GET,
+            Method::Head => reqwest::Method::HEAD,
+        };
+        // A mapped port shows only here: `Host` is among the headers already.
+        let mut url = message.url.clone();
+        let _ = url.set_port(Some(self.address.port()));
+        let request = self.client.request(method, url);
+        message.headers.iter().fold(request, |request, (name, value)| request.header(name, value))
+    }
+
+    fn receive(&mut self, head: &reqwest::Response, ttfb: Duration) -> Received {
+        let mut headers = Headers::default();
+        let mut cookie_names = Vec::new();
+        for (name, value) in head.headers() {
+            if cookies::is_cookie_header(name.as_str()) {
+                let (cookie, kept) = cookies::redact(value.as_bytes());
+                cookie_names.push(cookie);
+                headers.push(name.as_str(), kept);
+            } else {
+                headers.push(name.as_str(), value.as_bytes());
+            }
+        }
+        let reason = match head.extensions().get::<ReasonPhrase>() {
+            Some(reason) => String::from_utf8_lossy(reason.as_bytes()).into_owned(),
+            None => head.status().canonical_reason().unwrap_or_default().to_owned(),
+        };
+        let version = if head.version() == reqwest::Version::HTTP_10 { "1.0" } else { "1.1" };
+        let tls = head.extensions().get::<TlsInfo>();
+        Received {
+            response: Response {
+                version: version.to_owned(),
+                status: head.status().as_u16(),
+                reason,
+                headers,
+                ..Response::default()
+            },
+            ttfb,
+            tls_protocol: tls.and_then(TlsInfo::version).map(|version| match version {
+                Version::TLS_1_2 => "TLSv1.2",
+                _ => "TLSv1.3",
+            }),
+            certificate_sha256: tls.and_then(TlsInfo::peer_certificate).map(|der| self.hash(der)),
+            cookie_names,
+        }
+    }
+
+    fn hash(&mut self, der: &[u8]) -> String {
+        self.certificate.take_if(|(known, _)| known != der);
+        self.certificate.get_or_insert_with(|| (der.to_vec(), sha256_hex(der))).1.clone()
+    }
+}
+
+async fn read_body(
+    head: &mut reqwest::Response,
+    response: &mut Response,
+    cap: usize,
+    deadline: Instant,
+) -> Result<(), Failure> {
+    let length = head.content_length();
+    let is_chunked =
+        response.headers.all("transfer-encoding").any(|v| v.to_lowercase().contains("chunked"));
+    let ends_with_the_connection = length.is_none() && !is_chunked;
+    let mut body = Vec::new();
+    let (truncation, outcome) = loop {
+        let next = timeout_at(deadline, head.chunk()).await.ok();
+        break match next {
+            Some(Ok(None)) => (None, Ok(())),
+            Some(Ok(Some(chunk))) => {
+                let room = cap - body.len();
+                body.extend_from_slice(&chunk[..chunk.len().min(room)]);
+                if chunk.len() <= room {
+                    continue;
+                }
+                (Some(Truncation::Length), Ok(()))
+            }
+            // Many servers end such a body without TLS's close_notify.
+            Some(Err(error)) if ends_with_the_connection && failure::ended_early(&error) => {
+                (None, Ok(()))
+            }
+            Some(Err(error)) => {
+                (Some(Truncation::Disconnect), Err(failure::describe(&error, Phase::Body)))
+            }
+            None => (Some(Truncation::Time), Err(failure::timed_out(Phase::Body))),
+        };
+    };
+    (response.body, response.truncation) = (body.into(), truncation);
+    outcome
+}

@@ -1,0 +1,61 @@
+//! Takes names and values out of cookies before anything else sees them.
+
+const PLACEHOLDER: &[u8] = b"redacted=redacted";
+
+/// Attributes that say how a cookie is kept. Any other could be a second cookie.
+const ATTRIBUTES: [&str; 9] = [
+    "domain",
+    "expires",
+    "httponly",
+    "max-age",
+    "partitioned",
+    "path",
+    "priority",
+    "samesite",
+    "secure",
+];
+
+pub(super) fn is_cookie_header(name: &str) -> bool {
+    matches!(name, "set-cookie" | "set-cookie2")
+}
+
+/// The cookie's name, and the header value to keep in its place.
+pub(super) fn redact(value: &[u8]) -> (String, Vec<u8>) {
+    let mut parts = value.split(|&byte| byte == b';');
+    let name = name_of(parts.next().unwrap_or_default());
+    let mut kept = PLACEHOLDER.to_vec();
+    for part in parts {
+        // Some servers join cookies with commas, which leaves the next one inside an attribute.
+        let is_alone = part.iter().filter(|&&byte| byte == b'=').count() <= 1;
+        if is_alone && ATTRIBUTES.contains(&name_of(part).to_ascii_lowercase().as_str()) {
+            kept.push(b';');
+            kept.extend_from_slice(part);
+        } else if !is_alone {
+            break;
+        }
+    }
+    (name, kept)
+}
+
+fn name_of(pair: &[u8]) -> String {
+    let name = pair.split(|&byte| byte == b'=').next().unwrap_or_default();
+    String::from_utf8_lossy(name.trim_ascii()).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_attributes_survive() {
+        for (sent, name, kept) in [
+            ("id=s3cret; Path=/; Secure", "id", "redacted=redacted; Path=/; Secure"),
+            ("s3cret", "s3cret", "redacted=redacted"),
+            ("a=1; other=s3cret; HttpOnly", "a", "redacted=redacted; HttpOnly"),
+            ("a=1; Secure; Path=/, b=s3cret; Secure", "a", "redacted=redacted; Secure"),
+            ("a=1; Secure, b=s3cret", "a", "redacted=redacted"),
+        ] {
+            assert_eq!(redact(sent.as_bytes()), (name.to_owned(), kept.as_bytes().to_vec()));
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! The one place where library errors become a failure's class and code.
+
+use std::error::Error;
+use std::{fmt, io};
+
+use rustix::io::Errno;
+use rustls::CertificateError;
+use wmrw_shared::text;
+use wmrw_shared::visit::{Failure, FailureClass, Phase};
+
+pub(super) const NO_SUCH_NAME: &str = "ENOTFOUND";
+pub(super) const NO_DATA: &str = "ENODATA";
+const TIMED_OUT: &str = "ETIMEDOUT";
+
+/// A message may quote what a site sent.
+const MAX_MESSAGE_BYTES: usize = 300;
+
+/// Why a failure may be ours and not the site's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Doubt {
+    /// This machine ran out of descriptors, ports or memory.
+    Exhaustion,
+    /// The resolver gave no answer.
+    Resolver,
+    /// Nothing came back.
+    Network,
+    /// The certificate did not verify, as none would under a wrong clock or a proxy.
+    Certificate,
+}
+
+pub(crate) fn doubt(failure: &Failure) -> Option<Doubt> {
+    match failure.code.as_str() {
+        "EMFILE" | "ENFILE" | "ENOMEM" | "ENOBUFS" | "EADDRINUSE" | "EADDRNOTAVAIL" | "EAGAIN" => {
+            Some(Doubt::Exhaustion)
+        }
+        NO_SUCH_NAME | NO_DATA => None,
+        _ if failure.class == FailureClass::BlockedAddress => None,
+        _ if failure.phase == Phase::Dns => Some(Doubt::Resolver),
+        TIMED_OUT | "ENETUNREACH" | "ENETDOWN" | "EHOSTUNREACH" | "EHOSTDOWN" | "EACCES"
+        | "EPERM" => Some(Doubt::Network),
+        code if code.starts_with("CERT_") => Some(Doubt::Certificate),
+        _ => None,
+    }
+}
+
+pub(super) fn new(
+    class: FailureClass,
+    code: &str,
+    phase: Phase,
+    message: impl fmt::Display,
+) -> Failure {
+    let message = text::head(&message.to_string(), MAX_MESSAGE_BYTES).to_owned();
+    Failure { class, code: code.to_owned(), phase, message, status_seen: None }
+}
+
+pub(super) fn timed_out(phase: Phase) -> Failure {
+    new(FailureClass::Timeout, TIMED_OUT, phase, "the time ran out")
+}
+
+pub(crate) fn blocked() -> Failure {
+    new(FailureClass::BlockedAddress, "EBLOCKED", Phase::Dns, "the address is not public")
+}
+
+/// Names an error of the HTTP client that arose in `phase`.
+pub(super) fn describe(error: &reqwest::Error, phase: Phase) -> Failure {
+    let cause = causes(error).last().unwrap_or(error);
+    let failure = |class, code: &str| new(class, code, phase, cause);
+    let transport =
+        if phase == Phase::Tls { FailureClass::TlsError } else { FailureClass::ConnectError };
+    if let Some(tls) = causes(error).find_map(|cause| cause.downcast_ref()) {
+        return failure(FailureClass::TlsError, &tls_code(tls));
+    }
+    match causes(error).find_map(|cause| system_code(cause.downcast_ref()?)) {
+        Some(TIMED_OUT) => failure(FailureClass::Timeout, TIMED_OUT),
+        Some(code) => failure(transport, code),
+        None if ended_early(error) => {
+            new(transport, "ECONNRESET", phase, "the server closed the connection early")
+        }
+        None if phase <= Phase::Tls => failure(transport, "EPROTO"),
+        None => failure(FailureClass::ProtocolError, "EPROTO"),
+    }
+}
+
+/// Whether the server closed the connection while more was expected.
+pub(super) fn ended_early(error: &reqwest::Error) -> bool {
+    causes(error).any(|cause| {
+        cause.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::UnexpectedEof)
+            || cause.downcast_ref().is_some_and(|error: &hyper::Error| {
+                error.is_incomplete_message() || error.is_canceled() || error.is_closed()
+            })
+    })
+}
+
+/// The error and its sources. An `io::Error`'s `source` skips the error that it wraps.
+fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
+    std::iter::successors(Some(error), |&error| match error.downcast_ref::<io::Error>() {
+        Some(io) => io.get_ref().map(|inner| inner as &(dyn Error + 'static)),
+        None => error.source(),
+    })
+}
+
+pub(super) fn system_code(error: &io::Error) -> Option<&'static str> {
+    Some(match Errno::from_io_error(error)? {
+        Errno::ACCESS => "EACCES",
+        Errno::ADDRINUSE => "EADDRINUSE",
+        Errno::ADDRNOTAVAIL => "EADDRNOTAVAIL",
+        Errno::AFNOSUPPORT => "EAFNOSUPPORT",
+        Errno::AGAIN => "EAGAIN",
+        Errno::CONNABORTED => "ECONNABORTED",
+        Errno::CONNREFUSED => "ECONNREFUSED",
+        Errno::CONNRESET => "ECONNRESET",
+        Errno::HOSTDOWN => "EHOSTDOWN",
+        Errno::HOSTUNREACH => "EHOSTUNREACH",
+        Errno::MFILE => "EMFILE",
+        Errno::NETDOWN => "ENETDOWN",
+        Errno::NETUNREACH => "ENETUNREACH",
+        Errno::NFILE => "ENFILE",
+        Errno::NOBUFS => "ENOBUFS",
+        Errno::NOMEM => "ENOMEM",
+        Errno::NOTCONN => "ENOTCONN",
+        Errno::PERM => "EPERM",
+        Errno::PIPE => "EPIPE",
+        Errno::TIMEDOUT => TIMED_OUT,
+        _ => "EIO",
+    })
+}
+
+fn tls_code(error: &rustls::Error) -> String {
+    use CertificateError::*;
+    let code = match error {
+        rustls::Error::InvalidCertificate(cause) => match cause {
+            Expired | ExpiredContext { .. } => "CERT_HAS_EXPIRED",
+            NotValidYet | NotValidYetContext { .. } => "CERT_NOT_YET_VALID",
+            NotValidForName | NotValidForNameContext { .. } => "CERT_NAME_MISMATCH",
+            UnknownIssuer => "CERT_UNKNOWN_ISSUER",
+            BadSignature => "CERT_BAD_SIGNATURE",
+            _ => "CERT_INVALID",
+        },
+        rustls::Error::AlertReceived(alert) => {
+            return format!("TLS_ALERT{}", screaming(alert.as_str().unwrap_or("Unknown")));
+        }
+        rustls::Error::PeerIncompatible(_) => "TLS_INCOMPATIBLE",
+        rustls::Error::InvalidMessage(_) => "TLS_INVALID_MESSAGE",
+        _ => "TLS_PROTOCOL_ERROR",
+    };
+    code.to_owned()
+}
+
+/// `HandshakeFailure` as `_HANDSHAKE_FAILURE`.
+fn screaming(name: &str) -> String {
+    let mut words = String::new();
+    let mut after_capital = false;
+    for c in name.chars() {
+        if c.is_ascii_uppercase() && !after_capital {
+            words.push('_');
+        }
+        after_capital = c.is_ascii_uppercase();
+        words.push(c.to_ascii_uppercase());
+    }
+    words
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_alert_keeps_its_name() {
+        let alert = rustls::Error::AlertReceived(rustls::AlertDescription::HandshakeFailure);
+        assert_eq!(tls_code(&alert), "TLS_ALERT_HANDSHAKE_FAILURE");
+    }
+
+    #[test]
+    fn only_an_answer_is_beyond_doubt() {
+        for (code, phase, expected) in [
+            ("ENOTFOUND", Phase::Dns, None),
+            ("ECONNREFUSED", Phase::Connect, None),
+            ("ECONNREFUSED", Phase::Dns, Some(Doubt::Resolver)),
+            ("ETIMEDOUT", Phase::Dns, Some(Doubt::Resolver)),
+            ("ETIMEDOUT", Phase::Body, Some(Doubt::Network)),
+            ("ENETUNREACH", Phase::Connect, Some(Doubt::Network)),
+            ("EMFILE", Phase::Dns, Some(Doubt::Exhaustion)),
+            ("CERT_HAS_EXPIRED", Phase::Tls, Some(Doubt::Certificate)),
+        ] {
+            assert_eq!(
+                doubt(&new(FailureClass::ConnectError, code, phase, "")),
+                expected,
+                "{code}"
+            );
+        }
+        assert_eq!(doubt(&blocked()), None);
+    }
+}

@@ -1,0 +1,51 @@
+//! Where redirects have shown a scanned site to be, so that its budget is not spent on them again.
+
+use url::{Origin, Url};
+use wmrw_shared::domain;
+use wmrw_shared::probe_id::{HOME_HTML, ROBOTS_TXT};
+use wmrw_shared::scan::Probe;
+use wmrw_shared::visit::{Request, Visit};
+
+use super::host_of;
+
+#[derive(Default)]
+pub(super) struct Place {
+    /// The last answer under the site's own name, with or without `www`.
+    own: Option<Url>,
+    /// Another host of the site that served robots.txt. It may serve nothing else.
+    robots_origin: Option<Origin>,
+    /// An answer from that host to a second request.
+    other: Option<Url>,
+}
+
+impl Place {
+    /// A URL at the origin that `probe` goes to. A host of static files has no home page, so only
+    /// the site's own redirect may lead there for it.
+    pub(super) fn of(&self, probe: &Probe) -> Option<&Url> {
+        self.other.as_ref().filter(|_| probe.id != HOME_HTML).or(self.own.as_ref())
+    }
+
+    /// Takes in the hops of the probe `id`.
+    pub(super) fn notice(&mut self, id: &str, visit: &Visit) {
+        let Some(fetch) = visit.request(id).and_then(Request::fetch) else { return };
+        let answered = fetch.hops.iter().filter(|hop| hop.status.is_some());
+        let urls: Vec<_> = answered.filter_map(|hop| Url::parse(&hop.url).ok()).collect();
+        let Some(last) = urls.last() else { return };
+
+        let domain = &visit.site.domain;
+        let is_own = |url: &Url| {
+            let host = host_of(url);
+            host.strip_prefix("www.").unwrap_or(host) == domain
+        };
+        if let Some(url) = urls.iter().rfind(|url| is_own(url)) {
+            self.own = Some(url.clone());
+        }
+        if is_own(last) {
+            (self.robots_origin, self.other) = (None, None);
+        } else if id == ROBOTS_TXT {
+            self.robots_origin = domain::same_site(host_of(last), domain).then(|| last.origin());
+        } else if self.robots_origin == Some(last.origin()) {
+            self.other = Some(last.clone());
+        }
+    }
+}

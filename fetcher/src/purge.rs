@@ -1,0 +1,151 @@
+//! `fetcher purge`: removing responses from the archive, the one case in which it is rewritten.
+//!
+//! A purged visit keeps its commit mark, so the site still counts as done and is not visited again.
+
+use std::{fs, io};
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+use wmrw_shared::archive::{self, Entry, Index, WarcFile};
+use wmrw_shared::data_dir::DataDir;
+use wmrw_shared::manifest::Manifest;
+use wmrw_shared::opt_out::OptOuts;
+use wmrw_shared::profile::Profile;
+use wmrw_shared::time::Time;
+use wmrw_shared::visit::{Status, Visit};
+use wmrw_shared::{files, scan, version};
+
+use crate::store::versions;
+
+/// What to remove.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Scope {
+    /// All that is known of the sites in `opt-out.txt`, but their rows of the sample.
+    OptedOut,
+    /// The responses of scans that have a snapshot.
+    Bodies,
+}
+
+/// What a purge did.
+#[derive(Debug, Default)]
+pub(crate) struct Purged {
+    pub(crate) visits: u64,
+    pub(crate) files: u64,
+    pub(crate) bytes_freed: u64,
+    /// Scans that keep their responses because they have no snapshot yet.
+    pub(crate) unscored: u64,
+    /// Scans that keep their responses because their sites opted out, and so get no snapshot.
+    pub(crate) opted_out: u64,
+    /// Why something that should have gone may still be there.
+    pub(crate) faults: Vec<String>,
+}
+
+/// Purges the archive, file by file. Each file changes atomically, so after a crash a visit is
+/// whole or purged, and another call finishes the job.
+pub(crate) fn purge(dir: &DataDir, scope: Scope) -> Result<Purged> {
+    let root = dir.root().display();
+    let no_collection = || format!("{root} has no run-manifest.json; check --data-dir");
+    // Taking the lock would create a mistyped directory.
+    ensure!(dir.manifest().exists(), no_collection());
+    let _lock = dir.lock()?;
+    versions::refuse_newer(dir)?;
+    scan::refuse_newer_snapshots(dir)?;
+    let mut manifest = Manifest::read(dir)?.with_context(no_collection)?;
+    ensure!(
+        scope != Scope::Bodies || manifest.profile == Profile::Scan,
+        "{root} holds a {}, whose responses are its evidence; --bodies is for scans only",
+        manifest.profile
+    );
+    let opt_outs = OptOuts::read(&dir.opt_out())?;
+    let unlisted = archive::recover(dir)?;
+    if !unlisted.is_empty() {
+        manifest.archive_files.extend(unlisted);
+        manifest.write(dir)?;
+    }
+    let mut purge = Purge { dir, manifest, scope, opt_outs, done: Purged::default() };
+    for file in Index::open(dir)?.files() {
+        if let Err(error) = purge.file(file) {
+            ensure!(!version::is_refusal(&error), error);
+            purge.done.faults.push(error.to_string());
+            // The failure may have come before or after the manifest was replaced.
+            archive::recover(dir)?;
+            purge.manifest = Manifest::read(dir)?.with_context(no_collection)?;
+        }
+    }
+    Ok(purge.done)
+}
+
+struct Purge<'a> {
+    dir: &'a DataDir,
+    manifest: Manifest,
+    scope: Scope,
+    opt_outs: OptOuts,
+    done: Purged,
+}
+
+impl Purge<'_> {
+    fn file(&mut self, file: &WarcFile) -> io::Result<()> {
+        let (entries, damage) = file.entries()?;
+        self.done.faults.extend(damage.iter().map(ToString::to_string));
+        let doomed: Vec<_> = entries.iter().filter(|entry| self.is_doomed(entry)).collect();
+        if doomed.is_empty() {
+            return Ok(());
+        }
+        let remnant = match self.scope {
+            Scope::OptedOut => excluded,
+            Scope::Bodies => without_responses,
+        };
+        let stripped = file.strip(self.dir, &mut self.manifest, &doomed, remnant)?;
+        let before = file.listed().map_or(0, |listed| listed.bytes);
+        self.done.visits += doomed.len() as u64;
+        self.done.files += 1;
+        self.done.bytes_freed += before.saturating_sub(stripped.bytes);
+        Ok(())
+    }
+
+    fn is_doomed(&mut self, entry: &Entry) -> bool {
+        let is_opted_out = self.opt_outs.covers(&entry.domain);
+        if self.scope == Scope::OptedOut {
+            return entry.status != Status::Excluded && is_opted_out;
+        }
+        if entry.status != Status::Collected || entry.purged {
+            return false;
+        }
+        let scanned_at = scanned_at(self.dir, &entry.domain).unwrap_or_else(|error| {
+            self.done.faults.push(format!("{error}; run `analyzer scorecard` again"));
+            None
+        });
+        let is_scored = scanned_at.is_some_and(|at| at >= entry.started_at);
+        let kept = if is_opted_out { &mut self.done.opted_out } else { &mut self.done.unscored };
+        *kept += u64::from(!is_scored);
+        is_scored
+    }
+}
+
+/// When the scan in `domain`'s snapshot was made, if it has a snapshot.
+fn scanned_at(dir: &DataDir, domain: &str) -> io::Result<Option<Time>> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Snapshot {
+        scanned_at: Time,
+    }
+    let path = dir.snapshots().join(format!("{}.json", scan::file_stem(domain)));
+    match fs::read(&path).and_then(|json| Ok(serde_json::from_slice::<Snapshot>(&json)?)) {
+        Ok(snapshot) => Ok(Some(snapshot.scanned_at)),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(files::at(&path, error)),
+    }
+}
+
+/// The visit as it would be had the site opted out before it.
+fn excluded(visit: Visit) -> Visit {
+    Visit {
+        collector: visit.collector,
+        finished_at: visit.finished_at,
+        ..Visit::new(visit.profile, visit.site, Status::Excluded, &visit.token, visit.started_at)
+    }
+}
+
+fn without_responses(visit: Visit) -> Visit {
+    Visit { purged: true, ..visit }
+}

@@ -1,0 +1,86 @@
+//! Keeps a run from filling the disk.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use indicatif::DecimalBytes;
+
+/// A site's size in the archive, until the run has measured its own.
+const TYPICAL_SITE_BYTES: u64 = 120_000;
+/// Set aside for each site in flight at the start.
+const FIRST_MARGIN_BYTES: u64 = 2_000_000;
+/// Left free for the manifest, the journal and the index.
+const SPARE_BYTES: u64 = 4_000_000;
+
+pub(super) struct Disk {
+    archive: PathBuf,
+    free: u64,
+    bytes_before: u64,
+    bytes_written: u64,
+    sites_written: u64,
+}
+
+impl Disk {
+    pub(super) fn new(archive: PathBuf) -> Self {
+        let bytes_before = warc_bytes(&archive);
+        let mut disk =
+            Self { archive, free: u64::MAX, bytes_before, bytes_written: 0, sites_written: 0 };
+        disk.measure(0);
+        disk
+    }
+
+    pub(super) fn measure(&mut self, sites_written: u64) {
+        self.sites_written = sites_written;
+        self.bytes_written = warc_bytes(&self.archive).saturating_sub(self.bytes_before);
+        // The directory of a dry run may not exist yet.
+        let absolute = std::path::absolute(&self.archive).unwrap_or_default();
+        let space = absolute.ancestors().find_map(|path| rustix::fs::statvfs(path).ok());
+        // Some network file systems report no size at all.
+        if let Some(space) = space.filter(|space| space.f_blocks > 0) {
+            self.free = space.f_bavail.saturating_mul(space.f_frsize);
+        }
+    }
+
+    pub(super) fn bytes_written(&self) -> u64 {
+        self.bytes_written
+    }
+
+    fn site_bytes(&self) -> u64 {
+        (self.bytes_written + 10 * TYPICAL_SITE_BYTES) / (self.sites_written + 10)
+    }
+
+    /// Whether `sites` more would fit at three times the size seen so far, with a margin that is
+    /// wide while little has been seen.
+    pub(super) fn has_room_for(&self, sites: usize) -> bool {
+        let seen = self.bytes_written / self.sites_written.max(1);
+        let margin = FIRST_MARGIN_BYTES * 10 / (self.sites_written + 10);
+        self.free >= SPARE_BYTES + (3 * seen + margin) * sites as u64
+    }
+
+    /// What `sites` will need, beside what there is.
+    pub(super) fn outlook(&self, sites: usize) -> String {
+        let needed = self.site_bytes() * sites as u64;
+        let mut outlook = format!("The archive will need about {} of disk", DecimalBytes(needed));
+        if self.free < u64::MAX {
+            outlook += &format!("; {} is free", DecimalBytes(self.free));
+        }
+        if needed > self.free {
+            outlook += ", so the run may stop early";
+        }
+        outlook + "."
+    }
+
+    pub(super) fn full(&self) -> String {
+        format!(
+            "the disk of {} is nearly full ({} free); make room",
+            self.archive.display(),
+            DecimalBytes(self.free)
+        )
+    }
+}
+
+fn warc_bytes(archive: &Path) -> u64 {
+    let files = fs::read_dir(archive).into_iter().flatten().flatten();
+    let warcs = files.filter(|file| file.file_name().to_string_lossy().contains(".warc."));
+    warcs.filter_map(|file| Some(file.metadata().ok()?.len())).sum()
+}

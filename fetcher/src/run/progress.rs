@@ -1,0 +1,79 @@
+//! What a run shows on standard error: a bar on a terminal, plain lines elsewhere.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::time::{Duration, Instant};
+
+use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
+use wmrw_shared::cli::can_redraw;
+use wmrw_shared::text::thousands;
+
+const LINE_INTERVAL: Duration = Duration::from_secs(10);
+
+#[derive(Clone)]
+pub(super) struct Console(ProgressBar);
+
+impl Console {
+    pub(super) fn new(sites: usize) -> Self {
+        let style = ProgressStyle::with_template("{bar:24} {wide_msg}").expect("a valid template");
+        let bar = if can_redraw() { ProgressBar::new(sites as u64) } else { ProgressBar::hidden() };
+        Self(bar.with_style(style))
+    }
+
+    /// Prints a line above the bar. A closed terminal must not end a run.
+    pub(super) fn say(&self, message: impl Display) {
+        let _ = self.0.suspend(|| writeln!(io::stderr(), "{message}"));
+    }
+}
+
+pub(super) struct Progress {
+    console: Console,
+    sites: u64,
+    started: Instant,
+    last_line: Instant,
+    /// When the first site finished, and how many had by then: the rate counts from there.
+    first: Option<(Instant, u64)>,
+}
+
+impl Progress {
+    pub(super) fn new(console: Console, sites: usize) -> Self {
+        let started = Instant::now();
+        Self { console, sites: sites as u64, started, last_line: started, first: None }
+    }
+
+    pub(super) fn show(&mut self, done: u64, in_flight: usize, is_paused: bool) {
+        if done > 0 {
+            self.first.get_or_insert((Instant::now(), done));
+        }
+        if !self.console.0.is_hidden() {
+            self.console.0.set_position(done);
+            self.console.0.set_message(self.line(done, in_flight, is_paused));
+        } else if self.last_line.elapsed() >= LINE_INTERVAL {
+            self.last_line = Instant::now();
+            self.console.say(self.line(done, in_flight, is_paused));
+        }
+    }
+
+    fn line(&self, done: u64, in_flight: usize, is_paused: bool) -> String {
+        let mut line = format!(
+            "{} of {} sites, {in_flight} in flight",
+            thousands(done),
+            thousands(self.sites)
+        );
+        if is_paused {
+            line.push_str(", paused");
+        } else if let Some((since, before)) = self.first.filter(|&(_, before)| done > before) {
+            let rate = (done - before) as f64 / since.elapsed().as_secs_f64();
+            let left = Duration::try_from_secs_f64((self.sites - done) as f64 / rate);
+            line +=
+                &format!(", {rate:.1} sites/s, {} left", HumanDuration(left.unwrap_or_default()));
+        }
+        line
+    }
+
+    /// Clears the bar, and returns how long the run took.
+    pub(super) fn finish(&self) -> Duration {
+        self.console.0.finish_and_clear();
+        self.started.elapsed()
+    }
+}

@@ -1,0 +1,99 @@
+//! The manifest's account of a session as it begins.
+
+use std::env;
+use std::fs::File;
+
+use wmrw_shared::hash::sha256_hex_of;
+use wmrw_shared::manifest::{
+    Config, Options, SampleUse, Session, SessionCounts, SessionOutcome, TimerLag,
+};
+use wmrw_shared::time::Time;
+use wmrw_shared::visit::Identity;
+
+use super::workload::{Inputs, Workload};
+use crate::settings::Settings;
+use crate::store::sample;
+use crate::{millis, net, plan};
+
+pub(super) fn begin(
+    settings: &Settings,
+    inputs: &Inputs,
+    workload: &Workload,
+    salt: &str,
+) -> Session {
+    let binary = env::current_exe().and_then(File::open).and_then(sha256_hex_of);
+    let hashes =
+        [("fetcher", binary.ok()), ("codebook.json", Some(settings.conduct.codebook.sha256()))];
+    let mut session = Session {
+        started_at: Time::now(),
+        ended_at: None,
+        outcome: SessionOutcome::Running,
+        stop_reason: None,
+        node: env!("RUSTC_VERSION").to_owned(),
+        platform: format!("{} {}", env::consts::OS, env::consts::ARCH),
+        argv: env::args_os().map(|word| word.to_string_lossy().into_owned()).collect(),
+        vantage_note: settings.vantage_note.clone(),
+        host_has_ipv6: net::has_ipv6(),
+        sample: SampleUse {
+            path: inputs.path.display().to_string(),
+            sha256: sample::sha256(&inputs.sites),
+            selected: workload.selected() as u64,
+        },
+        options: options(settings),
+        code_sha256: hashes
+            .into_iter()
+            .filter_map(|(k, hash)| Some((k.to_owned(), hash?)))
+            .collect(),
+        config: config(settings, salt),
+        counts: SessionCounts { already_done: workload.done.len() as u64, ..<_>::default() },
+        interrupted_domains: Vec::new(),
+        remaining: workload.due.len() as u64,
+        event_loop_delay_ms: TimerLag::default(),
+        pauses: Vec::new(),
+    };
+    let domain = |&place: &u32| inputs.sites[place as usize].domain.clone();
+    add_interrupted(&mut session, workload.interrupted.iter().map(domain));
+    session
+}
+
+pub(super) fn add_interrupted(session: &mut Session, domains: impl Iterator<Item = String>) {
+    session.interrupted_domains.extend(domains);
+    session.counts.interrupted = session.interrupted_domains.len() as u64;
+}
+
+fn options(settings: &Settings) -> Options {
+    let (conduct, guard) = (&settings.conduct, &settings.guard);
+    Options {
+        contact: conduct.contact.clone(),
+        token: conduct.token.clone(),
+        concurrency: conduct.limits.sites_at_once,
+        sites_per_address: conduct.limits.sites_per_address,
+        gap_ms: millis(conduct.limits.gap),
+        timeout_ms: millis(conduct.limits.timeout),
+        compress: settings.compression.to_string(),
+        limit: settings.limit,
+        shard: settings.shard.map(|shard| shard.to_string()),
+        retry_interrupted: settings.retry_interrupted,
+        resolver: settings.resolver.map(|server| server.to_string()),
+        ca_file: settings.ca_file.as_ref().map(|path| path.display().to_string()),
+        allow_net: guard.own.iter().map(ToString::to_string).collect(),
+        port_map: guard.port_map.iter().map(ToString::to_string).collect(),
+    }
+}
+
+fn config(settings: &Settings, salt: &str) -> Config {
+    let conduct = &settings.conduct;
+    Config {
+        order_salt: salt.to_owned(),
+        research_user_agent: conduct.user_agent(Identity::Research),
+        browser_user_agent: conduct.user_agent(Identity::Browser),
+        accept_language: conduct.codebook.request.accept_language.clone(),
+        accept_encoding: conduct.codebook.request.accept_encoding.clone(),
+        body_cap_bytes: conduct.limits.body_cap,
+        max_redirects: conduct.limits.max_redirects,
+        max_crawl_delay_ms: millis(conduct.limits.max_crawl_delay),
+        max_retry_after_ms: conduct.limits.max_retry_after.map(millis),
+        get_budget: conduct.limits.get_budget,
+        probes: plan::probe_ids(conduct),
+    }
+}

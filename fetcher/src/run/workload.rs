@@ -1,0 +1,193 @@
+//! What a run has to do: the list, checked against what the data directory holds already.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{bail, ensure};
+use wmrw_shared::archive::Index;
+use wmrw_shared::data_dir::DataDir;
+use wmrw_shared::manifest::Manifest;
+use wmrw_shared::opt_out::OptOuts;
+use wmrw_shared::profile::Profile;
+use wmrw_shared::site::Site;
+use wmrw_shared::text::counted;
+use wmrw_shared::time::Time;
+use wmrw_shared::visit::Status;
+use wmrw_shared::{domain, frame, list, version};
+
+use super::opt_outs::LiveOptOuts;
+use super::standing::{Standings, State};
+use crate::plan::Earlier;
+use crate::settings::Settings;
+use crate::store::{sample, versions};
+
+/// The user's files, read and found usable. Nothing has been written.
+pub(crate) struct Inputs {
+    pub(crate) path: PathBuf,
+    pub(crate) sites: Vec<Site>,
+    pub(crate) opt_outs: Arc<LiveOptOuts>,
+    pub(crate) warnings: Vec<String>,
+}
+
+impl Inputs {
+    pub(crate) fn read(
+        list: Option<&Path>,
+        dir: &DataDir,
+        settings: &Settings,
+    ) -> anyhow::Result<Self> {
+        let path = list.map_or_else(|| dir.sample(), Path::to_owned);
+        versions::refuse_newer(dir)?;
+        if let Some(source) = sample::source_dir(&path) {
+            version::refuse_newer_file(&source.sampling_frame(), frame::SCHEMA)?;
+        }
+        ensure!(
+            list.is_some() || path.exists(),
+            "{} does not exist; name a list of domains, or draw a sample with `fetcher sample`",
+            path.display()
+        );
+        let list::List { sites, mut warnings } = list::read(&path)?;
+        if let Some(most) = settings.conduct.limits.max_domains.filter(|&most| sites.len() > most) {
+            bail!(
+                "{} has {}, and the watched set is bounded at {most}; shorten it, or raise \
+                 --max-domains",
+                path.display(),
+                counted(sites.len() as u64, "domain")
+            );
+        }
+        if settings.conduct.profile == Profile::Study {
+            warnings.extend(subdomain_warning(&sites));
+        }
+        for file in &settings.opt_out_files {
+            ensure!(
+                file.exists(),
+                "the opt-out file {} does not exist; check --opt-out",
+                file.display()
+            );
+            // A failed export leaves such a file. A pipe is not looked into: it reads only once.
+            if file.is_file() && OptOuts::read(file)?.is_empty() {
+                warnings.push(format!("the opt-out file {} names no site", file.display()));
+            }
+        }
+        let beside_the_sample = sample::source_dir(&path).map(|source| source.opt_out());
+        let files = settings.opt_out_files.iter().cloned().chain(beside_the_sample).collect();
+        let opt_outs = Arc::new(LiveOptOuts::read(dir.opt_out(), files)?);
+        Ok(Self { path, sites, opt_outs, warnings })
+    }
+
+    /// Refuses to continue a data directory with another profile, shard or sample.
+    pub(crate) fn check_against(
+        &self,
+        dir: &DataDir,
+        manifest: Option<&Manifest>,
+        settings: &Settings,
+    ) -> anyhow::Result<()> {
+        let (root, profile) = (dir.root().display(), settings.conduct.profile);
+        if let Some(kept) = manifest.map(|kept| kept.profile).filter(|&kept| kept != profile) {
+            bail!("{root} keeps the {kept} profile; give --profile {kept}, or another --data-dir");
+        }
+        if profile == Profile::Study && (manifest.is_some() || dir.sampling_frame().exists()) {
+            sample::check_unchanged(dir, &self.path, &self.sites)?;
+        }
+        let Some(manifest) = manifest else { return Ok(()) };
+        if let (Profile::Study, Some(last)) = (profile, manifest.sessions.last()) {
+            ensure!(
+                last.sample.sha256 == sample::sha256(&self.sites),
+                "{} has changed since this study began. A study keeps one sample: restore it \
+                 from {}, or choose another --data-dir",
+                self.path.display(),
+                manifest.sessions[0].sample.path
+            );
+        }
+        let kept = shard_of(manifest);
+        let given = settings.shard.map(|shard| shard.to_string());
+        match kept {
+            _ if kept == given.as_deref() || manifest.sessions.is_empty() => Ok(()),
+            Some(shard) => bail!("{root} holds shard {shard}; resume it with --shard {shard}"),
+            None => bail!("{root} holds the whole sample; give each shard its own --data-dir"),
+        }
+    }
+}
+
+/// The shard that a directory holds. A merged one holds the whole.
+pub(super) fn shard_of(manifest: &Manifest) -> Option<&str> {
+    manifest.sessions.first().filter(|_| !manifest.merged)?.options.shard.as_deref()
+}
+
+fn subdomain_warning(sites: &[Site]) -> Option<String> {
+    let mut subdomains = sites
+        .iter()
+        .map(|site| site.domain.as_str())
+        .filter(|name| domain::is_usable(name) && domain::registrable(name) != *name);
+    let first = subdomains.next()?;
+    Some(format!(
+        "the list has {}, such as {first}. They are visited as listed; `fetcher sample` reduces \
+         a list to registrable domains.",
+        counted(1 + subdomains.count() as u64, "subdomain")
+    ))
+}
+
+/// The selected sites by what is done about them, as places in the sample.
+#[derive(Default)]
+pub(crate) struct Workload {
+    pub(crate) due: Vec<u32>,
+    pub(crate) done: Vec<u32>,
+    pub(crate) interrupted: Vec<u32>,
+    /// When the sites that are skipped are due again, in a profile that revisits.
+    pub(crate) due_again: Vec<(u32, Time)>,
+}
+
+impl Workload {
+    pub(crate) fn of(inputs: &Inputs, standings: &Standings, settings: &Settings) -> Self {
+        let now = Time::now();
+        let limit = settings.limit.map_or(usize::MAX, |limit| limit as usize);
+        let mut workload = Self::default();
+        for (place, standing) in (0..).zip(&standings.sites).take(limit) {
+            if settings.shard.is_some_and(|shard| !shard.holds(place as usize)) {
+                continue;
+            }
+            // An opted-out site gets its record without being contacted.
+            let is_opted_out = || inputs.opt_outs.covers(&inputs.sites[place as usize].domain);
+            match standing.state(settings.conduct.limits.revisit_after, now) {
+                State::Interrupted(again) if !settings.retry_interrupted && !is_opted_out() => {
+                    workload.interrupted.push(place);
+                    workload.due_again.extend(again.map(|time| (place, time)));
+                }
+                State::Interrupted(_) | State::Due => workload.due.push(place),
+                State::Done(again) => {
+                    workload.done.push(place);
+                    let was_contacted = matches!(
+                        standing.outcome,
+                        Some((Status::Collected | Status::CollectorError, _))
+                    );
+                    let again = again.filter(|_| was_contacted && !is_opted_out());
+                    workload.due_again.extend(again.map(|time| (place, time)));
+                }
+            }
+        }
+        workload
+    }
+
+    pub(crate) fn selected(&self) -> usize {
+        self.due.len() + self.done.len() + self.interrupted.len()
+    }
+}
+
+/// What each site answered before, for the ledger's conditional requests.
+pub(super) fn earlier_answers(
+    dir: &DataDir,
+    sites: &[Site],
+) -> std::io::Result<HashMap<String, Arc<Earlier>>> {
+    let index = Index::open(dir)?;
+    let mut entries: HashMap<_, _> = sites.iter().map(|s| (s.domain.clone(), Vec::new())).collect();
+    index.for_each(|entry| {
+        if let Some(visits) = entries.get_mut(&entry.domain) {
+            visits.push(entry);
+        }
+    })?;
+    // A visit that cannot be read only means that the whole file is requested again.
+    let earlier = |visits: Vec<_>| {
+        Arc::new(Earlier::from_visits(visits.iter().rev().filter_map(|e| index.read(e).ok())))
+    };
+    Ok(entries.into_iter().map(|(domain, visits)| (domain, earlier(visits))).collect())
+}

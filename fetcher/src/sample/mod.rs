@@ -1,0 +1,176 @@
+//! From a ranking to `sample.csv` and `sampling-frame.json`.
+
+mod draw;
+pub(crate) mod strata;
+pub(crate) mod tranco;
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail, ensure};
+use sha2::{Digest, Sha256};
+use wmrw_shared::data_dir::{DataDir, Lock};
+use wmrw_shared::frame::{self, RankingSource, SamplingFrame, TrancoDownload};
+use wmrw_shared::hash::sha256_hex;
+use wmrw_shared::site::Site;
+use wmrw_shared::text::counted;
+use wmrw_shared::{domain, files, list};
+
+use self::strata::Strata;
+use crate::store::versions;
+
+/// A drawn sample that is not written yet.
+pub(crate) struct Sample {
+    pub frame: SamplingFrame,
+    pub warnings: Vec<String>,
+    csv: Vec<u8>,
+    ranking: PathBuf,
+}
+
+impl Sample {
+    /// Draws from the registrable domains of the ranking at `path`.
+    pub(crate) fn draw(
+        path: &Path,
+        tranco: Option<TrancoDownload>,
+        strata: &Strata,
+        seed: &str,
+    ) -> anyhow::Result<Self> {
+        // It is read twice, for its names and for its hash.
+        ensure!(
+            !path.exists() || path.is_file(),
+            "{} is not a file; save the ranking in one",
+            path.display()
+        );
+        let (list::List { mut sites, mut warnings }, ranked_by_position) =
+            list::read_ranking(path)?;
+        if ranked_by_position {
+            let order = if sites.len() > 2 && sites.is_sorted_by_key(|site| &site.domain) {
+                "; it is in alphabetical order, so its strata say nothing about popularity"
+            } else {
+                ""
+            };
+            warnings.push(format!(
+                "{} has no ranks, so each name's position is its rank{order}",
+                path.display()
+            ));
+        }
+        reduce_to_registrable(&mut sites);
+
+        let draw = draw::draw(&sites, strata, seed);
+        if draw.sites.is_empty() {
+            let ranks = || sites.iter().filter_map(|site| site.rank);
+            let (best, worst) = (ranks().min().unwrap_or(0), ranks().max().unwrap_or(0));
+            bail!(
+                "{} has the ranks {best} to {worst}, and no stratum covers any of them; change --strata",
+                path.display()
+            );
+        }
+        for request in strata
+            .0
+            .iter()
+            .filter(|request| draw.strata.iter().all(|stratum| stratum.id != request.id))
+        {
+            let (first, last) = (request.ranks.start(), request.ranks.end());
+            warnings.push(format!(
+                "stratum {} is left out: the list has no rank from {first} to {last}",
+                request.id
+            ));
+        }
+        let outside =
+            sites.len() as u64 - draw.strata.iter().map(|stratum| stratum.population).sum::<u64>();
+        if outside > 0 {
+            warnings.push(format!(
+                "no stratum covers {} of the list; estimates will not speak for them",
+                counted(outside, "domain")
+            ));
+        }
+
+        let csv = list::sample_csv(&draw.sites);
+        let list = RankingSource {
+            name: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            sha256: file_sha256(path)?,
+            tranco,
+            domains: sites.len() as u64,
+            ranked_by_position,
+        };
+        let frame = SamplingFrame {
+            schema: frame::SCHEMA.to_owned(),
+            list,
+            seed: seed.to_owned(),
+            strata: draw.strata,
+            sample_sha256: sha256_hex(&csv),
+        };
+        Ok(Self { frame, warnings, csv, ranking: path.to_owned() })
+    }
+
+    /// Writes both files, unless a collection has begun on another sample, or a list of the
+    /// user's would be lost.
+    pub(crate) fn write(&self, dir: &DataDir, _lock: &Lock) -> anyhow::Result<()> {
+        versions::refuse_newer(dir)?;
+        if has_begun(dir) {
+            let same_sample = fs::read(dir.sample()).is_ok_and(|present| present == self.csv);
+            // The same sites from other strata would get other weights. A lost or damaged frame may be written again.
+            let frame = SamplingFrame::read(&dir.sampling_frame()).ok().flatten();
+            ensure!(
+                same_sample && frame.is_none_or(|frame| frame.strata == self.frame.strata),
+                "a collection has begun in {}, and this draw differs from its sample; choose another --data-dir",
+                dir.root().display()
+            );
+        }
+        self.ensure_replaceable(dir)?;
+        // The frame names its sample by hash, so a crash between the two writes cannot go unnoticed.
+        files::replace(&dir.sampling_frame(), &self.frame.to_json())
+            .context("cannot write the sampling frame")?;
+        files::replace(&dir.sample(), &self.csv).context("cannot write the sample")
+    }
+
+    /// Only a sample that can be drawn again is replaced: the one that the frame beside it names.
+    fn ensure_replaceable(&self, dir: &DataDir) -> anyhow::Result<()> {
+        let path = dir.sample();
+        if !path.exists() {
+            return Ok(());
+        }
+        ensure!(
+            fs::canonicalize(&path)? != fs::canonicalize(&self.ranking)?,
+            "the sample would overwrite its own ranking, {}; rename it, or choose another --data-dir",
+            path.display()
+        );
+        let present = file_sha256(&path)?;
+        let frame = SamplingFrame::read(&dir.sampling_frame()).ok().flatten();
+        ensure!(
+            frame.iter().chain([&self.frame]).any(|frame| frame.sample_sha256 == present),
+            "will not replace {}: `fetcher sample` did not draw it, or it was edited since; move it, or choose another --data-dir",
+            path.display()
+        );
+        Ok(())
+    }
+}
+
+fn reduce_to_registrable(sites: &mut Vec<Site>) {
+    for site in sites.iter_mut().filter(|site| domain::is_usable(&site.domain)) {
+        let subdomain = site.domain.len() - domain::registrable(&site.domain).len();
+        site.domain.drain(..subdomain);
+    }
+    list::drop_duplicates(sites);
+}
+
+fn has_begun(dir: &DataDir) -> bool {
+    dir.manifest().exists()
+        || dir.journal().exists()
+        || fs::read_dir(dir.archive()).is_ok_and(|mut files| files.next().is_some())
+}
+
+fn file_sha256(path: &Path) -> io::Result<String> {
+    let hash = || {
+        let mut file = BufReader::new(File::open(path)?);
+        let mut hasher = Sha256::new();
+        while let chunk @ [_, ..] = file.fill_buf()? {
+            hasher.update(chunk);
+            let taken = chunk.len();
+            file.consume(taken);
+        }
+        Ok(data_encoding::HEXLOWER.encode(&hasher.finalize()))
+    };
+    hash().map_err(|error| files::at(path, error))
+}

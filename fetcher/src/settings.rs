@@ -1,0 +1,98 @@
+//! What a run was asked to do, checked and with the profile's defaults filled in.
+
+use std::fmt;
+use std::net::{IpAddr, SocketAddr};
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::time::Duration;
+
+use wmrw_shared::archive::Compression;
+use wmrw_shared::codebook::Codebook;
+use wmrw_shared::profile::{Limits, Profile};
+use wmrw_shared::visit::Identity;
+
+use crate::net::Guard;
+
+/// Outside the user's own network, no option brings the gap below this.
+pub(crate) const MIN_PUBLIC_GAP: Duration = Duration::from_millis(150);
+
+pub(crate) struct Settings {
+    pub(crate) conduct: Conduct,
+    pub(crate) guard: Guard,
+    /// Whether the cap per address holds in the user's own network too.
+    pub(crate) caps_own_network: bool,
+    pub(crate) resolver: Option<SocketAddr>,
+    pub(crate) ca_file: Option<PathBuf>,
+    pub(crate) opt_out_files: Vec<PathBuf>,
+    pub(crate) vantage_note: Option<String>,
+    pub(crate) compression: Compression,
+    pub(crate) limit: Option<u64>,
+    pub(crate) shard: Option<Shard>,
+    pub(crate) salt: Option<String>,
+    pub(crate) retry_interrupted: bool,
+    pub(crate) certificate_alarm: bool,
+}
+
+impl Settings {
+    /// Whether the cap on sites in flight holds for this address.
+    pub(crate) fn caps(&self, ip: IpAddr) -> bool {
+        self.caps_own_network || !self.guard.is_own(ip)
+    }
+
+    /// The gap before a request to this address.
+    pub(crate) fn gap(&self, ip: IpAddr) -> Duration {
+        let gap = self.conduct.limits.gap;
+        if self.guard.is_own(ip) { gap } else { gap.max(MIN_PUBLIC_GAP) }
+    }
+}
+
+/// Who we say we are, what we ask for and within which limits: all that a planner knows.
+pub(crate) struct Conduct {
+    pub(crate) profile: Profile,
+    pub(crate) limits: Limits,
+    pub(crate) codebook: Codebook,
+    pub(crate) token: String,
+    pub(crate) contact: String,
+}
+
+impl Conduct {
+    pub(crate) fn user_agent(&self, identity: Identity) -> String {
+        match identity {
+            Identity::Research => {
+                format!("{}/{} (+{})", self.token, env!("CARGO_PKG_VERSION"), self.contact)
+            }
+            Identity::Browser => self.codebook.request.browser_user_agent.clone(),
+        }
+    }
+}
+
+/// Share `index` of `count`, dealt by sample order so that each is a sample like the whole.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Shard {
+    pub(crate) index: u64,
+    pub(crate) count: u64,
+}
+
+impl Shard {
+    /// Whether the row at `position`, from 0, is this shard's.
+    pub(crate) fn holds(self, position: usize) -> bool {
+        position as u64 % self.count == self.index
+    }
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        text.split_once('/')
+            .and_then(|(k, n)| Some(Self { index: k.parse().ok()?, count: n.parse().ok()? }))
+            .filter(|shard| shard.index < shard.count)
+            .ok_or("write it as K/N with K from 0 to N-1, like 0/4")
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.index, self.count)
+    }
+}

@@ -1,0 +1,123 @@
+//! The journal: a line for each site, durable before the site is contacted.
+
+use std::fs::{File, OpenOptions};
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use wmrw_shared::time::Time;
+use wmrw_shared::{files, version};
+
+/// The format of a line without `schema`. A later one names itself there.
+const FORMAT: &str = "wmrw-journal/1";
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Line {
+    pub(crate) t: Time,
+    pub(crate) event: Event,
+    pub(crate) domain: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Event {
+    Start,
+    /// The run stopped before any request reached the site, so its last start does not count.
+    Withdraw,
+}
+
+/// Gives each whole line, and returns their length. A torn last line was never acted on.
+pub(crate) fn read(path: &Path, mut each: impl FnMut(Line)) -> io::Result<u64> {
+    let mut reader = match File::open(path) {
+        Ok(file) => BufReader::new(file),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(0),
+        Err(error) => return Err(files::at(path, error)),
+    };
+    let (mut text, mut length) = (Vec::new(), 0);
+    for number in 1.. {
+        text.clear();
+        reader.read_until(b'\n', &mut text).map_err(|error| files::at(path, error))?;
+        version::refuse_newer_json(&text, FORMAT).map_err(|error| files::at(path, error))?;
+        if !text.ends_with(b"\n") {
+            break;
+        }
+        length += text.len() as u64;
+        if text.trim_ascii().is_empty() {
+            continue;
+        }
+        each(serde_json::from_slice(&text).map_err(|_| {
+            let message = format!(
+                "line {number} is damaged; mend or delete it (its site may then be contacted again)"
+            );
+            files::at(path, io::Error::new(io::ErrorKind::InvalidData, message))
+        })?);
+    }
+    Ok(length)
+}
+
+pub(super) struct Journal {
+    path: PathBuf,
+    file: File,
+    pending: Vec<u8>,
+}
+
+impl Journal {
+    /// Opens the journal for appending after its first `length` bytes, which are whole lines.
+    pub(super) fn open(path: PathBuf, length: u64) -> io::Result<Self> {
+        let open = || {
+            let file = OpenOptions::new().create(true).append(true).open(&path)?;
+            file.set_len(length)?;
+            files::sync_parent(&path)?;
+            Ok(file)
+        };
+        let file = open().map_err(|error| files::at(&path, error))?;
+        Ok(Self { path, file, pending: Vec::new() })
+    }
+
+    pub(super) fn add(&mut self, line: &Line) -> io::Result<()> {
+        serde_json::to_writer(&mut self.pending, line)?;
+        self.pending.push(b'\n');
+        Ok(())
+    }
+
+    /// Makes the added lines durable, with one sync for all of them.
+    pub(super) fn commit(&mut self) -> io::Result<()> {
+        let lines = std::mem::take(&mut self.pending);
+        if lines.is_empty() {
+            return Ok(());
+        }
+        let length = self.file.metadata()?.len();
+        self.file.write_all(&lines).and_then(|()| self.file.sync_data()).map_err(|error| {
+            // These sites will not be contacted, so they must not count as started.
+            let _ = self.file.set_len(length);
+            files::at(&self.path, error)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn start(domain: &str) -> Line {
+        Line { t: Time::now(), event: Event::Start, domain: domain.to_owned() }
+    }
+
+    #[test]
+    fn a_journal_cut_at_any_byte_keeps_its_whole_lines_and_takes_more() {
+        let dir = tempfile::tempdir().unwrap();
+        let path = dir.path().join("journal.jsonl");
+        let names = ["a.test", "b.test"];
+        let whole = names.map(|name| serde_json::to_string(&start(name)).unwrap() + "\n").concat();
+        for cut in 0..=whole.len() {
+            std::fs::write(&path, &whole[..cut]).unwrap();
+            let mut journal = Journal::open(path.clone(), read(&path, drop).unwrap()).unwrap();
+            journal.add(&start("c.test")).unwrap();
+            journal.commit().unwrap();
+            let mut domains = Vec::new();
+            read(&path, |line| domains.push(line.domain)).unwrap();
+            let kept = &names[..whole[..cut].matches('\n').count()];
+            assert_eq!(domains, [kept, &["c.test"]].concat());
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! The disk. One thread writes the journal, the archive and the manifest, and groups their syncs.
+
+pub(crate) mod journal;
+pub(crate) mod sample;
+pub(crate) mod versions;
+
+use std::io;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use tokio::sync::oneshot;
+use wmrw_shared::archive::{ArchiveWriter, Compression, SpooledSite};
+use wmrw_shared::data_dir::DataDir;
+use wmrw_shared::manifest::{Manifest, Session};
+use wmrw_shared::time::Time;
+
+use self::journal::{Event, Journal, Line};
+
+/// A finished site is durable within a second: this long at most, and then the sync.
+const SYNC_INTERVAL: Duration = Duration::from_millis(400);
+
+/// The writer has failed. Its error comes from [`Writer::finish`].
+#[derive(Debug)]
+pub(crate) struct Failed;
+
+enum Order {
+    Journal(Line, oneshot::Sender<()>),
+    Site(Box<SpooledSite>, oneshot::Sender<()>),
+    Session(Box<Session>),
+    Finish,
+}
+
+/// Hands work to the writer.
+#[derive(Clone)]
+pub(crate) struct Store(Sender<Order>);
+
+impl Store {
+    /// Returns once the line is durable.
+    pub(crate) async fn journal(&self, event: Event, domain: &str) -> Result<(), Failed> {
+        let line = Line { t: Time::now(), event, domain: domain.to_owned() };
+        self.order(|done| Order::Journal(line, done)).await
+    }
+
+    /// Returns once the site is written, so that finished sites cannot pile up in memory.
+    pub(crate) async fn append(&self, site: SpooledSite) -> Result<(), Failed> {
+        self.order(|done| Order::Site(Box::new(site), done)).await
+    }
+
+    /// Rewrites the manifest's last session.
+    pub(crate) fn update(&self, session: Session) {
+        let _ = self.0.send(Order::Session(Box::new(session)));
+    }
+
+    async fn order(&self, order: impl FnOnce(oneshot::Sender<()>) -> Order) -> Result<(), Failed> {
+        let (done, is_done) = oneshot::channel();
+        self.0.send(order(done)).map_err(|_| Failed)?;
+        is_done.await.map_err(|_| Failed)
+    }
+}
+
+/// The writing thread.
+pub(crate) struct Writer {
+    store: Store,
+    thread: JoinHandle<(Manifest, io::Result<()>)>,
+}
+
+impl Writer {
+    /// Writes `manifest`, whose last session is the one that begins, and starts the thread.
+    pub(crate) fn start(
+        dir: &DataDir,
+        compression: Compression,
+        manifest: Manifest,
+        journal_length: u64,
+    ) -> anyhow::Result<Self> {
+        let mut files = Files {
+            dir: dir.clone(),
+            journal: Journal::open(dir.journal(), journal_length)?,
+            archive: ArchiveWriter::new(dir, compression),
+            manifest,
+        };
+        files.manifest.write(dir)?;
+        let (sender, orders) = mpsc::channel();
+        let thread = thread::Builder::new().name("store".to_owned()).spawn(move || {
+            // After an error the file stays open, for the next run to cut back.
+            let result = files.serve(&orders).and_then(|()| files.archive.close());
+            let result = result.map(|closed| files.manifest.archive_files.extend(closed));
+            (files.manifest, result)
+        })?;
+        Ok(Self { store: Store(sender), thread })
+    }
+
+    pub(crate) fn store(&self) -> Store {
+        self.store.clone()
+    }
+
+    pub(crate) fn has_failed(&self) -> bool {
+        self.thread.is_finished()
+    }
+
+    /// Closes the archive. Returns the manifest as it now stands, and the error if there was one.
+    pub(crate) fn finish(self) -> (Manifest, io::Result<()>) {
+        let _ = self.store.0.send(Order::Finish);
+        self.thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+}
+
+struct Files {
+    dir: DataDir,
+    journal: Journal,
+    archive: ArchiveWriter,
+    manifest: Manifest,
+}
+
+impl Files {
+    fn serve(&mut self, orders: &Receiver<Order>) -> io::Result<()> {
+        let mut unsynced_since: Option<Instant> = None;
+        loop {
+            let waited = unsynced_since.map_or(Duration::ZERO, |since| since.elapsed());
+            let first = match orders.recv_timeout(SYNC_INTERVAL.saturating_sub(waited)) {
+                Ok(order) => Some(order),
+                Err(RecvTimeoutError::Timeout) => None,
+                Err(RecvTimeoutError::Disconnected) => Some(Order::Finish),
+            };
+            let batch: Vec<_> = first.into_iter().chain(orders.try_iter()).collect();
+            let mut journalled = Vec::new();
+            for order in batch {
+                match order {
+                    Order::Journal(line, done) => {
+                        self.journal.add(&line)?;
+                        journalled.push(done);
+                    }
+                    Order::Site(site, done) => {
+                        self.append(*site)?;
+                        unsynced_since.get_or_insert_with(Instant::now);
+                        let _ = done.send(());
+                    }
+                    Order::Session(session) => {
+                        self.manifest.sessions.pop();
+                        self.manifest.sessions.push(*session);
+                        self.manifest.write(&self.dir)?;
+                    }
+                    Order::Finish => return Ok(()),
+                }
+            }
+            self.journal.commit()?;
+            for done in journalled {
+                let _ = done.send(());
+            }
+            if unsynced_since.take_if(|since| since.elapsed() >= SYNC_INTERVAL).is_some() {
+                self.archive.sync()?;
+            }
+        }
+    }
+
+    fn append(&mut self, site: SpooledSite) -> io::Result<()> {
+        if let Some(closed) = self.archive.append(site)? {
+            self.manifest.archive_files.push(closed);
+            self.manifest.write(&self.dir)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,79 @@
+//! Whether a redirect is followed.
+
+use percent_encoding::{CONTROLS, percent_encode};
+use url::Url;
+use wmrw_shared::domain;
+use wmrw_shared::profile::Limits;
+use wmrw_shared::response::Response;
+use wmrw_shared::visit::RedirectStop;
+
+use crate::plan::{Policy, host_of, requestable};
+
+pub(super) fn is_redirect(response: &Response) -> bool {
+    matches!(response.status, 301 | 302 | 303 | 307 | 308)
+}
+
+/// Where the response to `url` points, if that can be requested.
+pub(super) fn target(url: &Url, response: &Response) -> Option<Url> {
+    let (_, location) = response.headers.iter().find(|(name, _)| *name == "location")?;
+    // Encoding the bytes keeps a path in a legacy charset as the server wrote it.
+    let location = percent_encode(location.trim_ascii(), CONTROLS).to_string();
+    requestable(url.join(&location).ok().filter(|_| !location.is_empty())?)
+}
+
+/// The URLs of one request so far, and what bounds it.
+pub(super) struct Chain<'a> {
+    pub(super) urls: &'a [Url],
+    pub(super) policy: Option<&'a Policy>,
+    pub(super) site_policy: Option<&'a Policy>,
+    pub(super) limits: &'a Limits,
+}
+
+impl Chain<'_> {
+    /// Why the chain must not go on to `target`.
+    pub(super) fn refuses(&self, target: &Url, is_opted_out: bool) -> Option<RedirectStop> {
+        let first_host = self.urls.first().map(host_of).unwrap_or_default();
+        let stays_in_the_site = domain::same_site(first_host, host_of(target));
+        let site_policy =
+            self.site_policy.filter(|_| stays_in_the_site && host_of(target) != first_host);
+        if self.urls.contains(target) {
+            Some(RedirectStop::Loop)
+        } else if is_opted_out {
+            Some(RedirectStop::Disallowed)
+        } else if self.urls.len() > self.limits.max_redirects as usize {
+            Some(RedirectStop::Limit)
+        } else if self.limits.https_only && target.scheme() != "https" {
+            Some(RedirectStop::NotHttps)
+        } else if self.policy.is_some() && !stays_in_the_site {
+            Some(RedirectStop::CrossSite)
+        } else if self.policy.into_iter().chain(site_policy).any(|policy| !policy.allows(target)) {
+            Some(RedirectStop::Disallowed)
+        } else {
+            None
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_location_is_resolved_against_its_hop() {
+        let url = Url::parse("https://b.test/a/b").unwrap();
+        for (location, expected) in [
+            (&b"c#top"[..], Some("https://b.test/a/c")),
+            ("/menü".as_bytes(), Some("https://b.test/men%C3%BC")),
+            (b"/men\xfc", Some("https://b.test/men%FC")),
+            ("//Bücher.test".as_bytes(), Some("https://xn--bcher-kva.test/")),
+            (b"", None),
+            (b"ftp://b.test/", None),
+            (b"https://user@b.test/", None),
+            (b"https://[", None),
+        ] {
+            let headers = [("location", location)].into_iter().collect();
+            let found = target(&url, &Response { headers, ..Response::default() });
+            assert_eq!(found.as_ref().map(Url::as_str), expected);
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! Visits over a scripted transport: what must hold whatever a site answers.
+
+use std::collections::HashMap;
+use std::pin::pin;
+use std::task::{Context, Poll, Waker};
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use url::Url;
+use wmrw_shared::codebook::Codebook;
+use wmrw_shared::profile::{DEFAULT_TOKEN, Profile};
+use wmrw_shared::site::Site;
+use wmrw_shared::visit::{FailureClass, Method, Phase, Status};
+
+use super::*;
+use crate::plan;
+
+/// Every 200 is this text, which serves as robots.txt and points to licences and docs.
+const BODY: &str = "License: https://site.test/rsl.xml\nLicense: https://other.test/rsl.xml\n\
+    License: https://opted-out.test/rsl.xml\nLicense: http://site.test/plain.xml\n\
+    User-agent: *\nDisallow: /private\n# [Docs](https://docs.site.test/)\n";
+
+#[derive(Clone, Debug)]
+enum Reply {
+    Status(u16),
+    /// `{}` stands for a number, so that a chain need not loop.
+    Redirect(&'static str),
+    Fail(Phase),
+    Void(Phase),
+}
+
+struct Script {
+    replies: std::iter::Cycle<std::vec::IntoIter<Reply>>,
+    /// The requests that may have arrived.
+    sent: Vec<(Method, Url)>,
+}
+
+impl Transport for Script {
+    async fn send(&mut self, message: &Message<'_>, _: Duration) -> Result<Sent, Abandoned> {
+        let reply = self.replies.next().unwrap();
+        let failed_in = match reply {
+            Reply::Fail(phase) | Reply::Void(phase) => Some(phase),
+            _ => None,
+        };
+        if failed_in.is_none_or(|phase| phase >= Phase::Headers) {
+            self.sent.push((message.method, message.url.clone()));
+        }
+        let error = failed_in.map(|phase| Failure {
+            class: FailureClass::Timeout,
+            code: "ETIMEDOUT".to_owned(),
+            phase,
+            message: String::new(),
+            status_seen: None,
+        });
+        let mut hop = hop(message, Time::now(), Duration::ZERO, None, error);
+        let mut response = Response { status: 302, body: BODY.into(), ..Response::default() };
+        match reply {
+            Reply::Fail(_) => return Ok(Sent::Done(hop, None)),
+            Reply::Void(_) => return Ok(Sent::Voided(hop)),
+            Reply::Status(status) => response.status = status,
+            Reply::Redirect(to) => {
+                response.headers.push("location", to.replace("{}", &self.sent.len().to_string()));
+            }
+        }
+        hop.status = Some(response.status);
+        Ok(Sent::Done(hop, Some(response)))
+    }
+
+    async fn hold(&mut self, _: Duration) {}
+
+    fn is_opted_out(&self, host: &str) -> bool {
+        host == "opted-out.test"
+    }
+
+    fn forget_failed_names(&mut self) {}
+}
+
+fn conduct(profile: Profile) -> Conduct {
+    let (token, contact) = (DEFAULT_TOKEN.to_owned(), "https://lab.test/".to_owned());
+    Conduct { profile, limits: profile.limits(), codebook: Codebook::built_in(), token, contact }
+}
+
+/// Visits a site that gives `replies` in turn, again and again.
+fn visit(conduct: &Conduct, mut replies: Vec<Reply>) -> (Visit, Vec<(Method, Url)>) {
+    // Our own failures must pass at some point.
+    replies.push(Reply::Status(200));
+    let domain = "site.test".to_owned();
+    let site = Site { domain, rank: None, stratum: None, sample_order: 1, category: None };
+    let mut visit =
+        Visit::new(conduct.profile, site, Status::Collected, DEFAULT_TOKEN, Time::now());
+    let mut planner = plan::planner(conduct, "salt", &HashMap::new(), &mut visit);
+    let mut script = Script { replies: replies.into_iter().cycle(), sent: Vec::new() };
+    let outcome = pin!(conduct_visit(&mut *planner, &mut script, conduct, &mut visit, |_| {}))
+        .poll(&mut Context::from_waker(Waker::noop()));
+    assert!(matches!(outcome, Poll::Ready(Ok(()))));
+    (visit, script.sent)
+}
+
+fn replies() -> impl Strategy<Value = Vec<Reply>> {
+    use prop::sample::select;
+    let phase = || select(&[Phase::Dns, Phase::Connect, Phase::Headers, Phase::Body][..]);
+    let targets = &[
+        "/{}",
+        "/{}",
+        "/",
+        "https://www.site.test/robots.txt",
+        "http://site.test/{}",
+        "https://other.test/{}",
+        "https://opted-out.test/",
+        "mailto:x",
+    ];
+    let reply = prop_oneof![
+        6 => Just(Reply::Status(200)),
+        2 => select(&[304, 403, 404, 404, 429, 503][..]).prop_map(Reply::Status),
+        5 => select(&targets[..]).prop_map(Reply::Redirect),
+        1 => phase().prop_map(Reply::Fail),
+        1 => phase().prop_map(Reply::Void),
+    ];
+    prop::collection::vec(reply, 0..40)
+}
+
+fn check(profile: Profile, property: impl Fn(Visit, Vec<(Method, Url)>)) {
+    let config = ProptestConfig {
+        cases: 400,
+        rng_seed: RngSeed::Fixed(9309),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    };
+    let conduct = conduct(profile);
+    proptest!(config, |(replies in replies())| {
+        let (visit, sent) = visit(&conduct, replies);
+        assert!(sent.iter().all(|(_, url)| url.host_str() != Some("opted-out.test")));
+        for fetch in visit.requests.iter().filter_map(|request| request.fetch()) {
+            assert!(fetch.redirects <= 5 && fetch.retries <= 1 && !fetch.hops.is_empty());
+        }
+        property(visit, sent);
+    });
+}
+
+#[test]
+fn no_answers_take_a_scan_past_its_budget() {
+    check(Profile::Scan, |visit, sent| {
+        let gets = sent.iter().filter(|(method, _)| *method == Method::Get).count();
+        assert!(gets <= 8 && sent.len() <= 8 + 3, "{sent:?}");
+        assert_eq!(visit.requests.len(), visit.plan.len());
+    });
+}
+
+#[test]
+fn a_study_accounts_for_every_probe_and_always_sends_the_pair() {
+    check(Profile::Study, |visit, _| {
+        let mut ids: Vec<_> = visit.requests.iter().map(|request| request.id.clone()).collect();
+        let mut planned = visit.plan.clone();
+        ids.sort();
+        planned.sort();
+        assert_eq!(ids, planned);
+        assert!(visit.requests[..2].iter().all(|request| request.fetch().is_some()));
+        assert!(visit.own_policy.is_some());
+    });
+}
+
+#[test]
+fn the_ledger_never_leaves_https_and_reads_a_hosts_robots_txt_before_its_licence() {
+    check(Profile::Ledger, |_, sent| {
+        assert!(sent.iter().all(|(_, url)| url.scheme() == "https"));
+        let place = |path| {
+            let url = format!("https://other.test{path}");
+            sent.iter().position(|(_, sent)| sent.as_str() == url)
+        };
+        if let Some(license) = place("/rsl.xml") {
+            assert!(place("/robots.txt").is_some_and(|robots| robots < license));
+        }
+    });
+}
+
+#[test]
+fn a_redirect_into_a_disallowed_path_is_not_sent() {
+    let mut replies = vec![Reply::Status(200); 2];
+    replies.extend(vec![Reply::Redirect("/private/{}"); 30]);
+    let (visit, sent) = visit(&conduct(Profile::Study), replies);
+    assert_eq!((visit.counts.urls_requested, sent.len()), (26, 26));
+    assert!(sent.iter().all(|(_, url)| !url.path().starts_with("/private")));
+}
