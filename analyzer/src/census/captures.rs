@@ -1,0 +1,133 @@
+//! Finding the robots.txt responses in WARC files.
+
+use std::collections::VecDeque;
+use std::mem;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, SendError, SyncSender};
+
+use url::Url;
+use warc_like::{Reader, Record};
+use wmrw_shared::response::{Response, Truncation, header_text};
+
+/// Several times the part of a robots.txt that anyone reads.
+const MAX_BLOCK: usize = 4 << 20;
+/// A find is passed on at this size.
+const FIND_BYTES: usize = 256 << 10;
+/// What a capture or a fault is taken to weigh, beside its text.
+const OVERHEAD: usize = 2 << 10;
+/// How many finds a file's reader may be ahead.
+const FINDS_AHEAD: usize = 16;
+
+/// One archived answer to a request for robots.txt.
+pub(super) struct Capture {
+    pub(super) url: String,
+    pub(super) date: Option<String>,
+    pub(super) response: Response,
+}
+
+/// What a stretch of a file held.
+#[derive(Default)]
+pub(super) struct Find {
+    pub(super) captures: Vec<Capture>,
+    pub(super) faults: Vec<String>,
+    pub(super) records: u64,
+    pub(super) revisits: u64,
+    bytes: usize,
+}
+
+/// The finds of `files` in order, with `readers` files being read at once.
+pub(super) fn read_ahead(files: &[PathBuf], readers: usize) -> impl Iterator<Item = Find> {
+    let mut started = files.iter().cloned().map(|file| {
+        let (sender, finds) = mpsc::sync_channel(FINDS_AHEAD);
+        // The thread ends with its file, or as soon as nobody listens.
+        (finds, std::thread::spawn(move || drop(read(&file, &sender))))
+    });
+    let mut reading: VecDeque<_> = started.by_ref().take(readers).collect();
+    std::iter::from_fn(move || {
+        loop {
+            if let Ok(find) = reading.front()?.0.recv() {
+                return Some(find);
+            }
+            if let Err(panic) = reading.pop_front()?.1.join() {
+                std::panic::resume_unwind(panic);
+            }
+            reading.extend(started.next());
+        }
+    })
+}
+
+fn read(file: &Path, sender: &SyncSender<Find>) -> Result<(), SendError<Find>> {
+    let mut find = Find::default();
+    match Reader::open(file).map(|reader| reader.max_block(MAX_BLOCK)) {
+        Err(error) => find.add_fault(error.to_string()),
+        Ok(mut reader) => {
+            while let Some(record) = reader.next_record() {
+                match record {
+                    Ok(record) => find.add(file, &record),
+                    Err(error) => find.add_fault(error.to_string()),
+                }
+                if find.bytes >= FIND_BYTES {
+                    sender.send(mem::take(&mut find))?;
+                }
+            }
+        }
+    }
+    sender.send(find)
+}
+
+impl Find {
+    fn add(&mut self, file: &Path, record: &Record<'_>) {
+        self.records += 1;
+        let Some(url) = record.target_uri().filter(|uri| is_robots_txt(uri)) else {
+            return;
+        };
+        match record.kind() {
+            "revisit" => self.revisits += 1,
+            "response" => match response(record) {
+                Some(response) => {
+                    self.bytes += record.block().len() + url.len() + OVERHEAD;
+                    let date = record.field("WARC-Date").map(str::to_owned);
+                    self.captures.push(Capture { url: url.to_owned(), date, response });
+                }
+                None => self.add_fault(format!(
+                    "{}, offset {}: the record for {url} holds no HTTP response",
+                    file.display(),
+                    record.offset()
+                )),
+            },
+            _ => {}
+        }
+    }
+
+    fn add_fault(&mut self, fault: String) {
+        self.bytes += fault.len() + OVERHEAD;
+        self.faults.push(fault);
+    }
+}
+
+fn is_robots_txt(uri: &str) -> bool {
+    // Most addresses can be ruled out without parsing them.
+    uri.contains("/robots.txt")
+        && Url::parse(uri).is_ok_and(|url| {
+            matches!(url.scheme(), "http" | "https") && url.path() == "/robots.txt"
+        })
+}
+
+fn response(record: &Record<'_>) -> Option<Response> {
+    let mut message = record.http();
+    // Crawlers that keep the raw bytes keep interim responses too.
+    while (100..200).contains(&message.status_line()?.status) && !message.body().is_empty() {
+        message = warc_like::http::Message::parse(message.body());
+    }
+    let truncation = match record.field("WARC-Truncated") {
+        Some(name) => Some(Truncation::from_warc_name(name)),
+        None => (!record.is_whole()).then_some(Truncation::Length),
+    };
+    Some(Response {
+        status: message.status_line()?.status,
+        headers: message.headers().map(|(name, value)| (header_text(name), value)).collect(),
+        body: message.payload().into_owned().into(),
+        truncation,
+        ..Response::default()
+    })
+}

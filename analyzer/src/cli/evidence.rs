@@ -1,0 +1,195 @@
+//! The commands that put the archive's evidence before a person.
+
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+use wmrw_shared::cli::{DataDirArg, conclude, results, tell};
+use wmrw_shared::codebook::Codebook;
+use wmrw_shared::data_dir::DataDir;
+use wmrw_shared::decode::decode;
+use wmrw_shared::opt_out::OptOuts;
+use wmrw_shared::profile::Profile;
+use wmrw_shared::text::counted;
+use wmrw_shared::visit::Hop;
+
+use super::archive::open_archive;
+use crate::evidence::{self, Draw, Story, TokenStory};
+use crate::reading::read_site;
+use crate::records::BuildInfo;
+
+#[derive(clap::Subcommand)]
+pub(super) enum Command {
+    /// Tell one site's story: what was sent, who refused, and why each file passed or failed
+    #[command(
+        after_help = "Example:\n  analyzer explain example.com --data-dir data --token GPTBot"
+    )]
+    Explain(ExplainArgs),
+    /// Print an archived response
+    #[command(after_help = "Examples:
+  analyzer show example.com robots-txt --data-dir data
+  analyzer show example.com home-html --data-dir data --body > home.html")]
+    Show(ShowArgs),
+    /// Draw 20 responses that match an edge signature, for a person to check
+    #[command(after_help = "Example:\n  analyzer draw akamai-access-denied --data-dir data")]
+    Draw(DrawArgs),
+}
+
+#[derive(clap::Args)]
+struct Source {
+    #[command(flatten)]
+    data: DataDirArg,
+    /// The codebook to read with [default: that of the last build, or the built-in one]
+    #[arg(long, value_name = "FILE")]
+    codebook: Option<PathBuf>,
+}
+
+impl Source {
+    fn open(&self) -> Result<(DataDir, Codebook)> {
+        let dir = self.data.dir();
+        let codebook = match &self.codebook {
+            None if dir.records().exists() => BuildInfo::read(&dir.records())?.codebook,
+            file => Codebook::load(file.as_deref())?,
+        };
+        Ok((dir, codebook))
+    }
+}
+
+#[derive(clap::Args)]
+pub(super) struct ExplainArgs {
+    /// The site
+    domain: String,
+    #[command(flatten)]
+    source: Source,
+    /// Also say what robots.txt tells this crawler, listed in the codebook or not
+    #[arg(long, value_name = "NAME")]
+    token: Option<String>,
+    /// The path whose deciding lines are quoted
+    #[arg(long, default_value = "/", requires = "token")]
+    path: String,
+}
+
+#[derive(clap::Args)]
+pub(super) struct ShowArgs {
+    /// The site
+    domain: String,
+    /// The probe's id, such as robots-txt or llms-txt
+    probe: String,
+    #[command(flatten)]
+    data: DataDirArg,
+    /// Which hop of a redirect or retry, from 1 [default: the last]
+    #[arg(long, value_name = "N")]
+    hop: Option<usize>,
+    /// Only the decoded body, byte for byte, for a file or a pipe
+    #[arg(long)]
+    body: bool,
+}
+
+#[derive(clap::Args)]
+pub(super) struct DrawArgs {
+    /// The signature's id in the codebook
+    signature: String,
+    #[command(flatten)]
+    source: Source,
+    /// Any text; another seed gives another draw
+    #[arg(long, value_name = "TEXT", default_value = "hand-check")]
+    seed: String,
+    /// Where to write the responses and the sheet [default: DIR/draws/SIGNATURE]
+    #[arg(long, value_name = "FOLDER")]
+    out: Option<PathBuf>,
+}
+
+impl Command {
+    pub(super) fn run(self) -> Result<ExitCode> {
+        let mut out = BufWriter::new(results());
+        let code = match self {
+            Self::Explain(args) => args.run(&mut out),
+            Self::Show(args) => args.run(&mut out),
+            Self::Draw(args) => args.run(&mut out),
+        }?;
+        out.flush()?;
+        Ok(code)
+    }
+}
+
+impl ExplainArgs {
+    fn run(self, out: &mut impl Write) -> Result<ExitCode> {
+        ensure!(self.path.starts_with('/'), "--path must start with /");
+        let (dir, codebook) = &self.source.open()?;
+        let site = &evidence::latest_visit(dir, &open_archive(dir)?, &self.domain)?;
+        let record = (site.visit.profile == Profile::Study).then(|| read_site(site, codebook));
+        let record = record.as_ref();
+        Story { site, record, codebook }.write(out)?;
+        if let Some(token) = &self.token {
+            TokenStory { site, record, codebook, token, path: &self.path }.write(out)?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+impl ShowArgs {
+    fn run(self, out: &mut impl Write) -> Result<ExitCode> {
+        ensure!(
+            !(self.body && io::stdout().is_terminal()),
+            "--body writes a site's raw bytes, which a terminal would obey; send them to a file"
+        );
+        let dir = &self.data.dir();
+        let site = evidence::latest_visit(dir, &open_archive(dir)?, &self.domain)?;
+        let (hop, hops) = evidence::hop_of(&site.visit, &self.probe, self.hop)?;
+        for (number, hop) in (1..).zip(hops) {
+            tell(format!("Hop {number}: {}", describe(hop)));
+        }
+        ensure!(!site.visit.purged, "the responses of this visit have been purged");
+        let response = site.response(hop).context("that hop got no response")?;
+        let body_cap = site.visit.profile.limits().body_cap;
+        match self.body {
+            true => out.write_all(&decode(response, body_cap).bytes)?,
+            false => evidence::write_response(out, response, body_cap)?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn describe(hop: &Hop) -> String {
+    let address = hop.remote_ip.map(|ip| format!(" ({ip})")).unwrap_or_default();
+    let outcome = match &hop.error {
+        Some(error) => format!("{} ({})", error.class, error.code),
+        None => hop.status.unwrap_or_default().to_string(),
+    };
+    format!("{}{address} at {}: {outcome}", hop.url, hop.started_at)
+}
+
+impl DrawArgs {
+    fn run(self, out: &mut impl Write) -> Result<ExitCode> {
+        let (dir, codebook) = self.source.open()?;
+        let id = &self.signature;
+        ensure!(
+            codebook.edge_signature(id).is_some(),
+            "the codebook has no edge signature {id:?}; `analyzer codebook` lists them"
+        );
+        let index = open_archive(&dir)?;
+        let opt_outs = OptOuts::read(&dir.opt_out())?;
+        let draw = Draw::from_archive(&index, &opt_outs, &codebook, id, &self.seed)?;
+        for fault in &draw.faults {
+            tell(format!("not searched: {fault}"));
+        }
+        let responses = counted(draw.matching_responses, "response");
+        writeln!(out, "{id} matches {responses} of {}.", counted(draw.matching_sites, "site"))?;
+        if draw.size() > 0 {
+            let name = id.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+            let folder = self.out.unwrap_or_else(|| dir.root().join("draws").join(name));
+            draw.write(&folder)?;
+            let (size, seed) = (draw.size(), serde_json::to_string(&self.seed)?);
+            writeln!(
+                out,
+                "Drew {size} into {}. Read each file, fill in sheet.csv, and add the result to the \
+                 signature in the codebook, whatever it is:\n  \"handCheck\": {{\"drawn\": {size}, \
+                 \"agreed\": N, \"seed\": {seed}, \"by\": \"NAME\", \"on\": \"YYYY-MM-DD\"}}\n\
+                 \"verifiedOn\" needs a \"sourceUrl\" and at least 19 of 20.",
+                folder.display()
+            )?;
+        }
+        conclude(out, draw.faults.is_empty())
+    }
+}

@@ -1,0 +1,49 @@
+//! The observed bodies, each stored once under its SHA-256.
+
+use std::fs;
+use std::io;
+use std::path::PathBuf;
+
+use wmrw_shared::data_dir::DataDir;
+use wmrw_shared::files;
+use wmrw_shared::hash::sha256_hex;
+
+/// The folder `artifacts/`.
+pub(super) struct Artifacts(PathBuf);
+
+impl Artifacts {
+    pub(super) fn of(dir: &DataDir) -> Self {
+        Self(dir.artifacts())
+    }
+
+    /// Stores `body` durably, unless its name is taken. The caller is the ledger's only writer.
+    pub(super) fn keep(&self, sha256: &str, body: &[u8]) -> io::Result<()> {
+        let path = self.0.join(sha256);
+        if path.try_exists().map_err(|error| files::at(&path, error))? {
+            return Ok(());
+        }
+        fs::create_dir_all(&self.0)
+            .and_then(|()| files::sync_parent(&self.0))
+            .map_err(|error| files::at(&self.0, error))?;
+        files::replace(&path, body)
+    }
+
+    /// The body with this hash. A file with other content is an error.
+    pub(super) fn read(&self, sha256: &str) -> io::Result<Vec<u8>> {
+        if !is_sha256(sha256) {
+            return Err(io::Error::other("the artifact's name is not a SHA-256"));
+        }
+        let path = self.0.join(sha256);
+        let fault = |what| io::Error::other(format!("the artifact {} {what}", path.display()));
+        match fs::read(&path) {
+            Ok(body) if sha256_hex(&body) == sha256 => Ok(body),
+            Ok(_) => Err(fault("has changed")),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Err(fault("is missing")),
+            Err(error) => Err(files::at(&path, error)),
+        }
+    }
+}
+
+pub(super) fn is_sha256(text: &str) -> bool {
+    text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}

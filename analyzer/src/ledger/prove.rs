@@ -1,0 +1,188 @@
+//! A bundle that shows what a domain published at some time, to someone without our software.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use warc_like::{Codec, NewRecord, Reader, Writer};
+use wmrw_shared::archive::{Entry, Index};
+use wmrw_shared::files;
+use wmrw_shared::time::Time;
+
+use super::append::{find_record, signals};
+use super::chain::{Checkpoint, heads_text};
+use super::timeline::{Check, Document, Timelines, timelines};
+use super::verify::{events_under, replay};
+use super::{Ledger, NOTICE};
+
+/// A bundle's format, which `check.sh` asks for.
+const FORMAT: &str = "wmrw-proof/1";
+
+/// The lines in `docs/ledger.md` that check a bundle.
+const CHECK_SCRIPT: &str = include_str!("check.sh");
+
+const GUIDE: &str = "\
+To check this bundle, take the checkpoint from where the ledger's keeper published it, not from
+this file, and run `sh check.sh CHECKPOINT` in this folder. The script is a few lines to read.
+
+  events.jsonl  The events above. The check covers this file; this text only describes it.
+  chains/       This domain's events up to the checkpoint. Each chainHash is the SHA-256 of
+                prevHash, a line feed and the payload, which is written in RFC 8785 form.
+  heads.txt     The last hash of every chain in the ledger. Its SHA-256 is the checkpoint.
+  artifacts/    The observed bodies, named by their SHA-256.
+  records.warc  The requests and responses of those visits, and of any that a 304 confirmed.
+                The check finds the events' record ids here, and checks no header or body in
+                this file. The bodies that the checkpoint vouches for are those in artifacts/.";
+
+/// What is to be shown.
+pub(crate) struct Claim {
+    pub(crate) domain: String,
+    pub(crate) at: Time,
+    /// The checkpoint that the proof leads to; the ledger's latest if none is named.
+    pub(crate) checkpoint: Option<Checkpoint>,
+}
+
+/// A bundle's files by their paths within it.
+type Bundle = BTreeMap<PathBuf, Vec<u8>>;
+
+/// Writes the bundle to the new folder `out`, and returns its summary.
+pub(crate) fn prove(ledger: &Ledger, claim: &Claim, out: &Path) -> Result<String> {
+    let Claim { domain, at, .. } = claim;
+    ensure!(
+        !ledger.opt_outs()?.covers(domain),
+        "{domain} has opted out in {}, so its events are not handed out",
+        ledger.dir.opt_out().display()
+    );
+    let chains = replay(ledger, |_| Ok(()))?;
+    let (checkpoint, events) = match &claim.checkpoint {
+        Some(checkpoint) => (checkpoint.clone(), events_under(ledger, checkpoint)?),
+        None => (chains.checkpoint(), chains.events),
+    };
+    let timelines = timelines(ledger, domain)?;
+    let shown = standing_at(&timelines, *at)?;
+    ensure!(
+        shown.iter().all(|(_, check)| check.event.id <= events),
+        "the checkpoint {checkpoint} is older than the last visit before {at}; name a later one"
+    );
+
+    let mut bundle = Bundle::new();
+    let mut summary = format!(
+        "{domain}: the last checks up to {at}.\nEach shows its own moment, and no other.\n\n"
+    );
+    for (document, check) in &shown {
+        writeln!(summary, "{document}\n  {}  {}", check.payload.observed_at, check.outcome())?;
+        add_line(&mut bundle, "events.jsonl", check);
+        if let Some(sha256) = &check.payload.artifact_sha256 {
+            bundle.insert(Path::new("artifacts").join(sha256), ledger.artifacts.read(sha256)?);
+        }
+    }
+    writeln!(summary, "\nCheckpoint: {checkpoint}\n\n{NOTICE}")?;
+    let mut chained: Vec<&Check> = timelines.values().flatten().collect();
+    chained.sort_by_key(|check| check.event.id);
+    for check in chained.into_iter().take_while(|check| check.event.id <= events) {
+        add_line(&mut bundle, &format!("chains/{}.jsonl", check.payload.signal), check);
+    }
+    let visits = shown.iter().map(|(_, check)| check.event.visit.as_str()).collect();
+    let records = warc_records(ledger, domain, &visits)
+        .context("the proof needs the archive; `analyzer archive check` shows what is damaged")?;
+    bundle.insert("records.warc".into(), records);
+    bundle.insert("heads.txt".into(), heads_text(&ledger.heads_at(events)?).into());
+    bundle.insert("format.txt".into(), format!("{FORMAT}\n").into());
+    bundle.insert("check.sh".into(), CHECK_SCRIPT.into());
+    bundle.insert("README.txt".into(), format!("{summary}\n{GUIDE}\n").into());
+    write_folder(&bundle, out)?;
+    Ok(summary)
+}
+
+fn add_line(bundle: &mut Bundle, file: &str, check: &Check) {
+    bundle.entry(file.into()).or_default().extend((check.event.line() + "\n").bytes());
+}
+
+/// For each document of the last visit that had an answer by `at`, its last check by then. Where
+/// that is no clear answer, the last clear answer comes with it, under its own date.
+fn standing_at(timelines: &Timelines, at: Time) -> Result<Vec<(&Document, &Check)>> {
+    let all = || timelines.values().flatten();
+    let by_then = all().filter(|check| check.payload.observed_at <= at);
+    let Some(visit) = by_then.map(|check| check.nth_visit).max() else {
+        let first = all().map(|check| check.payload.observed_at).min().unwrap_or(at);
+        bail!("nothing had been observed by {at}; the domain's first event is of {first}");
+    };
+    let mut shown = Vec::new();
+    for (document, checks) in timelines {
+        if checks.iter().all(|check| check.nth_visit != visit) {
+            continue;
+        }
+        let mut by_then = checks.iter().rev().filter(|check| check.payload.observed_at <= at);
+        let Some(last) = by_then.next() else { continue };
+        shown.push((document, last));
+        if !last.payload.state.is_clear() {
+            let clear = by_then.find(|check| check.payload.state.is_clear());
+            shown.extend(clear.map(|check| (document, check)));
+        }
+    }
+    Ok(shown)
+}
+
+/// The records of these visits and of those that their 304s refer to, as an uncompressed WARC.
+fn warc_records(ledger: &Ledger, domain: &str, visits: &BTreeSet<&str>) -> Result<Vec<u8>> {
+    let index = Index::open(&ledger.dir)?;
+    let entries = index.find(domain)?;
+    let mut places = BTreeSet::new();
+    for &visit in visits {
+        let place = entries.iter().position(|entry| entry.started_at.to_string() == visit);
+        let place = place.with_context(|| format!("the visit of {visit} is not there"))?;
+        places.insert(place);
+        let site = index.read(&entries[place])?;
+        for id in signals(&site).filter_map(|(_, request)| request.fetch()?.revalidates.as_ref()) {
+            places.insert(find_record(&index, &entries[..place], id)?.0);
+        }
+    }
+    let mut warc = Vec::new();
+    places.into_iter().try_for_each(|place| copy_visit(&index, &entries[place], &mut warc))?;
+    Ok(warc)
+}
+
+fn copy_visit(index: &Index, entry: &Entry, warc: &mut Vec<u8>) -> Result<()> {
+    let file = index.files().iter().find(|file| file.name() == &*entry.location.file);
+    let path = file.context("its file is not there")?.path();
+    let source = File::open(path).map_err(|error| files::at(path, error))?;
+    let mut reader = Reader::with_range(source, path, entry.location.range())?;
+    while let Some(record) = reader.next_record() {
+        let record = record?;
+        if let Err(fault) = record.verify() {
+            bail!("{}, offset {}: {fault}", path.display(), record.offset());
+        }
+        Writer::new(&mut *warc, Codec::Plain)
+            .write(&NewRecord::like(&record), &[record.block()])?;
+    }
+    Ok(())
+}
+
+/// The folder appears whole or not at all, and replaces nothing.
+fn write_folder(bundle: &Bundle, out: &Path) -> Result<()> {
+    let is_same = |(name, content): (&PathBuf, &Vec<u8>)| {
+        fs::read(out.join(name)).is_ok_and(|found| found == *content)
+    };
+    if bundle.iter().all(is_same) {
+        return Ok(());
+    }
+    let is_free = !out.exists() || out.read_dir().is_ok_and(|mut names| names.next().is_none());
+    ensure!(is_free, "{} exists; remove it, or name another folder with --out", out.display());
+    let write = || -> std::io::Result<()> {
+        let out = std::path::absolute(out)?;
+        let parent = out.parent().unwrap_or(&out);
+        fs::create_dir_all(parent)?;
+        let draft = tempfile::Builder::new().prefix(".proof-").tempdir_in(parent)?;
+        let folder = draft.path().join("proof");
+        for subfolder in ["artifacts", "chains"] {
+            fs::create_dir_all(folder.join(subfolder))?;
+        }
+        for (name, content) in bundle {
+            fs::write(folder.join(name), content)?;
+        }
+        fs::rename(folder, &out)
+    };
+    Ok(write().map_err(|error| files::at(out, error))?)
+}

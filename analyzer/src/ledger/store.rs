@@ -1,0 +1,250 @@
+//! The SQLite file.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use rusqlite::{Connection, OpenFlags, Params, Row, params};
+use wmrw_shared::data_dir::DataDir;
+use wmrw_shared::opt_out::OptOuts;
+use wmrw_shared::version;
+
+use super::artifacts::Artifacts;
+use super::damage::Broken;
+use super::event::Event;
+
+/// `WMRL`.
+const APPLICATION_ID: i64 = 0x574d_524c;
+const SCHEMA_VERSION: i64 = 1;
+/// How long to wait for another command that holds the file.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+const TABLE: &str = "
+CREATE TABLE events (
+    id INTEGER PRIMARY KEY,
+    batch INTEGER NOT NULL,
+    visit TEXT NOT NULL,
+    domain TEXT NOT NULL,
+    signal TEXT NOT NULL,
+    payload TEXT NOT NULL,
+    prev_hash TEXT NOT NULL,
+    chain_hash TEXT NOT NULL,
+    seal TEXT NOT NULL
+) STRICT;
+CREATE INDEX events_by_visit ON events (domain, visit);";
+
+// A REPLACE deletes without firing the delete trigger. `id` is the only unique key, so a row that
+// must take the next one cannot displace another.
+const TRIGGERS: &str = "
+CREATE TRIGGER IF NOT EXISTS events_no_update BEFORE UPDATE ON events
+BEGIN SELECT RAISE(ABORT, 'the ledger is append-only: an event cannot be updated'); END;
+CREATE TRIGGER IF NOT EXISTS events_no_delete BEFORE DELETE ON events
+BEGIN SELECT RAISE(ABORT, 'the ledger is append-only: an event cannot be deleted'); END;
+CREATE TRIGGER IF NOT EXISTS events_no_replace BEFORE INSERT ON events
+WHEN NEW.id IS NOT (SELECT coalesce(max(id), 0) + 1 FROM events)
+BEGIN SELECT RAISE(ABORT, 'the ledger is append-only: an event must take the next id'); END;";
+
+const COLUMNS: &str = "id, batch, visit, domain, signal, payload, prev_hash, chain_hash, seal";
+
+/// A data directory's events and artifacts.
+pub(crate) struct Ledger {
+    db: Connection,
+    path: PathBuf,
+    pub(super) dir: DataDir,
+    pub(super) artifacts: Artifacts,
+}
+
+impl Ledger {
+    /// Opens a ledger that exists.
+    pub(crate) fn open(dir: &DataDir) -> Result<Self> {
+        let missing = || {
+            let root = dir.root().display();
+            format!("{root} has no ledger; run `analyzer ledger append`, or check --data-dir")
+        };
+        ensure!(dir.ledger().exists(), missing());
+        // With the right to write, where we have it, SQLite can undo an append that crashed.
+        let ledger = Self::connect(dir, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        ensure!(ledger.has_schema()?, missing());
+        Ok(ledger)
+    }
+
+    /// Opens a ledger of which a checkpoint was published. That it is gone is then a finding,
+    /// unless nothing shows that this is its data directory.
+    pub(crate) fn open_published(dir: &DataDir) -> Result<Self> {
+        let is_gone = match dir.ledger().exists() {
+            true => !Self::connect(dir, OpenFlags::SQLITE_OPEN_READ_WRITE)?.has_schema()?,
+            false => dir.artifacts().exists(),
+        };
+        if is_gone {
+            bail!(Broken(format!(
+                "{} is empty or missing, so it reaches no checkpoint; restore it, or make it anew \
+                 with `analyzer ledger append`",
+                dir.ledger().display()
+            )));
+        }
+        Self::open(dir)
+    }
+
+    /// Opens or creates a ledger as its only writer. Nothing is kept before [`Ledger::commit`].
+    pub(super) fn begin(dir: &DataDir) -> Result<Self> {
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE;
+        let ledger = Self::connect(dir, flags)?;
+        // A checkpoint may be published at once, so even the journal's removal is synced.
+        ledger.run("PRAGMA synchronous = EXTRA; BEGIN IMMEDIATE;")?;
+        if !ledger.has_schema()? {
+            ledger.run(&format!(
+                "PRAGMA application_id = {APPLICATION_ID};
+                 PRAGMA user_version = {SCHEMA_VERSION}; {TABLE}"
+            ))?;
+        }
+        ledger.run(TRIGGERS)?;
+        Ok(ledger)
+    }
+
+    pub(super) fn commit(self) -> Result<()> {
+        self.run("COMMIT")
+    }
+
+    fn connect(dir: &DataDir, flags: OpenFlags) -> Result<Self> {
+        let path = dir.ledger();
+        // SQLite would take a relative path that starts with `file:` for a URI.
+        let db = Connection::open_with_flags(std::path::absolute(&path)?, flags)
+            .and_then(|db| db.busy_timeout(PATIENCE).map(|()| db))
+            .with_context(|| path.display().to_string())?;
+        Ok(Self { db, path, dir: dir.clone(), artifacts: Artifacts::of(dir) })
+    }
+
+    /// `false` for an empty file, which is what a crash in the first append leaves.
+    fn has_schema(&self) -> Result<bool> {
+        let path = self.path.display();
+        let stamp = (self.number("PRAGMA application_id")?, self.number("PRAGMA user_version")?);
+        if let (APPLICATION_ID, found) = stamp {
+            let [found, newest] = [found, SCHEMA_VERSION].map(|it| format!("wmrw-ledger/{it}"));
+            version::refuse_newer(&found, &newest).with_context(|| path.to_string())?;
+        }
+        match stamp {
+            (APPLICATION_ID, SCHEMA_VERSION) if self.has_table()? => Ok(true),
+            (APPLICATION_ID, SCHEMA_VERSION) => bail!(Broken(format!(
+                "{path} has lost its table of events; restore it, or move it away and run \
+                 `analyzer ledger append`"
+            ))),
+            (0, 0) if self.number("SELECT count(*) FROM sqlite_schema")? == 0 => Ok(false),
+            _ => bail!("{path} is not a ledger's database; move it away, or check --data-dir"),
+        }
+    }
+
+    fn has_table(&self) -> Result<bool> {
+        let found = self.texts("SELECT name FROM pragma_table_info('events')")?;
+        Ok(COLUMNS.split(", ").all(|column| found.iter().any(|name| name == column)))
+    }
+
+    pub(super) fn insert(&self, event: &Event) -> Result<()> {
+        let Event { id, batch, visit, domain, signal, payload, prev_hash, chain_hash, seal } =
+            event;
+        let sql = format!("INSERT INTO events ({COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)");
+        let values =
+            params![id, batch, visit, domain, signal, payload, prev_hash, chain_hash, seal];
+        self.named(self.db.execute(&sql, values)).map(drop)
+    }
+
+    /// Calls `each` with every event, in the order of appending.
+    pub(super) fn for_each(&self, each: impl FnMut(Event) -> Result<()>) -> Result<()> {
+        self.select("", [], each)
+    }
+
+    pub(super) fn event(&self, id: i64) -> Result<Event> {
+        let sql = format!("SELECT {COLUMNS} FROM events WHERE id = ?");
+        self.named(self.db.query_row(&sql, [id], event_of))
+    }
+
+    /// One domain's events, in the order of appending.
+    pub(super) fn events_of(&self, domain: &str) -> Result<Vec<Event>> {
+        let mut events = Vec::new();
+        self.select("WHERE domain = ?", [domain], |event| {
+            events.push(event);
+            Ok(())
+        })?;
+        Ok(events)
+    }
+
+    pub(super) fn has_visit(&self, domain: &str, visit: &str) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM events WHERE domain = ? AND visit = ?)";
+        self.named(self.db.query_row(sql, [domain, visit], |row| row.get(0)))
+    }
+
+    pub(super) fn domains(&self) -> Result<Vec<String>> {
+        self.texts("SELECT DISTINCT domain FROM events ORDER BY domain")
+    }
+
+    /// The head of each chain when the ledger had `events` events.
+    pub(super) fn heads_at(&self, events: i64) -> Result<Vec<String>> {
+        self.texts(&format!(
+            "SELECT chain_hash FROM events WHERE id IN
+                 (SELECT max(id) FROM events WHERE id <= {events} GROUP BY domain, signal)"
+        ))
+    }
+
+    /// What SQLite finds wrong with the file itself.
+    pub(super) fn file_fault(&self) -> Result<Option<String>> {
+        Ok(self.texts("PRAGMA integrity_check(1)")?.into_iter().find(|finding| finding != "ok"))
+    }
+
+    /// Whether the triggers that keep the table append-only are there.
+    pub(crate) fn is_guarded(&self) -> Result<bool> {
+        let sql = "SELECT count(*) FROM sqlite_schema WHERE type = 'trigger'
+                   AND name IN ('events_no_update', 'events_no_delete', 'events_no_replace')";
+        Ok(self.number(sql)? == 3)
+    }
+
+    pub(super) fn opt_outs(&self) -> Result<OptOuts> {
+        Ok(OptOuts::read(&self.dir.opt_out())?)
+    }
+
+    fn select(
+        &self,
+        filter: &str,
+        values: impl Params,
+        mut each: impl FnMut(Event) -> Result<()>,
+    ) -> Result<()> {
+        let sql = format!("SELECT {COLUMNS} FROM events {filter} ORDER BY id");
+        let mut statement = self.named(self.db.prepare(&sql))?;
+        let mut events = self.named(statement.query_map(values, event_of))?;
+        events.try_for_each(|event| each(self.named(event)?))
+    }
+
+    fn texts(&self, sql: &str) -> Result<Vec<String>> {
+        let mut statement = self.named(self.db.prepare(sql))?;
+        self.named(statement.query_map([], |row| row.get(0)).and_then(Iterator::collect))
+    }
+
+    fn number(&self, sql: &str) -> Result<i64> {
+        self.named(self.db.query_row(sql, [], |row| row.get(0)))
+    }
+
+    fn run(&self, sql: &str) -> Result<()> {
+        self.named(self.db.execute_batch(sql))
+    }
+
+    fn named<T>(&self, result: rusqlite::Result<T>) -> Result<T> {
+        result.with_context(|| self.path.display().to_string())
+    }
+}
+
+/// A column that is no longer text still makes an event, so that `verify` can name it.
+fn event_of(row: &Row<'_>) -> rusqlite::Result<Event> {
+    let text = |column: usize| -> rusqlite::Result<String> {
+        let value = row.get_ref(column)?;
+        Ok(String::from_utf8_lossy(value.as_bytes().unwrap_or_default()).into_owned())
+    };
+    Ok(Event {
+        id: row.get(0)?,
+        batch: row.get(1).unwrap_or_default(),
+        visit: text(2)?,
+        domain: text(3)?,
+        signal: text(4)?,
+        payload: text(5)?,
+        prev_hash: text(6)?,
+        chain_hash: text(7)?,
+        seal: text(8)?,
+    })
+}

@@ -1,0 +1,121 @@
+//! One domain's events, by document and in the order of time.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::{fmt, io};
+
+use anyhow::{Context, Result, ensure};
+use wmrw_shared::codebook::Codebook;
+use wmrw_shared::text::printable;
+
+use super::Ledger;
+use super::event::{Event, Payload, Signal};
+use super::meaning::{Difference, Meaning};
+
+/// What is followed through time. Only licences are told apart by their URLs.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Document {
+    signal: Signal,
+    license_url: Option<String>,
+}
+
+impl fmt::Display for Document {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.signal, &self.license_url) {
+            (Signal::RobotsTxt, _) => f.write_str("robots.txt"),
+            (Signal::LlmsTxt, _) => f.write_str("llms.txt"),
+            (Signal::Rsl, Some(url)) => write!(f, "licence {}", printable(url)),
+            (Signal::Rsl, None) => f.write_str("licence"),
+        }
+    }
+}
+
+/// An event, read.
+pub(super) struct Check {
+    pub(super) event: Event,
+    pub(super) payload: Payload,
+    /// The place of its visit among the domain's.
+    pub(super) nth_visit: usize,
+}
+
+impl Check {
+    /// What came of it, in a line.
+    pub(super) fn outcome(&self) -> String {
+        let payload = &self.payload;
+        let mut text = payload.state.to_string();
+        match (&payload.error, &payload.artifact_sha256, payload.http_status) {
+            (Some(cause), _, _) => text += &format!(": {}", cause.message),
+            (_, Some(sha256), _) => text += &format!(", body {sha256:.12}"),
+            (_, _, Some(status)) => text += &format!(" ({status})"),
+            _ => {}
+        }
+        if let Some(url) = payload.final_url.as_ref().filter(|_| payload.final_url != payload.url) {
+            text += &format!(", at {url}");
+        }
+        if payload.content_type_differs {
+            let found = payload.content_type.as_deref().unwrap_or("none");
+            text += &format!("; the content type differed ({found})");
+        }
+        if let Some(error) = &payload.parse_error {
+            text += &format!("; parsing failed ({error})");
+        }
+        printable(&text).into_owned()
+    }
+}
+
+/// The checks of each document, oldest first.
+pub(super) type Timelines = BTreeMap<Document, Vec<Check>>;
+
+/// A domain's timelines. It is an error if it has none.
+pub(super) fn timelines(ledger: &Ledger, domain: &str) -> Result<Timelines> {
+    let events = ledger.events_of(domain)?;
+    ensure!(
+        !events.is_empty(),
+        "the ledger has no event for {}; check the name, or run `analyzer ledger append`",
+        printable(domain)
+    );
+    let visits: BTreeSet<String> = events.iter().map(|event| event.visit.clone()).collect();
+    let visits = Vec::from_iter(visits);
+    let mut timelines = Timelines::new();
+    for event in events {
+        let payload: Payload = serde_json::from_str(&event.payload).with_context(|| {
+            format!("event {} cannot be read; run `analyzer ledger verify`", event.id)
+        })?;
+        let license_url = payload.url.clone().filter(|_| payload.signal == Signal::Rsl);
+        let nth_visit = visits.partition_point(|visit| *visit < event.visit);
+        let checks = timelines.entry(Document { signal: payload.signal, license_url }).or_default();
+        checks.push(Check { event, payload, nth_visit });
+    }
+    // A visit from a restored archive file is appended after later ones.
+    timelines.values_mut().for_each(|checks| checks.sort_by_key(|check| check.nth_visit));
+    Ok(timelines)
+}
+
+/// What a clear answer found.
+///
+/// Both sides of a comparison are read from their artifacts by today's parser, so that a new
+/// parser or codebook never looks like a change by the site.
+pub(super) struct Version {
+    pub(super) body: Option<Vec<u8>>,
+    pub(super) meaning: Meaning,
+}
+
+impl Version {
+    pub(super) fn of(payload: &Payload, ledger: &Ledger, codebook: &Codebook) -> io::Result<Self> {
+        let artifact = payload.artifact_sha256.as_deref();
+        let body = artifact.map(|sha256| ledger.artifacts.read(sha256)).transpose()?;
+        Ok(Self { meaning: Meaning::of(payload.signal, body.as_deref(), codebook), body })
+    }
+}
+
+/// How the meaning differs between two versions. If one is lost, it counts as changed.
+pub(super) fn differences(
+    before: &io::Result<Version>,
+    after: &io::Result<Version>,
+) -> Vec<Difference> {
+    match (before, after) {
+        (Ok(before), Ok(after)) => before.meaning.differences(&after.meaning),
+        (Err(lost), _) | (_, Err(lost)) => {
+            vec![Difference::unspecific(&format!("the body ({lost})"))]
+        }
+    }
+}

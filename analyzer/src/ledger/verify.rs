@@ -1,0 +1,85 @@
+//! Recomputes the chains and the artifacts, and holds the ledger to checkpoints.
+
+use std::collections::HashSet;
+use std::io::Write;
+
+use anyhow::{Result, bail};
+use wmrw_shared::text::counted;
+
+use super::Ledger;
+use super::chain::{Chains, Checkpoint};
+use super::damage::Broken;
+use super::event::Payload;
+
+/// Checks everything, and says what it found sound. The first fault is the error.
+pub(crate) fn verify(
+    ledger: &Ledger,
+    published: &[Checkpoint],
+    out: &mut impl Write,
+) -> Result<()> {
+    let mut artifacts = HashSet::new();
+    let chains = replay(ledger, |payload| match payload.artifact_sha256 {
+        Some(sha256) if artifacts.insert(sha256.clone()) => {
+            ledger.artifacts.read(&sha256).map(drop).map_err(|error| error.to_string())
+        }
+        _ => Ok(()),
+    })?;
+    if let Some(fault) = ledger.file_fault()? {
+        bail!(Broken(format!("{} is corrupt: {fault}", ledger.dir.ledger().display())));
+    }
+    let covered = published.iter().map(|checkpoint| events_under(ledger, checkpoint));
+    let covered = covered.collect::<Result<Vec<_>>>()?;
+    writeln!(
+        out,
+        "Sound: {} in {}, {}.\nCheckpoint now: {}",
+        counted(chains.events as u64, "event"),
+        counted(chains.count() as u64, "chain"),
+        counted(artifacts.len() as u64, "artifact"),
+        chains.checkpoint(),
+    )?;
+    for (checkpoint, events) in published.iter().zip(covered) {
+        let events = counted(events as u64, "event");
+        writeln!(out, "Holds: {checkpoint} covers the first {events}.")?;
+    }
+    Ok(())
+}
+
+/// Follows every chain to its head, holding each event to `check` as well.
+pub(super) fn replay(
+    ledger: &Ledger,
+    mut check: impl FnMut(Payload) -> Result<(), String>,
+) -> Result<Chains> {
+    let mut chains = Chains::default();
+    ledger.for_each(|event| {
+        chains.follow(&event).and_then(&mut check).map_err(|cause| {
+            let place = format!("{}, {}, visit of {}", event.domain, event.signal, event.visit);
+            Broken(format!("event {} ({place}): {cause}", event.id)).into()
+        })
+    })?;
+    Ok(chains)
+}
+
+/// How many events the ledger had at `checkpoint`. Its chains must have been replayed.
+pub(super) fn events_under(ledger: &Ledger, checkpoint: &Checkpoint) -> Result<i64> {
+    // Checkpoints fall between appends, unless the ledger was since made anew from the archive.
+    for at_every_event in [false, true] {
+        let (mut chains, mut found) = (Chains::default(), None);
+        ledger.for_each(|event| {
+            let is_candidate = found.is_none() && (at_every_event || event.batch != chains.batch);
+            if is_candidate && chains.checkpoint() == *checkpoint {
+                found = Some(chains.events);
+            }
+            chains.advance(&event);
+            Ok(())
+        })?;
+        if let Some(events) =
+            found.or((chains.checkpoint() == *checkpoint).then_some(chains.events))
+        {
+            return Ok(events);
+        }
+    }
+    bail!(Broken(format!(
+        "the ledger does not reach the checkpoint {checkpoint}: its tail was cut off, its events \
+         were rewritten, or the checkpoint is another ledger's"
+    )))
+}

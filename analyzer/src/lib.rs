@@ -1,0 +1,66 @@
+//! Turns an archive of what sites answered into site records, and those into figures.
+//!
+//! This crate is the `analyzer` program, and a small library for counting from its records:
+//! [`read_records`] gives each [`Record`], and a [`RobotsTxt`] gives the verdicts for any token and
+//! path.
+//!
+//! # Inside
+//!
+//! Each module uses only those that are listed before it:
+//!
+//! - Bytes to findings, without files or clocks: `html` walks a page, `robots` analyses a
+//!   robots.txt, and `validate` judges a file.
+//! - `record` is the site record, and `reading` makes one of an archived visit.
+//! - `records` is a directory of them, and `build` writes it.
+//! - `diff` and `compare` read two such directories. `study` joins one to its sample, for `report`
+//!   and `export`.
+//! - `census`, `evidence`, `ledger` and `scorecard` read WARC files, and need no build.
+//! - `schema` describes the stored formats, `library` is what other programs call, and `cli` holds
+//!   the commands.
+//!
+//! Beneath them are `parallel`, for ordered work on all cores, `defect`, which keeps a panic to one
+//! site, `profile`, which turns a command away from another profile's directory, and `page`, the
+//! layout of all that is published as HTML.
+
+#![warn(unreachable_pub)]
+
+mod build;
+mod census;
+#[doc(hidden)]
+pub mod cli;
+mod compare;
+mod defect;
+mod diff;
+mod evidence;
+mod export;
+mod html;
+mod ledger;
+mod library;
+mod page;
+mod parallel;
+mod profile;
+mod reading;
+mod record;
+mod records;
+mod report;
+mod robots;
+mod schema;
+mod scorecard;
+mod study;
+mod validate;
+
+pub use wmrw_shared::visit::RuleSource;
+
+pub use self::library::{Record, RobotsTxt, read_records};
+pub use self::robots::{
+    EffectiveLabel, EffectiveVerdict, ExplicitLabel, ExplicitVerdict, Level, Managed,
+};
+
+/// What the fuzz targets and the measuring tool in `tests/` reach for. Any release may change it.
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::html::{Event, Tag, to_utf8};
+    pub use crate::reading::{header_signals, home_signals, home_signals_with};
+    pub use crate::robots::{SavedRobots, Variant, analyze};
+    pub use crate::validate::{File, judge};
+}

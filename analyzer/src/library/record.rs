@@ -1,0 +1,122 @@
+//! Site records, one by one.
+
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use wmrw_shared::codebook::Codebook;
+use wmrw_shared::data_dir::DataDir;
+use wmrw_shared::probe_id::ROBOTS_TXT;
+
+use super::RobotsTxt;
+use crate::record::{Quantities, SiteRecord};
+use crate::records::{Line, counted_lines, read_codebook};
+
+/// The site records of a data directory, or of a directory that `analyzer build --out` wrote.
+///
+/// They come one at a time, in the order of the sample, from plain and gzipped parts alike.
+///
+/// ```
+/// # let data_dir = "../tests/frozen/study";
+/// let mut domains = Vec::new();
+/// for record in wmrw_analyzer::read_records(data_dir)? {
+///     domains.push(record?.domain().to_owned());
+/// }
+/// assert_eq!(domains.len(), 11);
+/// # Ok::<(), std::io::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// An error names the file and the line. The last item is one too if `build.json` counts another
+/// number of records, as when a part is missing.
+pub fn read_records(
+    directory: impl AsRef<Path>,
+) -> io::Result<impl Iterator<Item = io::Result<Record>>> {
+    let within = DataDir::new(directory.as_ref()).records();
+    let directory = if within.is_dir() { &within } else { directory.as_ref() };
+    let lines = counted_lines(directory).map_err(told)?;
+    let codebook = read_codebook(directory).map_err(told)?.map(Arc::new);
+    Ok(lines
+        .map(move |line| line.and_then(|line| Record::of(line, codebook.clone())).map_err(told)))
+}
+
+fn told(error: anyhow::Error) -> io::Error {
+    io::Error::other(format!("{error:#}"))
+}
+
+/// One site's record, in the format `wmrw-site-record/1`.
+#[derive(Clone, Debug)]
+pub struct Record {
+    json: String,
+    record: SiteRecord,
+    /// The build's. Another collector's records come without one.
+    codebook: Option<Arc<Codebook>>,
+}
+
+impl Record {
+    fn of(line: Line, codebook: Option<Arc<Codebook>>) -> anyhow::Result<Self> {
+        Ok(Self { record: line.parse()?, json: String::from_utf8(line.bytes)?, codebook })
+    }
+
+    /// The site, as the sample lists it. Never publish one whose `status` is `excluded`.
+    pub fn domain(&self) -> &str {
+        &self.record.domain
+    }
+
+    /// The whole record. Deserialise the members that you need.
+    ///
+    /// ```
+    /// #[derive(serde::Deserialize)]
+    /// struct Site {
+    ///     status: String,
+    /// }
+    /// # let record = wmrw_analyzer::read_records("../tests/frozen/study")?.next().unwrap()?;
+    /// let site: Site = serde_json::from_str(record.json())?;
+    /// assert_eq!(site.status, "collected");
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
+    pub fn json(&self) -> &str {
+        &self.json
+    }
+
+    /// What the record keeps of the decoded answer to a probe.
+    ///
+    /// That is all of a 2xx body that is not HTML, the first 2,048 bytes of most others, and nothing
+    /// of a home page or an empty body. The entry's `body.saved` says which.
+    ///
+    /// ```
+    /// # let mut records = wmrw_analyzer::read_records("../tests/frozen/study")?.flatten();
+    /// let record = records.find(|record| record.domain() == "cafe.example").unwrap();
+    /// assert!(record.stored_body_bytes("llms-txt").unwrap().starts_with("# Café".as_bytes()));
+    /// assert_eq!(record.stored_body_bytes("home-html"), None);
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
+    pub fn stored_body_bytes(&self, probe: &str) -> Option<Vec<u8>> {
+        self.record.stored_body_bytes(probe)
+    }
+
+    /// The site's robots.txt, if the research identity obtained a valid one.
+    ///
+    /// These sites are the denominator of the report's rates of blocking.
+    ///
+    /// ```
+    /// use wmrw_analyzer::{Level, read_records};
+    ///
+    /// # let data_dir = "../tests/frozen/study";
+    /// let (mut obtained, mut blocking) = (0, 0);
+    /// for record in read_records(data_dir)? {
+    ///     if let Some(robots) = record?.robots_txt() {
+    ///         obtained += 1;
+    ///         blocking += u32::from(robots.effective_verdict("GPTBot").level == Level::FullDisallow);
+    ///     }
+    /// }
+    /// assert_eq!((blocking, obtained), (2, 6));
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
+    pub fn robots_txt(&self) -> Option<RobotsTxt> {
+        let analysis = self.record.robots(ROBOTS_TXT).filter(|_| self.record.robots_obtained())?;
+        let body = self.stored_body_bytes(ROBOTS_TXT).unwrap_or_default();
+        Some(RobotsTxt::recorded(body, analysis.clone(), self.codebook.clone()))
+    }
+}

@@ -1,0 +1,86 @@
+//! What all published pages share: the layout, the style, and the escaping of site text.
+//!
+//! A page is a template that extends `layout.html` and fills the blocks `title` and `main`, and
+//! `style` if it has rules of its own. It is one file that runs no script and loads nothing.
+
+use minijinja::syntax::SyntaxConfig;
+use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value};
+use serde::Serialize;
+use wmrw_shared::text;
+
+/// A set of templates over the common layout.
+///
+/// Every value is HTML-escaped. Beside the built-in filters there are `thousands`, `counted(noun)`,
+/// `percent` (of a share from 0 to 1) and `printable`, which site text should pass through.
+pub(crate) struct Pages(Environment<'static>);
+
+impl Pages {
+    /// Takes each template's name and source.
+    pub(crate) fn new(templates: &[(&'static str, &'static str)]) -> anyhow::Result<Self> {
+        let mut environment = Environment::new();
+        environment
+            .set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
+        environment.set_auto_escape_callback(|_| AutoEscape::Html);
+        environment.set_undefined_behavior(UndefinedBehavior::Strict);
+        environment.add_filter("thousands", text::thousands);
+        environment.add_filter("counted", |count: u64, noun: &str| text::counted(count, noun));
+        environment.add_filter("percent", percent);
+        environment.add_filter("printable", |value: &str| text::printable(value).into_owned());
+        environment.add_template("layout.html", include_str!("layout.html"))?;
+        environment.add_template("style.css", include_str!("style.css"))?;
+        for (name, source) in templates {
+            environment.add_template(name, source)?;
+        }
+        Ok(Self(environment))
+    }
+
+    /// Renders a template, which sees the fields of `context` under their JSON names.
+    pub(crate) fn render(&self, name: &str, context: &impl Serialize) -> anyhow::Result<String> {
+        Ok(self.0.get_template(name)?.render(value(serde_json::to_value(context)?))?)
+    }
+}
+
+/// A share as a percentage. Only none reads `0%` and only all reads `100%`.
+pub(crate) fn percent(share: f64) -> String {
+    match share * 100.0 {
+        ..=0.0 => "0%".to_owned(),
+        ..0.005 => "<0.01%".to_owned(),
+        small @ ..0.995 => format!("{small:.2}%"),
+        usual @ ..99.95 => format!("{usual:.1}%"),
+        ..100.0 => ">99.9%".to_owned(),
+        _ => "100%".to_owned(),
+    }
+}
+
+fn value(json: serde_json::Value) -> Value {
+    use serde_json::Value as Json;
+    match json {
+        Json::Null => Value::from(()),
+        Json::Bool(flag) => flag.into(),
+        Json::Number(number) => number.as_i64().map_or_else(|| number.as_f64().into(), Value::from),
+        Json::String(text) => text.into(),
+        Json::Array(items) => items.into_iter().map(value).collect::<Vec<_>>().into(),
+        Json::Object(fields) => {
+            Value::from_pairs(fields.into_iter().map(|(name, field)| (name, value(field))))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn site_text_stays_text() {
+        let page = r#"{% extends "layout.html" %}{% block main %}<p>{{ title | printable }}</p>{% endblock %}"#;
+        let context = serde_json::json!({ "title": "<b>\"Shop\"\u{202e}" });
+        let html = Pages::new(&[("page", page)]).unwrap().render("page", &context).unwrap();
+        assert!(html.contains(r"<p>&lt;b&gt;&quot;Shop&quot;\u{202e}</p>"), "{html}");
+    }
+
+    #[test]
+    fn rounding_never_makes_some_into_none_or_all() {
+        let shown = [0.0, 0.00001, 0.0042, 0.00999, 0.1234, 0.9999, 1.0].map(percent);
+        assert_eq!(shown, ["0%", "<0.01%", "0.42%", "1.0%", "12.3%", ">99.9%", "100%"]);
+    }
+}

@@ -1,0 +1,32 @@
+//! How much of a site's text a record takes. Values are read whole first, and cut only for storage.
+
+/// Entries in a list.
+pub(super) const MAX_ENTRIES: usize = 50;
+/// Characters in a header value, a URL, a title or a list of rules.
+const MAX_TEXT: usize = 1000;
+/// Characters in a name or a token.
+const MAX_WORD: usize = 100;
+
+pub(super) fn text(value: &str) -> String {
+    cut(value, MAX_TEXT)
+}
+
+pub(super) fn word(value: &str) -> String {
+    cut(value, MAX_WORD)
+}
+
+fn cut(value: &str, characters: usize) -> String {
+    match value.char_indices().nth(characters) {
+        Some((at, _)) => format!("{}[cut]", &value[..at]),
+        None => value.to_owned(),
+    }
+}
+
+/// Adds an entry to a list that has room, and says whether it had.
+pub(super) fn push<T>(list: &mut Vec<T>, entry: impl FnOnce() -> T) -> bool {
+    let has_room = list.len() < MAX_ENTRIES;
+    if has_room {
+        list.push(entry());
+    }
+    has_room
+}

@@ -1,0 +1,213 @@
+//! The soft-404 normal form: a body without what a server changes from one "not found" page to the next.
+
+mod numbers;
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use memchr::memmem;
+
+pub(crate) use self::numbers::without_numbers;
+
+/// The ways a page may write each ASCII character, the plain one last.
+static SPELLINGS: LazyLock<Vec<Vec<String>>> = LazyLock::new(|| (0..128).map(spellings).collect());
+
+fn spellings(byte: u8) -> Vec<String> {
+    let named: &[&str] = match byte {
+        b'/' => &["\\/", "&sol;"],
+        b'&' => &["&amp;"],
+        b'\'' => &["&apos;"],
+        _ => &[],
+    };
+    let mut all = vec![
+        format!("%{byte:02x}"),
+        format!("&#x{byte:x};"),
+        format!("&#{byte};"),
+        format!("&#0{byte};"),
+        format!("\\u{byte:04x}"),
+    ];
+    all.extend(named.iter().map(|&name| name.to_owned()));
+    all.push(char::from(byte).into());
+    all
+}
+
+/// `body` without each echo of `path`: plain, percent-encoded, HTML-escaped or JSON-escaped. The root path is no echo.
+pub(crate) fn without_path<'a>(body: &'a [u8], path: &str) -> Cow<'a, [u8]> {
+    // No escaping touches letters and digits, so their longest run finds every form in one search.
+    let words = path.rsplit(|c: char| !c.is_ascii_alphanumeric());
+    let Some(word) = words.max_by_key(|word| word.len()).filter(|word| !word.is_empty()) else {
+        return body.into();
+    };
+    let (before, after) = path.split_once(word).expect("the word is part of the path");
+    let finder = memmem::Finder::new(word);
+    let mut kept = Kept::new(body);
+    let mut from = 0;
+    while let Some(at) = finder.find(&body[from..]).map(|offset| from + offset) {
+        let start = spelled_before(&body[from..at], before).map(|len| at - len);
+        from = at + word.len();
+        let Some(start) = start else { continue };
+        // Going on from where an echo broke off keeps a long path from costing its length at every byte.
+        match spelled_after(&body[from..], after) {
+            Ok(len) => {
+                from += len;
+                kept.remove(start..from);
+            }
+            Err(len) => from += len.saturating_sub(MAX_OVERLAP),
+        }
+    }
+    kept.finish()
+}
+
+/// How much of a broken-off echo may be the start of the next one.
+const MAX_OVERLAP: usize = 64;
+
+fn ways_to_write(byte: u8) -> impl Iterator<Item = &'static [u8]> {
+    SPELLINGS.get(usize::from(byte)).into_iter().flatten().map(String::as_bytes)
+}
+
+/// The length of the spelling of `part` that `text` ends with.
+fn spelled_before(text: &[u8], part: &str) -> Option<usize> {
+    part.bytes().rev().try_fold(0, |len, byte| {
+        let rest = &text[..text.len() - len];
+        let found = ways_to_write(byte).find(|way| {
+            rest.len().checked_sub(way.len()).is_some_and(|at| rest[at..].eq_ignore_ascii_case(way))
+        });
+        Some(len + found?.len())
+    })
+}
+
+/// The length of the spelling of `part` that `text` starts with, or else how far they agree.
+fn spelled_after(text: &[u8], part: &str) -> Result<usize, usize> {
+    part.bytes().try_fold(0, |len, byte| {
+        if text.get(len) == Some(&byte) && !matches!(byte, b'%' | b'&' | b'\\') {
+            return Ok(len + 1);
+        }
+        let found = ways_to_write(byte).find(|way| {
+            text.get(len..len + way.len()).is_some_and(|next| next.eq_ignore_ascii_case(way))
+        });
+        Ok(len + found.ok_or(len)?.len())
+    })
+}
+
+/// What is left of a body as ranges are removed from front to back. Nothing is copied until the first one.
+struct Kept<'a> {
+    body: &'a [u8],
+    copy: Vec<u8>,
+    read: usize,
+}
+
+impl<'a> Kept<'a> {
+    fn new(body: &'a [u8]) -> Self {
+        Self { body, copy: Vec::new(), read: 0 }
+    }
+
+    fn remove(&mut self, range: Range<usize>) {
+        if self.read == 0 {
+            self.copy.reserve(self.body.len());
+        }
+        self.copy.extend_from_slice(&self.body[self.read..range.start]);
+        self.read = range.end;
+    }
+
+    fn finish(mut self) -> Cow<'a, [u8]> {
+        if self.read == 0 {
+            return self.body.into();
+        }
+        self.copy.extend_from_slice(&self.body[self.read..]);
+        self.copy.into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use regex::bytes::{Captures, Regex};
+
+    use super::*;
+
+    fn normal(body: &str, path: &str) -> String {
+        String::from_utf8(without_numbers(&without_path(body.as_bytes(), path))).unwrap()
+    }
+
+    #[test]
+    fn the_path_goes_in_every_form() {
+        for echo in [
+            "/.well-known/ard.json",
+            "%2F.well-known%2Fard.json",
+            "%2f%2ewell%2dknown%2fard%2ejson",
+            "&#x2F;.well-known&#x2F;ard.json",
+            "&#47;&#46;well&#45;known&#47;ard&#46;json",
+            r"\/.well-known\/ard.json",
+            r"\u002F.well-known\u002Fard.json",
+        ] {
+            assert_eq!(
+                normal(&format!("No [{echo}{echo}]"), "/.well-known/ard.json"),
+                "No []",
+                "{echo}"
+            );
+        }
+        assert_eq!(normal("/.well-known/.well-known/ucp", "/.well-known/ucp"), "/.well-known");
+    }
+
+    #[test]
+    fn other_text_stays() {
+        assert_eq!(
+            normal("<a href=/>llms.txt /llms.md</a>", "/llms.txt"),
+            "<a href=/>llms.txt /llms.md</a>"
+        );
+        assert_eq!(normal("<a href=/></a>", "/"), "<a href=/></a>");
+    }
+
+    #[test]
+    fn a_long_token_has_eight_characters_and_a_digit() {
+        assert_eq!(
+            normal("abcdef1 abcdefg1 abcdefghi 12:30 a-b_c-d1", "/"),
+            "abcdef  abcdefghi : "
+        );
+    }
+
+    static TOKEN: LazyLock<Regex> = LazyLock::new(|| Regex::new("[A-Za-z0-9_-]+").unwrap());
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(404),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn numbers_go_as_in_a_plain_reading(
+            pieces in prop::collection::vec(
+                prop_oneof![
+                    4 => prop::collection::vec(prop_oneof![any::<u8>(), b','..=b':', b'@'..=b'{'], 0..30),
+                    1 => "[a-z]{0,140}[0-9]?[a-z]{0,70}".prop_map(String::into_bytes),
+                ],
+                0..12,
+            ),
+        ) {
+            let body = pieces.concat();
+            let plain = TOKEN.replace_all(&body, |token: &Captures| {
+                let letters: Vec<u8> = token[0].iter().copied().filter(|byte| !byte.is_ascii_digit()).collect();
+                if token[0].len() >= 8 && letters.len() < token[0].len() { Vec::new() } else { letters }
+            });
+            let normal = without_numbers(&body);
+            prop_assert_eq!(&normal[..], &plain[..]);
+            prop_assert_eq!(&without_numbers(&normal), &normal);
+        }
+
+        #[test]
+        fn one_template_has_one_normal_form(
+            words in prop::array::uniform3("[A-Z <>=\"é]{0,20}"),
+            path in r"/(\.well-known/)?[a-z][a-z0-9-]{1,20}\.(txt|json)",
+            slash in prop::sample::select(&["/", "%2F", "&#x2f;", "&#47;", r"\/"][..]),
+            trace in "[a-f]{0,9}[0-9][a-f0-9-]{7,30}",
+            millis: u32,
+        ) {
+            let [a, b, c] = words;
+            let page = format!("{a} {} {b} {trace} {c} {millis} ms", path.replace('/', slash));
+            prop_assert_eq!(normal(&page, &path), format!("{a}  {b}  {c}  ms"));
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! The snapshot: all that is kept of one scan.
+
+use std::collections::BTreeMap;
+use std::iter::Sum;
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+use wmrw_shared::codebook::CriterionId;
+use wmrw_shared::opt_out::OptOuts;
+use wmrw_shared::time::Time;
+use wmrw_shared::visit::{Method, Stop};
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Snapshot {
+    pub format: String,
+    pub domain: String,
+    pub rank: Option<u64>,
+    pub category: Option<String>,
+    /// When the visit began.
+    pub scanned_at: Time,
+    pub engine_version: String,
+    pub scanner_version: String,
+    /// The hash of the codebook's `scan` section.
+    pub method_sha256: String,
+    pub declined: bool,
+    pub stop: Option<Stop>,
+    /// Points earned of every 100 that could be judged; `None` if none could.
+    pub score: Option<Points>,
+    pub coverage: f64,
+    pub grade: Option<String>,
+    pub checks: BTreeMap<String, Check>,
+    pub responses: Vec<Exchange>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Check {
+    pub title: String,
+    pub result: CheckResult,
+    pub points: Points,
+    /// The part of `max_points` that counts towards the score.
+    pub judged_points: Points,
+    pub max_points: Points,
+    pub evidence: Vec<Evidence>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum CheckResult {
+    Pass,
+    Partial,
+    Fail,
+    Unknown,
+    Declined,
+}
+
+impl CheckResult {
+    pub(super) fn is_judged(self) -> bool {
+        !matches!(self, Self::Unknown | Self::Declined)
+    }
+}
+
+/// What was found for one criterion.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Evidence {
+    pub criterion: CriterionId,
+    pub title: String,
+    pub result: CheckResult,
+    pub points: Points,
+    pub max_points: Points,
+    /// In our words only.
+    pub finding: String,
+    /// It rests on a HEAD answer alone.
+    pub weak: bool,
+    /// The probe whose answer it rests on most.
+    pub probe: String,
+    /// The site's words, from that answer.
+    pub quote: Option<String>,
+    pub advice: Option<String>,
+}
+
+/// One probe that was sent.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Exchange {
+    pub probe: String,
+    pub method: Method,
+    pub url: String,
+    /// Where redirects led.
+    pub final_url: Option<String>,
+    pub status: Option<u16>,
+    pub error: Option<String>,
+    pub media_type: Option<String>,
+    /// The start of the body or, of a page, the start of its text.
+    pub excerpt: Option<String>,
+}
+
+impl Snapshot {
+    /// Drops what came from another host that has opted out, and says whether there was any.
+    pub(super) fn forget(&mut self, opt_outs: &OptOuts) -> bool {
+        let is_covered = |url: &String| {
+            let url = Url::parse(url).ok();
+            let host = url.as_ref().and_then(Url::host_str);
+            host.is_some_and(|host| opt_outs.covers(host.trim_end_matches('.')))
+        };
+        let is_theirs = |it: &mut Exchange| it.final_url.iter().chain([&it.url]).any(is_covered);
+        let dropped: Vec<_> = self.responses.extract_if(.., is_theirs).collect();
+        for evidence in self.checks.values_mut().flat_map(|check| &mut check.evidence) {
+            evidence.quote.take_if(|_| dropped.iter().any(|it| it.probe == evidence.probe));
+        }
+        !dropped.is_empty()
+    }
+}
+
+/// Points in hundredths, so that what is shown adds up.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(from = "f64", into = "serde_json::Value")]
+pub(crate) struct Points(u32);
+
+impl Points {
+    pub(super) const NONE: Self = Self(0);
+
+    pub(crate) fn get(self) -> f64 {
+        f64::from(self.0) / 100.0
+    }
+}
+
+impl From<f64> for Points {
+    fn from(points: f64) -> Self {
+        Self((points * 100.0).round() as u32)
+    }
+}
+
+impl From<Points> for serde_json::Value {
+    fn from(points: Points) -> Self {
+        if points.0.is_multiple_of(100) { (points.0 / 100).into() } else { points.get().into() }
+    }
+}
+
+impl Sum for Points {
+    fn sum<I: Iterator<Item = Self>>(points: I) -> Self {
+        Self(points.fold(0, |sum, points| sum.saturating_add(points.0)))
+    }
+}
