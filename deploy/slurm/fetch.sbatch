@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# One shard. Arguments: SAMPLE WORK_DIR SHARDS [options of fetcher run].
+#SBATCH --job-name=wmrw-fetch
+#SBATCH --time=12:00:00
+#SBATCH --mem=2G
+#SBATCH --requeue
+#SBATCH --open-mode=append
+#SBATCH --signal=B:USR1@900
+set -u
+
+sample=$1
+data=$2/shards/$SLURM_ARRAY_TASK_ID
+shard=$SLURM_ARRAY_TASK_ID/$3
+shift 3
+
+fetcher run "$sample" --data-dir "$data" --shard "$shard" --fail-if-stopped "$@" &
+fetcher=$!
+# The warning, 15 minutes before the time limit, becomes the one signal that drains the fetcher.
+warned=
+trap 'warned=yes; kill -TERM "$fetcher"' USR1
+# Slurm sends its own SIGTERM to the fetcher too, and a second one would cut the sites off.
+trap : TERM
+while kill -0 "$fetcher" 2>/dev/null; do
+  wait "$fetcher"
+done
+wait "$fetcher"
+status=$?
+
+if ((status == 75)) && [[ $warned ]]; then
+  scontrol requeue "${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID"
+fi
+exit "$status"

@@ -1,0 +1,28 @@
+# The main job from end to end, on webs of made-up sites that are served on loopback.
+
+DEMO := $(TARGET)/demo
+CORPUS_RUN := $(TARGET)/corpus-run
+# Options of `local-web corpus`. With none, the files' Crawl-delay lines hold: allow ten minutes.
+CORPUS_WEB ?= --no-crawl-delay
+
+.PHONY: demo corpus-run
+
+# Collects 200 invented sites, builds their records and reports on them.
+demo: build
+	@rm -rf $(DEMO)
+	$(BIN)/local-web demo --dir $(DEMO) -- \
+	    $(BIN)/fetcher run $(DEMO)/sites.csv --data-dir $(DEMO)/data \
+	    --contact https://lab.example/crawler --opt-out $(DEMO)/opt-out.txt --gap 100ms \
+	    --vantage-note "The demo's local web of invented sites"
+	$(BIN)/analyzer build --data-dir $(DEMO)/data
+	@$(BIN)/local-web check --data-dir $(DEMO)/data
+	$(BIN)/analyzer report --data-dir $(DEMO)/data
+
+# The same on 1,200 sites that serve real content under made-up names.
+corpus-run: build
+	@rm -rf $(CORPUS_RUN)
+	$(BIN)/local-web corpus --corpus $(SHARED)/corpus $(CORPUS_WEB) --dir $(CORPUS_RUN) -- \
+	    $(BIN)/fetcher run $(CORPUS_RUN)/sites.csv --data-dir $(CORPUS_RUN)/data \
+	    --contact https://lab.example/crawler --gap 20ms --concurrency 300
+	$(BIN)/analyzer build --data-dir $(CORPUS_RUN)/data
+	$(BIN)/local-web check --data-dir $(CORPUS_RUN)/data

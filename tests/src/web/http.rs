@@ -1,0 +1,97 @@
+//! HTTP/1.1 on one connection: reads request heads, and writes whatever the route says.
+
+use std::io;
+use std::time::Instant;
+
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
+
+use super::reply::Ending;
+use super::{Reply, Request, State};
+
+pub(super) async fn serve(
+    stream: impl AsyncRead + AsyncWrite + Unpin,
+    https: bool,
+    connection: usize,
+    state: &State,
+) -> io::Result<()> {
+    let mut stream = BufReader::with_capacity(1024, stream);
+    while let Some(mut request) = read_request(&mut stream, https, connection).await? {
+        // What is sent into a cut network arrives only if the client is still there afterwards.
+        tokio::select! {
+            biased;
+            () = state.network.until_open() => {}
+            _ = until_client_leaves(&mut stream) => return Ok(()),
+        }
+        state.log.add_request(&mut request);
+        let (reply, latency) = match state.host(&request.host) {
+            Some(served) => (served.host.reply_to(&request), served.host.latency),
+            None => (Reply::status(421), Default::default()),
+        };
+        let wait = latency + reply.delay;
+        if !wait.is_zero() {
+            tokio::time::sleep(wait).await;
+        }
+        if let Some(gate) = &reply.gate {
+            gate.until_open().await;
+        }
+        state.network.until_open().await;
+        let bytes = reply.to_bytes(request.method == "HEAD");
+        stream.write_all(&bytes).await?;
+        stream.flush().await?;
+        match reply.ending {
+            Ending::KeepAlive => {}
+            Ending::Close => return stream.shutdown().await,
+            Ending::Abort => return Ok(()),
+            Ending::Stall => return until_client_leaves(&mut stream).await,
+            Ending::Repeat { bytes, every } => loop {
+                if !every.is_zero() {
+                    tokio::time::sleep(every).await;
+                }
+                stream.write_all(&bytes).await?;
+                stream.flush().await?;
+            },
+        }
+    }
+    Ok(())
+}
+
+pub(super) async fn until_client_leaves(stream: &mut (impl AsyncRead + Unpin)) -> io::Result<()> {
+    tokio::io::copy(stream, &mut tokio::io::sink()).await?;
+    Ok(())
+}
+
+async fn read_request(
+    stream: &mut BufReader<impl AsyncRead + Unpin>,
+    https: bool,
+    connection: usize,
+) -> io::Result<Option<Request>> {
+    let mut head = Vec::with_capacity(512);
+    while !head.ends_with(b"\r\n\r\n") {
+        if stream.read_until(b'\n', &mut head).await? == 0 {
+            return Ok(None);
+        }
+    }
+    let head = String::from_utf8_lossy(&head);
+    let mut lines = head.lines();
+    let mut words = lines.next().unwrap_or_default().split(' ');
+    let mut request = Request {
+        host: String::new(),
+        https,
+        method: words.next().unwrap_or_default().to_owned(),
+        path: words.next().unwrap_or_default().to_owned(),
+        headers: lines
+            .filter_map(|line| line.split_once(':'))
+            .map(|(name, value)| (name.to_owned(), value.trim().to_owned()))
+            .collect(),
+        nth: 1,
+        connection,
+        at: Instant::now(),
+    };
+    let authority = request.header("host").unwrap_or_default();
+    let host = match authority.rsplit_once(':') {
+        Some((host, port)) if port.parse::<u16>().is_ok() => host,
+        _ => authority,
+    };
+    request.host = host.trim_end_matches('.').to_ascii_lowercase();
+    Ok(Some(request))
+}

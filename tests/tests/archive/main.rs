@@ -1,0 +1,9 @@
+//! The archive and the commands that read or rewrite it.
+
+mod building;
+mod census;
+mod faults;
+mod fixture;
+mod purging;
+mod real_run;
+mod storing;

@@ -1,0 +1,78 @@
+//! Faults injected into the real binaries: crashes, outages, limits and hostile sites.
+//!
+//! `make faults` sets `WMRW_LONG`, for the long form of the tests that have one.
+
+mod crashes;
+mod hostile;
+mod limits;
+mod opt_outs;
+mod outages;
+mod politeness;
+mod signals;
+
+use wmrw_tests::{Gate, Host, Product, Record, Records, Reply, Web};
+
+/// A robots.txt under which a visit is [`BRIEF_VISIT`] requests.
+const BRIEF_ROBOTS: &str = "User-agent: *\nDisallow: /\nAllow: /llms\n";
+const BRIEF_VISIT: usize = 4;
+
+/// The size for `make test`, or the one for `make faults`.
+fn sized(short: usize, long: usize) -> usize {
+    if std::env::var_os("WMRW_LONG").is_some() { long } else { short }
+}
+
+fn names(count: usize) -> Vec<String> {
+    (0..count).map(|n| format!("site-{n}.test")).collect()
+}
+
+fn brief(name: impl Into<String>) -> Host {
+    Host::new(name).robots(BRIEF_ROBOTS)
+}
+
+/// A brief site that answers nothing until `gate` is open.
+fn held(name: impl Into<String>, gate: &Gate) -> Host {
+    Host::new(name).route("/robots.txt", Reply::text(BRIEF_ROBOTS).held(gate))
+}
+
+fn status(product: &Product) -> Record {
+    product.fetcher(&["status", "--json"]).ok().json()
+}
+
+fn statuses(records: &Records) -> Vec<String> {
+    records.iter().map(|record| record.text("status")).collect()
+}
+
+/// Asserts one record for each of `names`, with no trace of a failure.
+#[track_caller]
+fn assert_none_blamed(records: &Records, names: &[String]) {
+    assert_eq!(records.domains(), names);
+    for record in records.iter() {
+        record.expect(wmrw_tests::json!({
+            "origin.candidates.*.outcome": ["connected"],
+            "stop": null,
+            "requests.*.error": [null, null, null, null],
+        }));
+    }
+}
+
+/// Asserts that each of `names` has one record or is listed as interrupted, and that none was
+/// visited twice. Returns the interrupted ones.
+#[track_caller]
+fn assert_each_once(product: &Product, web: &Web, names: &[String]) -> Vec<String> {
+    product.analyzer(&["archive", "check"]).ok();
+    let done = product.build().domains();
+    let interrupted = product.manifest().texts("sessions.-1.interruptedDomains");
+    let mut found = [&done[..], &interrupted].concat();
+    let mut listed = names.to_vec();
+    found.sort();
+    listed.sort();
+    assert_eq!(found, listed);
+    for request in web.all_requests() {
+        let most = if request.path == "/robots.txt" { 2 } else { 1 };
+        assert!(request.nth <= most, "visited twice: {request:?}");
+    }
+    for name in &done {
+        assert_eq!(web.requests(name).len(), BRIEF_VISIT, "{name}");
+    }
+    interrupted
+}
