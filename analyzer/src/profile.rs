@@ -19,13 +19,10 @@ pub(crate) fn ensure_collected(dir: &DataDir, wanted: Profile) -> Result<()> {
 
 /// Refuses a directory that was `found` to keep another profile, and names the command for that one.
 pub(crate) fn ensure_profile(dir: &DataDir, found: Profile, wanted: Profile) -> Result<()> {
-    let command = match found {
-        _ if found == wanted => return Ok(()),
-        Profile::Study => "build",
-        Profile::Ledger => "ledger append",
-        Profile::Scan => "scorecard",
-    };
-    let root = shell_word(dir.root());
+    if found == wanted {
+        return Ok(());
+    }
+    let (command, root) = (found.analyzer_command(), shell_word(dir.root()));
     bail!(
         "{root} holds a {found}, not a {wanted}; read it with `analyzer {command} --data-dir \
          {root}`, or make a {wanted} in another directory with `fetcher run --profile {wanted}`"

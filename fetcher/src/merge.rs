@@ -1,7 +1,7 @@
 //! Joins the data directories of shards into one, without recompressing anything.
 
 use std::collections::{BTreeSet, HashMap};
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -176,20 +176,17 @@ fn adopt(file: &WarcFile, dir: &DataDir) -> Result<()> {
     for source in [file.path().to_owned(), file.cache_path()] {
         if let Some(name) = source.file_name().filter(|_| source.exists()) {
             let target = dir.archive().join(name);
-            link_or_copy(&source, &target).map_err(|error| files::at(&target, error))?;
+            share(&source, &target).map_err(|error| files::at(&target, error))?;
         }
     }
     Ok(())
 }
 
 /// A closed file is never written again, so the two directories can share it.
-fn link_or_copy(source: &Path, target: &Path) -> std::io::Result<()> {
+fn share(source: &Path, target: &Path) -> std::io::Result<()> {
     if target.exists() {
         fs::remove_file(target)?;
     }
-    if fs::hard_link(source, target).is_err() {
-        fs::copy(source, target)?;
-        File::open(target)?.sync_all()?;
-    }
+    files::link_or_copy(source, target)?;
     files::sync_parent(target)
 }

@@ -54,6 +54,15 @@ pub struct Limits {
 }
 
 impl Profile {
+    /// The analyzer's command that reads what the profile collected.
+    pub fn analyzer_command(self) -> &'static str {
+        match self {
+            Self::Study => "build",
+            Self::Ledger => "ledger append",
+            Self::Scan => "scorecard",
+        }
+    }
+
     /// The profile's limits, before any option changes them.
     pub fn limits(self) -> Limits {
         let study = Limits {

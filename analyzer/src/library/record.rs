@@ -9,7 +9,7 @@ use wmrw_shared::data_dir::DataDir;
 use wmrw_shared::probe_id::ROBOTS_TXT;
 
 use super::RobotsTxt;
-use crate::record::{Quantities, SiteRecord};
+use crate::record::SiteRecord;
 use crate::records::{Line, counted_lines, read_codebook};
 
 /// The site records of a data directory, or of a directory that `analyzer build --out` wrote.
@@ -115,7 +115,7 @@ impl Record {
     /// # Ok::<(), std::io::Error>(())
     /// ```
     pub fn robots_txt(&self) -> Option<RobotsTxt> {
-        let analysis = self.record.robots(ROBOTS_TXT).filter(|_| self.record.robots_obtained())?;
+        let analysis = self.record.obtained_robots()?;
         let body = self.stored_body_bytes(ROBOTS_TXT).unwrap_or_default();
         Some(RobotsTxt::recorded(body, analysis.clone(), self.codebook.clone()))
     }

@@ -17,7 +17,7 @@ mod tests;
 use wmrw_shared::archive::ArchivedSite;
 use wmrw_shared::codebook::{Codebook, Probe};
 use wmrw_shared::probe_id::{CONTROL_ROOT, CONTROL_WELL_KNOWN, ROBOTS_TXT, ROBOTS_TXT_BROWSER};
-use wmrw_shared::visit::{Fetch, Hop, Outcome, Reachability, Readings, Request, Status};
+use wmrw_shared::visit::{Fetch, Hop, Reachability, Readings, Request, Status};
 
 use self::answer::Answers;
 pub use self::header_signals::header_signals;
@@ -98,10 +98,7 @@ fn entry(probe: &Probe, request: &Request, answers: &Answers) -> RequestEntry {
         method: request.method,
         ua: request.ua,
         fetched: fetch.is_some(),
-        not_fetched_reason: match request.outcome {
-            Outcome::NotFetched(reason) => Some(reason),
-            Outcome::Fetched(_) => None,
-        },
+        not_fetched_reason: request.not_fetched(),
         attempt: fetch.map(|fetch| attempt(&probe.id, fetch)),
         answer,
         reachability: fetch

@@ -4,7 +4,8 @@ use wmrw_shared::response::{Response, Truncation};
 use wmrw_shared::site::Site;
 use wmrw_shared::time::Time;
 use wmrw_shared::visit::{
-    Basis, Failure, FailureClass, Identity, Method, NotFetchedReason, OwnPolicy, Phase, Wire,
+    Basis, Failure, FailureClass, Identity, Method, NotFetchedReason, Outcome, OwnPolicy, Phase,
+    Wire,
 };
 
 use super::*;

@@ -59,10 +59,7 @@ pub(super) fn keep(earlier: &Path, target: &Path) -> io::Result<PathBuf> {
         let entry = entry?;
         let copy = kept.join(entry.file_name());
         // No build writes into a published file, so a link is as good as a copy.
-        if fs::hard_link(entry.path(), &copy).is_err() {
-            fs::copy(entry.path(), &copy)?;
-            File::open(&copy)?.sync_all()?;
-        }
+        files::link_or_copy(&entry.path(), &copy)?;
     }
     File::open(&kept)?.sync_all()?;
     files::sync_parent(&kept)?;

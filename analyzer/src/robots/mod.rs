@@ -25,6 +25,7 @@ pub(crate) use decision::{Decision, Quote};
 pub(crate) use extensions::{Placed, Pointer};
 pub(crate) use signals::{ContentSignal, ContentUsage, Preference, SignalKey, UsageCategory};
 pub use summary::{Level, Managed};
+pub(crate) use tally::LineCounts;
 pub use verdict::{EffectiveLabel, EffectiveVerdict, ExplicitLabel, ExplicitVerdict, Variant};
 
 use analysis::{GoogleProfileChanges, GroupCounts, GroupingChanges, Named, NamedChanges};
@@ -32,7 +33,7 @@ use analysis::{RobotsList, Sensitivity, WithoutIntermediary};
 use extensions::{AiTrainingRule, Extensions};
 use fingerprints::{Blocks, FingerprintDetail, ManagedBlock};
 use summary::{Star, Summariser, Summary};
-use tally::{Flags, LineCounts, Syntax, Tally, count_groups};
+use tally::{Flags, Syntax, Tally, count_groups};
 
 /// The most entries in a list whose length a site controls.
 const LONGEST_LIST: usize = 100;

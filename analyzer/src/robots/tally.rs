@@ -5,7 +5,7 @@ use memchr::{memchr, memchr_iter};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wmrw_shared::robots::{BOM, Content, Field, Grouping, Line, Record, Robots};
-use wmrw_shared::robots::{SIZE_LIMIT, leading_run};
+use wmrw_shared::robots::{Reading, SIZE_LIMIT, leading_run, lines};
 
 use super::{FileClass, GroupCounts};
 
@@ -81,6 +81,13 @@ pub struct LineCounts {
 }
 
 impl LineCounts {
+    /// A text's lines by kind, under RFC 9309.
+    pub(crate) fn of(body: &[u8]) -> Self {
+        let mut counts = Self::default();
+        lines(body, Reading::Rfc9309).for_each(|line| counts.add(&line));
+        counts
+    }
+
     pub(super) fn add(&mut self, line: &Line) {
         self.total += 1;
         *match &line.content {
@@ -103,7 +110,7 @@ impl LineCounts {
         } += 1;
     }
 
-    pub(super) fn directives(&self) -> usize {
+    pub(crate) fn directives(&self) -> usize {
         self.total - self.blank - self.comment - self.unknown_field - self.unparseable
     }
 

@@ -149,9 +149,8 @@ impl<'a> Answers<'a> {
                 edge.vendor
             ));
         }
-        let Body { decode_error, unsupported_encoding, .. } = &answer.body;
         match answer.class.reachability {
-            Reachability::Ok if decode_error.is_some() || unsupported_encoding.is_some() => {
+            Reachability::Ok if answer.body.is_undecodable() => {
                 unknown("came in a content encoding that could not be decoded")
             }
             Reachability::Ok => Ok(answer),

@@ -171,10 +171,6 @@ fn write_summary(
 
 /// The command that reads what a profile collected.
 pub(super) fn next_step(profile: Profile, dir: &DataDir) -> String {
-    let next = match profile {
-        Profile::Study => "build",
-        Profile::Ledger => "ledger append",
-        Profile::Scan => "scorecard",
-    };
+    let next = profile.analyzer_command();
     format!("Next: analyzer {next} --data-dir {}", shell_word(dir.root()))
 }

@@ -54,11 +54,7 @@ impl Earlier {
 /// page or a broken body would keep the real file from us for good.
 pub(super) fn is_document(response: &Response) -> bool {
     let body = decode(response, Profile::Ledger.limits().body_cap);
-    response.status == 200
-        && !body.truncated
-        && body.decode_error.is_none()
-        && body.unsupported_encoding.is_none()
-        && !is_html(&body.bytes)
+    response.status == 200 && !body.truncated && !body.is_undecodable() && !is_html(&body.bytes)
 }
 
 impl EarlierResponse {

@@ -88,6 +88,11 @@ impl Policy {
         self.rules().and_then(OwnRules::crawl_delay).unwrap_or_default()
     }
 
+    /// The `Crawl-delay`, up to the longest that the profile waits.
+    pub(super) fn honoured_delay(&self, conduct: &Conduct) -> Duration {
+        self.crawl_delay().min(conduct.limits.max_crawl_delay)
+    }
+
     /// The absolute URLs of the `License:` lines.
     pub(super) fn licenses(&self) -> impl Iterator<Item = Url> {
         let values = self.rules().map(OwnRules::licenses).unwrap_or_default();
@@ -142,17 +147,16 @@ impl Policy {
             ask.skip(NotFetchedReason::Disallowed, visit);
             return None;
         }
-        let crawl_delay = self.crawl_delay().min(conduct.limits.max_crawl_delay);
+        let crawl_delay = self.honoured_delay(conduct);
         Some(Ask { policy: Some(self.clone()), crawl_delay, ..ask })
     }
 }
 
 /// Whether the body was decoded in full, or is a plain robots.txt that only claims an encoding.
 fn is_legible(body: &Body<'_>) -> bool {
-    let is_decoded = body.decode_error.is_none() && body.unsupported_encoding.is_none();
     let is_as_sent = matches!(body.bytes, Cow::Borrowed(_));
     let has_rules = |text: &str| text.to_ascii_lowercase().contains("user-agent");
-    is_decoded || (is_as_sent && str::from_utf8(&body.bytes).is_ok_and(has_rules))
+    !body.is_undecodable() || (is_as_sent && str::from_utf8(&body.bytes).is_ok_and(has_rules))
 }
 
 /// Stops the visit if the site has asked for that and nothing else has stopped it.

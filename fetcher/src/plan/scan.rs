@@ -58,7 +58,7 @@ impl<'a> Scan<'a> {
     fn admit_docs(&self, ask: Ask, visit: &mut Visit) -> Option<Ask> {
         let unsent = visit.request(DOCS_ROBOTS_TXT).and_then(|request| request.not_fetched());
         // Both hosts are often one server, so the site's own delay holds here too.
-        let site_delay = self.policy.crawl_delay().min(self.conduct.limits.max_crawl_delay);
+        let site_delay = self.policy.honoured_delay(self.conduct);
         let paced = |ask: Ask| Ask { crawl_delay: ask.crawl_delay.max(site_delay), ..ask };
         let reason = match (visit.stop, &self.docs, &self.docs_policy) {
             (Some(stop), ..) => stop.into(),

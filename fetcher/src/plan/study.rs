@@ -75,8 +75,7 @@ impl Planner for Study<'_> {
                 // Whatever stops a site, both requests of the pair are made.
                 ROBOTS_TXT => return Some(ask),
                 ROBOTS_TXT_BROWSER => {
-                    let limit = self.conduct.limits.max_crawl_delay;
-                    let crawl_delay = self.policy.crawl_delay().min(limit);
+                    let crawl_delay = self.policy.honoured_delay(self.conduct);
                     return Some(Ask { identity: Identity::Browser, crawl_delay, ..ask });
                 }
                 RSL_LICENSE if ask.url.is_none() && visit.stop.is_none() => {

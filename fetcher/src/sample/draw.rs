@@ -2,8 +2,8 @@
 
 use std::collections::BinaryHeap;
 
-use sha2::{Digest, Sha256};
 use wmrw_shared::frame::Stratum;
+use wmrw_shared::hash::sha256;
 use wmrw_shared::site::Site;
 
 use super::strata::Strata;
@@ -68,7 +68,7 @@ pub(super) fn draw(population: &[Site], strata: &Strata, seed: &str) -> Draw {
 }
 
 fn lot(seed: &str, domain: &str) -> [u8; 32] {
-    Sha256::new().chain_update(seed).chain_update("\n").chain_update(domain).finalize().into()
+    sha256(format!("{seed}\n{domain}").as_bytes())
 }
 
 #[cfg(test)]

@@ -5,14 +5,13 @@ pub(crate) mod strata;
 pub(crate) mod tranco;
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
-use sha2::{Digest, Sha256};
 use wmrw_shared::data_dir::{DataDir, Lock};
 use wmrw_shared::frame::{self, RankingSource, SamplingFrame, TrancoDownload};
-use wmrw_shared::hash::sha256_hex;
+use wmrw_shared::hash::{sha256_hex, sha256_hex_of};
 use wmrw_shared::site::Site;
 use wmrw_shared::text::counted;
 use wmrw_shared::{domain, files, list};
@@ -162,15 +161,5 @@ fn has_begun(dir: &DataDir) -> bool {
 }
 
 fn file_sha256(path: &Path) -> io::Result<String> {
-    let hash = || {
-        let mut file = BufReader::new(File::open(path)?);
-        let mut hasher = Sha256::new();
-        while let chunk @ [_, ..] = file.fill_buf()? {
-            hasher.update(chunk);
-            let taken = chunk.len();
-            file.consume(taken);
-        }
-        Ok(data_encoding::HEXLOWER.encode(&hasher.finalize()))
-    };
-    hash().map_err(|error| files::at(path, error))
+    File::open(path).and_then(sha256_hex_of).map_err(|error| files::at(path, error))
 }

@@ -71,6 +71,11 @@ fn is_identity(name: &str) -> bool {
 }
 
 impl Body<'_> {
+    /// Whether some content coding was unknown, or could not be undone in full.
+    pub fn is_undecodable(&self) -> bool {
+        self.decode_error.is_some() || self.unsupported_encoding.is_some()
+    }
+
     /// Whether decoding broke off, so that these bytes are only the start of what was meant.
     pub fn is_partial(&self) -> bool {
         self.decode_error.is_some() && matches!(self.bytes, Cow::Owned(_))
