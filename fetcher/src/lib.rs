@@ -11,14 +11,10 @@
 #![warn(unreachable_pub)]
 
 pub mod cli;
-mod merge;
-mod net;
 mod plan;
-mod policy;
-mod purge;
 mod run;
 mod sample;
-mod settings;
+mod source;
 mod store;
 mod visit;
 

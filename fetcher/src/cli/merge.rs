@@ -8,7 +8,7 @@ use wmrw_shared::manifest::Manifest;
 use wmrw_shared::text::{counted, thousands};
 
 use super::run::next_step;
-use crate::merge::{Merged, merge};
+use crate::store::merge::{Merged, merge};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {

@@ -3,6 +3,7 @@
 // These macros panic on a closed pipe; `wmrw_shared::cli` has output that does not.
 #![deny(clippy::print_stdout, clippy::print_stderr)]
 
+mod contact_page;
 mod merge;
 mod options;
 mod policy;

@@ -15,8 +15,9 @@ use wmrw_shared::cli::at_least_one;
 use wmrw_shared::codebook::Codebook;
 use wmrw_shared::profile::{DEFAULT_TOKEN, Limits, Profile};
 
-use crate::net::{Guard, PortMapping};
-use crate::settings::{Conduct, MIN_PUBLIC_GAP, Settings, Shard};
+use crate::plan::Conduct;
+use crate::run::settings::{MIN_PUBLIC_GAP, Settings, Shard};
+use crate::source::live::{Guard, PortMapping};
 
 const PACE: &str = "Pace";
 const OWN_NETWORK: &str = "Your own network";

@@ -6,8 +6,8 @@ use std::process::ExitCode;
 
 use wmrw_shared::cli::{conclude, results, warn};
 
+use super::contact_page::{self, Format, Operator};
 use super::options::RunOptions;
-use crate::policy::{self, Format, Operator};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
@@ -55,7 +55,7 @@ impl Command {
             warnings.push("the page gives no address to write to; add one with --email".to_owned());
         }
         warnings.iter().for_each(warn);
-        let page = policy::page(&settings, &Operator { email, retention });
+        let page = contact_page::page(&settings, &Operator { email, retention });
         let mut out = results();
         write!(out, "{}", page.render(format))?;
         conclude(out, true)

@@ -7,7 +7,7 @@ use wmrw_shared::cli::{DataDirArg, conclude, results, tell};
 use wmrw_shared::data_dir::DataDir;
 use wmrw_shared::text::counted;
 
-use crate::purge::{Purged, Scope, purge};
+use crate::store::purge::{Purged, Scope, purge};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {

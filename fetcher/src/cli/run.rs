@@ -13,8 +13,8 @@ use wmrw_shared::text::{counted, printable, shell_word, thousands};
 use wmrw_shared::visit::Identity;
 
 use super::options::RunOptions;
+use crate::run::settings::Settings;
 use crate::run::{self, Halt, Inputs, RunStatus, Summary};
-use crate::settings::Settings;
 
 /// What a shell reports for a command that was interrupted.
 const ABORTED: u8 = 130;

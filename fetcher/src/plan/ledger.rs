@@ -12,7 +12,7 @@ use super::{
     Answer, Ask, Earlier, LLMS_TXT, Planner, Policy, ROBOTS_PATH, ROBOTS_TXT, RSL_LICENSE,
     at_origin,
 };
-use crate::settings::Conduct;
+use crate::plan::Conduct;
 
 /// The robots.txt of another host that a licence is on.
 const RSL_ROBOTS_TXT: &str = "rsl-robots-txt";

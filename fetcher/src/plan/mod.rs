@@ -1,6 +1,7 @@
 //! The profiles. Given what a site has answered so far, a planner names the next request or
 //! stops. It touches no socket and no clock.
 
+mod conduct;
 mod earlier;
 mod ledger;
 mod place;
@@ -24,9 +25,9 @@ use wmrw_shared::visit::{
     Visit,
 };
 
+pub(crate) use self::conduct::Conduct;
 pub(crate) use self::earlier::{Earlier, EarlierResponse};
 pub(crate) use self::policy::Policy;
-use crate::settings::Conduct;
 
 const ROBOTS_PATH: &str = "/robots.txt";
 

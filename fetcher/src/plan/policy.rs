@@ -13,7 +13,7 @@ use wmrw_shared::visit::{
 };
 
 use super::{Answer, Ask, requestable};
-use crate::settings::Conduct;
+use crate::plan::Conduct;
 
 #[derive(Clone, Default)]
 pub(crate) enum Policy {

@@ -4,7 +4,7 @@
 use wmrw_shared::visit::{Reachability, RefusalCheck, Stop, Visit};
 
 use super::Answer;
-use crate::settings::Conduct;
+use crate::plan::Conduct;
 
 /// How robots.txt was refused, until the home page has been tried.
 #[derive(Default)]

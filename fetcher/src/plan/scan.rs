@@ -12,7 +12,7 @@ use super::place::Place;
 use super::policy::heed_rate_limit;
 use super::refusal::Refusal;
 use super::{Answer, Ask, Planner, Policy, at_origin};
-use crate::settings::Conduct;
+use crate::plan::Conduct;
 
 pub(super) struct Scan<'a> {
     conduct: &'a Conduct,

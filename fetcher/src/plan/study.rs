@@ -12,7 +12,7 @@ use wmrw_shared::visit::{Identity, NotFetchedReason, Visit};
 use super::policy::heed_rate_limit;
 use super::refusal::Refusal;
 use super::{Answer, Ask, HOME_HTML, Planner, Policy, ROBOTS_TXT, RSL_LICENSE, at_origin, host_of};
-use crate::settings::Conduct;
+use crate::plan::Conduct;
 
 pub(super) struct Study<'a> {
     conduct: &'a Conduct,

@@ -9,41 +9,41 @@ use rustls::ClientConfig;
 use wmrw_shared::data_dir::DataDir;
 use wmrw_shared::site::Site;
 
-use super::certificates::Certificates;
-use super::health::Health;
-use super::opt_outs::LiveOptOuts;
-use super::pacer::Pacer;
-use super::progress::Console;
-use super::refusals::Refusals;
 use crate::plan::Earlier;
-use crate::settings::Settings;
+use crate::run::health::Health;
+use crate::run::health::certificates::Certificates;
+use crate::run::politeness::opt_outs::LiveOptOuts;
+use crate::run::politeness::pacer::Pacer;
+use crate::run::politeness::refusals::Refusals;
+use crate::run::session::progress::Console;
+use crate::run::settings::Settings;
 use crate::store::Store;
 
-pub(super) struct Context {
-    pub(super) settings: Settings,
-    pub(super) tls: ClientConfig,
-    pub(super) has_ipv6: bool,
-    pub(super) pacer: Pacer,
-    pub(super) health: Health,
-    pub(super) certificates: Certificates,
-    pub(super) opt_outs: Arc<LiveOptOuts>,
-    pub(super) dir: DataDir,
-    pub(super) sites: Vec<Site>,
-    pub(super) salt: String,
-    pub(super) earlier: HashMap<String, Arc<Earlier>>,
-    pub(super) store: Store,
-    pub(super) console: Console,
-    pub(super) refusals: Mutex<Refusals>,
-    pub(super) is_draining: AtomicBool,
+pub(crate) struct Context {
+    pub(crate) settings: Settings,
+    pub(crate) tls: ClientConfig,
+    pub(crate) has_ipv6: bool,
+    pub(crate) pacer: Pacer,
+    pub(crate) health: Health,
+    pub(crate) certificates: Certificates,
+    pub(crate) opt_outs: Arc<LiveOptOuts>,
+    pub(crate) dir: DataDir,
+    pub(crate) sites: Vec<Site>,
+    pub(crate) salt: String,
+    pub(crate) earlier: HashMap<String, Arc<Earlier>>,
+    pub(crate) store: Store,
+    pub(crate) console: Console,
+    pub(crate) refusals: Mutex<Refusals>,
+    pub(crate) is_draining: AtomicBool,
 }
 
 impl Context {
-    pub(super) fn drain(&self) {
+    pub(crate) fn drain(&self) {
         self.is_draining.store(true, Ordering::Relaxed);
     }
 
     /// Returns if the run is ever paused and told to stop at the same time.
-    pub(super) async fn drained_while_paused(&self) {
+    pub(crate) async fn drained_while_paused(&self) {
         while !(self.is_draining.load(Ordering::Relaxed) && self.health.is_paused()) {
             tokio::time::sleep(Duration::from_millis(200)).await;
         }

@@ -5,27 +5,12 @@
 //! go over a `link`: the `pacer` keeps their gaps, and `health` and `certificates` keep our
 //! failures from being recorded as theirs.
 
-mod admission;
-mod certificates;
-mod context;
-mod disk;
-mod health;
-mod hosts;
-mod link;
-mod load;
-mod opt_outs;
-mod outcomes;
-mod pacer;
-mod progress;
-mod refusals;
-mod schedule;
-mod session;
-mod signals;
-mod site;
-mod standing;
-mod status;
-mod traffic;
-mod workload;
+pub(crate) mod context;
+pub(crate) mod health;
+pub(crate) mod politeness;
+pub(crate) mod schedule;
+pub(crate) mod session;
+pub(crate) mod settings;
 
 use std::io;
 use std::sync::Arc;
@@ -39,22 +24,22 @@ use wmrw_shared::profile::Profile;
 use wmrw_shared::text::counted;
 use wmrw_shared::time::Time;
 
-use self::certificates::Certificates;
-use self::context::Context;
-use self::disk::Disk;
-use self::health::Health;
-pub(crate) use self::load::runtime;
-use self::outcomes::Outcomes;
-use self::pacer::Pacer;
-use self::progress::Console;
-use self::schedule::Scheduler;
-use self::signals::Signals;
-pub(crate) use self::site::status_without_contact;
-use self::standing::Standings;
-pub(crate) use self::status::RunStatus;
-pub(crate) use self::workload::{Inputs, Workload};
-use crate::net::{self, Dns};
-use crate::settings::Settings;
+use crate::run::context::Context;
+use crate::run::health::Health;
+use crate::run::health::certificates::Certificates;
+use crate::run::politeness::pacer::Pacer;
+use crate::run::schedule::Scheduler;
+use crate::run::schedule::disk::Disk;
+pub(crate) use crate::run::schedule::load::runtime;
+use crate::run::schedule::signals::Signals;
+pub(crate) use crate::run::schedule::site::status_without_contact;
+use crate::run::session::outcomes::Outcomes;
+use crate::run::session::progress::Console;
+use crate::run::session::standing::Standings;
+pub(crate) use crate::run::session::status::RunStatus;
+pub(crate) use crate::run::session::workload::{Inputs, Workload};
+use crate::run::settings::Settings;
+use crate::source::live::{self, Dns};
 use crate::store::{Writer, sample};
 
 /// Why a session ended before its sites did.
@@ -107,7 +92,7 @@ pub(crate) fn dry_run(
     inputs: &Inputs,
     settings: &Settings,
 ) -> anyhow::Result<(Workload, String)> {
-    net::tls::config(settings.ca_file.as_deref())?;
+    live::tls::config(settings.ca_file.as_deref())?;
     inputs.check_against(dir, Manifest::read(dir)?.as_ref(), settings)?;
     let workload = Workload::of(inputs, &Standings::read(dir, &inputs.sites)?, settings);
     let outlook = Disk::new(dir.archive()).outlook(workload.due.len());
@@ -121,9 +106,9 @@ pub(crate) async fn run(
     mut settings: Settings,
 ) -> anyhow::Result<Summary> {
     let mut signals = Signals::listen()?;
-    let tls = net::tls::config(settings.ca_file.as_deref())?;
+    let tls = live::tls::config(settings.ca_file.as_deref())?;
     let dns = Dns::new(settings.resolver, settings.conduct.limits.timeout)?;
-    let fit = load::sites_that_fit();
+    let fit = schedule::load::sites_that_fit();
     ensure!(fit > 0, "the limit on open files leaves no room for a site; raise it (ulimit -n)");
 
     let _lock = dir.lock()?;
@@ -142,11 +127,11 @@ pub(crate) async fn run(
     announce(&console, dir, &inputs, &workload, &settings);
 
     let earlier = match settings.conduct.profile {
-        Profile::Ledger => workload::earlier_answers(dir, &inputs.sites)?,
+        Profile::Ledger => session::workload::earlier_answers(dir, &inputs.sites)?,
         Profile::Study | Profile::Scan => <_>::default(),
     };
     let salt = manifest.order_salt.clone();
-    let session = session::begin(&settings, &inputs, &workload, &salt);
+    let session = session::manifest::begin(&settings, &inputs, &workload, &salt);
     manifest.sessions.push(session.clone());
     let writer = Writer::start(dir, settings.compression, manifest, standings.journal_length)?;
     drop(standings);
@@ -234,7 +219,7 @@ fn close(context: &Context, writer: Writer, mut disk: Disk, mut summary: Summary
         let (since, before) = (session.started_at, session.counts.interrupted);
         let cut_off = (context.sites.iter().zip(standings.sites))
             .filter(|(_, standing)| standing.started_since(since) && standing.is_unfinished());
-        session::add_interrupted(session, cut_off.map(|(site, _)| site.domain.clone()));
+        session::manifest::add_interrupted(session, cut_off.map(|(site, _)| site.domain.clone()));
         session.remaining = session.remaining.saturating_sub(session.counts.interrupted - before);
     }
     session.ended_at = Some(Time::now());

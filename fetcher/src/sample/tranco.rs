@@ -80,7 +80,7 @@ fn list_url(site: &Url, id: &str) -> String {
 
 async fn download(url: &str) -> anyhow::Result<Vec<u8>> {
     let client = reqwest::Client::builder()
-        .tls_backend_preconfigured(crate::net::tls::config(None)?)
+        .tls_backend_preconfigured(crate::source::live::tls::config(None)?)
         .no_proxy()
         .user_agent(concat!("wmrw-fetcher/", env!("CARGO_PKG_VERSION")))
         .connect_timeout(SILENCE)

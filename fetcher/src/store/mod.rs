@@ -1,6 +1,8 @@
 //! The disk. One thread writes the journal, the archive and the manifest, and groups their syncs.
 
 pub(crate) mod journal;
+pub(crate) mod merge;
+pub(crate) mod purge;
 pub(crate) mod sample;
 pub(crate) mod versions;
 

@@ -11,9 +11,9 @@ use wmrw_shared::visit::{
 
 use super::redirect::{self, Chain};
 use super::{Abandoned, Sent, Transport, rate_limit};
-use crate::net::Message;
+use crate::plan::Conduct;
 use crate::plan::{self, Answer, Ask, EarlierResponse, host_of};
-use crate::settings::Conduct;
+use crate::source::live::Message;
 
 const CANDIDATES: [(CandidateReason, &str); 4] = [
     (CandidateReason::HttpsApex, "https://"),

@@ -15,9 +15,9 @@ use wmrw_shared::visit::{Failure, Hop, Visit};
 
 use self::follow::Follower;
 use crate::millis;
-use crate::net::Message;
+use crate::plan::Conduct;
 use crate::plan::Planner;
-use crate::settings::Conduct;
+use crate::source::live::Message;
 
 /// Carries single hops to a site, politely.
 pub(crate) trait Transport {

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::net::IpAddr;
 
-pub(super) struct Admission<T> {
+pub(crate) struct Admission<T> {
     cap: usize,
     addresses: HashMap<IpAddr, Queue<T>>,
 }
@@ -14,18 +14,18 @@ struct Queue<T> {
 }
 
 /// A site, and the addresses at which it counts.
-pub(super) struct Applicant<T> {
-    pub(super) site: T,
-    pub(super) addresses: Vec<IpAddr>,
+pub(crate) struct Applicant<T> {
+    pub(crate) site: T,
+    pub(crate) addresses: Vec<IpAddr>,
 }
 
 impl<T> Admission<T> {
-    pub(super) fn new(cap: usize) -> Self {
+    pub(crate) fn new(cap: usize) -> Self {
         Self { cap, addresses: HashMap::new() }
     }
 
     /// Admits the site at all its addresses at once, or keeps it until one of them has room.
-    pub(super) fn apply(&mut self, applicant: Applicant<T>) -> Option<Applicant<T>> {
+    pub(crate) fn apply(&mut self, applicant: Applicant<T>) -> Option<Applicant<T>> {
         let is_full =
             |ip: &&IpAddr| self.addresses.get(ip).is_some_and(|q| q.in_flight >= self.cap);
         if let Some(&full) = applicant.addresses.iter().find(is_full) {
@@ -39,7 +39,7 @@ impl<T> Admission<T> {
     }
 
     /// Ends a site's stay at `addresses`, and returns the sites that this lets in.
-    pub(super) fn release(&mut self, addresses: &[IpAddr]) -> Vec<Applicant<T>> {
+    pub(crate) fn release(&mut self, addresses: &[IpAddr]) -> Vec<Applicant<T>> {
         for &ip in addresses {
             self.queue(ip).in_flight -= 1;
         }

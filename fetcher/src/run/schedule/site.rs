@@ -8,17 +8,17 @@ use wmrw_shared::site::Site;
 use wmrw_shared::time::Time;
 use wmrw_shared::visit::{Status, Stop, Visit};
 
-use super::context::Context;
-use super::hosts::Hosts;
-use super::link::Link;
-use super::load::Slot;
-use super::refusals;
+use crate::run::context::Context;
+use crate::run::politeness::refusals;
+use crate::run::schedule::load::Slot;
+use crate::source::live::hosts::Hosts;
+use crate::source::live::link::Link;
 use crate::store;
 use crate::store::journal::Event;
 use crate::visit::{Abandoned, conduct_visit};
 use crate::{locked, plan};
 
-pub(super) enum Ending {
+pub(crate) enum Ending {
     /// Its visit is in the archive.
     Recorded { status: Status, stop: Option<Stop> },
     /// The run stopped first. If no request had reached it, the next run starts it afresh.
@@ -26,7 +26,7 @@ pub(super) enum Ending {
 }
 
 /// The run cannot go on. Without an error, the writer has it.
-pub(super) struct Unwritten(pub(super) Option<io::Error>);
+pub(crate) struct Unwritten(pub(crate) Option<io::Error>);
 
 impl From<store::Failed> for Unwritten {
     fn from(_: store::Failed) -> Self {
@@ -43,7 +43,7 @@ pub(crate) fn status_without_contact(site: &Site, is_opted_out: bool) -> Option<
     }
 }
 
-pub(super) async fn collect(
+pub(crate) async fn collect(
     context: &Context,
     site: &Site,
     hosts: Hosts,
@@ -92,7 +92,7 @@ pub(super) async fn collect(
 }
 
 /// Records a visit that has nothing but its status.
-pub(super) async fn record_bare(
+pub(crate) async fn record_bare(
     context: &Context,
     site: &Site,
     status: Status,

@@ -5,27 +5,27 @@ use std::net::IpAddr;
 
 use wmrw_shared::visit::Failure;
 
-use super::context::Context;
-use crate::net;
+use crate::run::context::Context;
+use crate::source::live;
 
 /// The first address and two to fall back on.
 const MAX_ADDRESSES: usize = 3;
 
 /// Each host is resolved once, so that the robots.txt pair and all after it meet the same server.
 #[derive(Default)]
-pub(super) struct Hosts(HashMap<String, Result<Vec<IpAddr>, Box<Unresolved>>>);
+pub(crate) struct Hosts(HashMap<String, Result<Vec<IpAddr>, Box<Unresolved>>>);
 
 /// A host without an address that may be contacted.
 #[derive(Clone)]
-pub(super) struct Unresolved {
-    pub(super) failure: Failure,
+pub(crate) struct Unresolved {
+    pub(crate) failure: Failure,
     /// The address that the guard refused.
-    pub(super) blocked: Option<IpAddr>,
+    pub(crate) blocked: Option<IpAddr>,
 }
 
 impl Hosts {
     /// The addresses at which a visit to `domain` will count against the cap.
-    pub(super) async fn scout(&mut self, domain: &str, context: &Context) -> Vec<IpAddr> {
+    pub(crate) async fn scout(&mut self, domain: &str, context: &Context) -> Vec<IpAddr> {
         let mut capped = Vec::new();
         for host in [domain, &format!("www.{domain}")] {
             let Ok(addresses) = self.resolve(host, context).await else { continue };
@@ -40,7 +40,7 @@ impl Hosts {
     }
 
     /// The addresses of `host` in the order to try them, the pinned one first.
-    pub(super) async fn resolve(
+    pub(crate) async fn resolve(
         &mut self,
         host: &str,
         context: &Context,
@@ -60,7 +60,7 @@ impl Hosts {
                 addresses.dedup();
                 addresses.truncate(MAX_ADDRESSES);
                 if addresses.is_empty() {
-                    Err(Box::new(Unresolved { failure: net::blocked(), blocked }))
+                    Err(Box::new(Unresolved { failure: live::blocked(), blocked }))
                 } else {
                     Ok(addresses)
                 }
@@ -71,14 +71,14 @@ impl Hosts {
     }
 
     /// Keeps `ip` for every later request to `host`.
-    pub(super) fn pin(&mut self, host: &str, ip: IpAddr) {
+    pub(crate) fn pin(&mut self, host: &str, ip: IpAddr) {
         if let Some(Ok(addresses)) = self.0.get_mut(host) {
             let place = addresses.iter().position(|&known| known == ip);
             addresses.rotate_left(place.unwrap_or(0));
         }
     }
 
-    pub(super) fn forget_failures(&mut self) {
+    pub(crate) fn forget_failures(&mut self) {
         self.0.retain(|_, addresses| addresses.is_ok());
     }
 }

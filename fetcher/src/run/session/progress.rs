@@ -11,22 +11,22 @@ use wmrw_shared::text::thousands;
 const LINE_INTERVAL: Duration = Duration::from_secs(10);
 
 #[derive(Clone)]
-pub(super) struct Console(ProgressBar);
+pub(crate) struct Console(ProgressBar);
 
 impl Console {
-    pub(super) fn new(sites: usize) -> Self {
+    pub(crate) fn new(sites: usize) -> Self {
         let style = ProgressStyle::with_template("{bar:24} {wide_msg}").expect("a valid template");
         let bar = if can_redraw() { ProgressBar::new(sites as u64) } else { ProgressBar::hidden() };
         Self(bar.with_style(style))
     }
 
     /// Prints a line above the bar. A closed terminal must not end a run.
-    pub(super) fn say(&self, message: impl Display) {
+    pub(crate) fn say(&self, message: impl Display) {
         let _ = self.0.suspend(|| writeln!(io::stderr(), "{message}"));
     }
 }
 
-pub(super) struct Progress {
+pub(crate) struct Progress {
     console: Console,
     sites: u64,
     started: Instant,
@@ -36,12 +36,12 @@ pub(super) struct Progress {
 }
 
 impl Progress {
-    pub(super) fn new(console: Console, sites: usize) -> Self {
+    pub(crate) fn new(console: Console, sites: usize) -> Self {
         let started = Instant::now();
         Self { console, sites: sites as u64, started, last_line: started, first: None }
     }
 
-    pub(super) fn show(&mut self, done: u64, in_flight: usize, is_paused: bool) {
+    pub(crate) fn show(&mut self, done: u64, in_flight: usize, is_paused: bool) {
         if done > 0 {
             self.first.get_or_insert((Instant::now(), done));
         }
@@ -72,7 +72,7 @@ impl Progress {
     }
 
     /// Clears the bar, and returns how long the run took.
-    pub(super) fn finish(&self) -> Duration {
+    pub(crate) fn finish(&self) -> Duration {
         self.console.0.finish_and_clear();
         self.started.elapsed()
     }

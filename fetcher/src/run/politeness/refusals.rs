@@ -7,7 +7,7 @@ use wmrw_shared::visit::{Stop, Visit};
 const WINDOW: usize = 30;
 
 #[derive(Default)]
-pub(super) struct Refusals {
+pub(crate) struct Refusals {
     recent: VecDeque<bool>,
     earlier_sites: u64,
     earlier_refusals: u64,
@@ -16,7 +16,7 @@ pub(super) struct Refusals {
 
 /// Whether a site that was reached turned us away, as soon as that is known. A refused site ends
 /// sooner than others, so counting at the end of visits would show a rise where there is none.
-pub(super) fn was_refused(visit: &Visit) -> Option<bool> {
+pub(crate) fn was_refused(visit: &Visit) -> Option<bool> {
     visit.origin.chosen.as_ref()?;
     let is_known = visit.stop.is_some() || visit.counts.urls_requested >= 3;
     is_known.then(|| visit.refusal_check.is_some() || visit.stop == Some(Stop::RateLimitedStop))
@@ -24,7 +24,7 @@ pub(super) fn was_refused(visit: &Visit) -> Option<bool> {
 
 impl Refusals {
     /// Takes in one site, and returns a warning when a rise begins.
-    pub(super) fn note(&mut self, refused: bool) -> Option<String> {
+    pub(crate) fn note(&mut self, refused: bool) -> Option<String> {
         self.recent.push_back(refused);
         if self.recent.len() > WINDOW {
             self.earlier_sites += 1;

@@ -7,11 +7,9 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use wmrw_shared::archive::Compression;
-use wmrw_shared::codebook::Codebook;
-use wmrw_shared::profile::{Limits, Profile};
-use wmrw_shared::visit::Identity;
 
-use crate::net::Guard;
+use crate::plan::Conduct;
+use crate::source::live::Guard;
 
 /// Outside the user's own network, no option brings the gap below this.
 pub(crate) const MIN_PUBLIC_GAP: Duration = Duration::from_millis(150);
@@ -43,26 +41,6 @@ impl Settings {
     pub(crate) fn gap(&self, ip: IpAddr) -> Duration {
         let gap = self.conduct.limits.gap;
         if self.guard.is_own(ip) { gap } else { gap.max(MIN_PUBLIC_GAP) }
-    }
-}
-
-/// Who we say we are, what we ask for and within which limits: all that a planner knows.
-pub(crate) struct Conduct {
-    pub(crate) profile: Profile,
-    pub(crate) limits: Limits,
-    pub(crate) codebook: Codebook,
-    pub(crate) token: String,
-    pub(crate) contact: String,
-}
-
-impl Conduct {
-    pub(crate) fn user_agent(&self, identity: Identity) -> String {
-        match identity {
-            Identity::Research => {
-                format!("{}/{} (+{})", self.token, env!("CARGO_PKG_VERSION"), self.contact)
-            }
-            Identity::Browser => self.codebook.request.browser_user_agent.clone(),
-        }
     }
 }
 

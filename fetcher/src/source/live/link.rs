@@ -9,20 +9,20 @@ use wmrw_shared::response::Response;
 use wmrw_shared::time::Time;
 use wmrw_shared::visit::{AddressFallback, Failure, Hop, Phase, Wire};
 
-use super::context::Context;
-use super::health::Silence;
-use super::hosts::Hosts;
-use super::load::Slot;
-use super::traffic::Target;
 use crate::millis;
-use crate::net::{self, Attempt, Connection, Doubt, Message, Received};
 use crate::plan::host_of;
+use crate::run::context::Context;
+use crate::run::health::Silence;
+use crate::run::health::traffic::Target;
+use crate::run::schedule::load::Slot;
+use crate::source::live::hosts::Hosts;
+use crate::source::live::{self, Attempt, Connection, Doubt, Message, Received};
 use crate::visit::{Abandoned, Sent, Transport, hop};
 
 /// Enough for the usual chain: plain HTTP, HTTPS, and `www`.
 const MAX_CONNECTIONS: usize = 3;
 
-pub(super) struct Link<'a> {
+pub(crate) struct Link<'a> {
     context: &'a Context,
     domain: &'a str,
     hosts: Hosts,
@@ -47,7 +47,7 @@ struct Timed {
 }
 
 impl<'a> Link<'a> {
-    pub(super) fn new(
+    pub(crate) fn new(
         context: &'a Context,
         domain: &'a str,
         hosts: Hosts,
@@ -70,7 +70,7 @@ impl<'a> Link<'a> {
     }
 
     /// Whether any request may have arrived.
-    pub(super) fn has_reached_the_site(&self) -> bool {
+    pub(crate) fn has_reached_the_site(&self) -> bool {
         self.has_reached_the_site
     }
 
@@ -138,7 +138,7 @@ impl<'a> Link<'a> {
     ) -> Result<bool, Abandoned> {
         let Context { health, certificates, has_ipv6, .. } = self.context;
         // While the network is known to be down, even a reset may be a router's.
-        match net::doubt(failure).or(health.is_paused().then_some(Doubt::Network)) {
+        match live::doubt(failure).or(health.is_paused().then_some(Doubt::Network)) {
             // The manifest says that such a site was out of reach, and waiting would not help.
             _ if address.is_ipv6() && !address.ip().is_loopback() && !has_ipv6 => Ok(false),
             Some(Doubt::Exhaustion) => {

@@ -16,10 +16,10 @@ use wmrw_shared::time::Time;
 use wmrw_shared::visit::Status;
 use wmrw_shared::{domain, frame, list, version};
 
-use super::opt_outs::LiveOptOuts;
-use super::standing::{Standings, State};
 use crate::plan::Earlier;
-use crate::settings::Settings;
+use crate::run::politeness::opt_outs::LiveOptOuts;
+use crate::run::session::standing::{Standings, State};
+use crate::run::settings::Settings;
 use crate::store::{sample, versions};
 
 /// The user's files, read and found usable. Nothing has been written.
@@ -110,7 +110,7 @@ impl Inputs {
 }
 
 /// The shard that a directory holds. A merged one holds the whole.
-pub(super) fn shard_of(manifest: &Manifest) -> Option<&str> {
+pub(crate) fn shard_of(manifest: &Manifest) -> Option<&str> {
     manifest.sessions.first().filter(|_| !manifest.merged)?.options.shard.as_deref()
 }
 
@@ -174,7 +174,7 @@ impl Workload {
 }
 
 /// What each site answered before, for the ledger's conditional requests.
-pub(super) fn earlier_answers(
+pub(crate) fn earlier_answers(
     dir: &DataDir,
     sites: &[Site],
 ) -> std::io::Result<HashMap<String, Arc<Earlier>>> {

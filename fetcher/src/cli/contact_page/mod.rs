@@ -14,7 +14,8 @@ use wmrw_shared::visit::{Identity, Method};
 use self::page::Block::{self, Bullets, Code, Heading, Numbered, Paragraph};
 pub(crate) use self::page::Format;
 use self::page::{Page, typed};
-use crate::settings::{Conduct, MIN_PUBLIC_GAP, Settings};
+use crate::plan::Conduct;
+use crate::run::settings::{MIN_PUBLIC_GAP, Settings};
 
 /// What only the person who runs the crawler knows.
 pub(crate) struct Operator {

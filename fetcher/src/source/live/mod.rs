@@ -5,6 +5,8 @@ mod cookies;
 mod dns;
 mod failure;
 mod guard;
+pub(crate) mod hosts;
+pub(crate) mod link;
 mod routes;
 mod signatures;
 mod stage;

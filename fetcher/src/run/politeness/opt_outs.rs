@@ -23,7 +23,7 @@ pub(crate) struct LiveOptOuts {
 }
 
 impl LiveOptOuts {
-    pub(super) fn read(own_file: PathBuf, other_files: Vec<PathBuf>) -> Result<Self, ListError> {
+    pub(crate) fn read(own_file: PathBuf, other_files: Vec<PathBuf>) -> Result<Self, ListError> {
         let (names, others, versions_read) = Default::default();
         let live = Self { own_file, other_files, names, others, versions_read };
         live.read_all(|_| true)?;
@@ -35,7 +35,7 @@ impl LiveOptOuts {
     }
 
     /// Reads the files again if one has changed, and copies new names to the data directory's.
-    pub(super) fn refresh(&self) -> Result<(), ListError> {
+    pub(crate) fn refresh(&self) -> Result<(), ListError> {
         let versions: Vec<_> = [&self.own_file]
             .into_iter()
             .chain(&self.other_files)

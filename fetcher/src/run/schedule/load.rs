@@ -27,7 +27,7 @@ pub(crate) fn runtime(sites_at_once: usize) -> io::Result<Runtime> {
 }
 
 /// Raises the descriptor limit as far as allowed, and returns how many sites fit under it.
-pub(super) fn sites_that_fit() -> usize {
+pub(crate) fn sites_that_fit() -> usize {
     let Rlimit { maximum, .. } = getrlimit(Resource::Nofile);
     // macOS refuses its own "unlimited".
     for current in [maximum, Some(10_240)] {
@@ -41,11 +41,11 @@ pub(super) fn sites_that_fit() -> usize {
 }
 
 /// A place among the sites in flight.
-pub(super) struct Slot(Option<OwnedSemaphorePermit>);
+pub(crate) struct Slot(Option<OwnedSemaphorePermit>);
 
 impl Slot {
     /// Lets another site have the place during `wait`.
-    pub(super) async fn lend_while<T>(&mut self, wait: impl Future<Output = T>) -> T {
+    pub(crate) async fn lend_while<T>(&mut self, wait: impl Future<Output = T>) -> T {
         let slots = self.0.take().map(|permit| permit.semaphore().clone());
         let result = wait.await;
         if let Some(slots) = slots {
@@ -56,7 +56,7 @@ impl Slot {
 }
 
 /// Hands out slots: more while timers are punctual, fewer when they lag.
-pub(super) struct Governor {
+pub(crate) struct Governor {
     slots: Arc<Semaphore>,
     most: usize,
     limit: usize,
@@ -67,7 +67,7 @@ pub(super) struct Governor {
 }
 
 impl Governor {
-    pub(super) fn new(most: usize) -> Self {
+    pub(crate) fn new(most: usize) -> Self {
         Self {
             slots: Arc::new(Semaphore::new(most)),
             most,
@@ -78,18 +78,18 @@ impl Governor {
         }
     }
 
-    pub(super) fn in_flight(&self) -> usize {
+    pub(crate) fn in_flight(&self) -> usize {
         self.most - self.slots.available_permits()
     }
 
-    pub(super) fn slot(&self) -> Option<Slot> {
+    pub(crate) fn slot(&self) -> Option<Slot> {
         let has_room = self.in_flight() < self.limit;
         let permit = has_room.then(|| self.slots.clone().try_acquire_owned().ok())??;
         Some(Slot(Some(permit)))
     }
 
     /// Takes in how late a timer was.
-    pub(super) fn tick(&mut self, lag: Duration) {
+    pub(crate) fn tick(&mut self, lag: Duration) {
         let last = self.lags.len() - 1;
         self.lags[(lag.as_millis() as usize).min(last)] += 1;
         self.max_lag = self.max_lag.max(lag);
@@ -104,7 +104,7 @@ impl Governor {
     }
 
     /// Takes in that the machine ran out of something.
-    pub(super) fn shortage(&mut self) {
+    pub(crate) fn shortage(&mut self) {
         self.shrink(1);
     }
 
@@ -112,7 +112,7 @@ impl Governor {
         self.limit = (self.limit.min(self.in_flight()) * 4 / 5).max(fewest).min(self.most);
     }
 
-    pub(super) fn timer_lag(&self) -> TimerLag {
+    pub(crate) fn timer_lag(&self) -> TimerLag {
         let ticks: u64 = self.lags.iter().sum();
         let mut seen = 0;
         let p99 = self.lags.iter().position(|count| {

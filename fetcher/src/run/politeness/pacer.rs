@@ -11,7 +11,7 @@ use tokio::time::{Instant, sleep_until};
 
 use crate::locked;
 
-pub(super) struct Pacer {
+pub(crate) struct Pacer {
     hosts: Gates<String, AsyncMutex<Option<LastHop>>>,
     /// Admission counts a site at its own addresses. This also covers where its redirects lead.
     addresses: Gates<IpAddr, Semaphore>,
@@ -25,7 +25,7 @@ struct LastHop {
 }
 
 /// The right to send one hop to a host. The next gap begins when it is dropped.
-pub(super) struct Turn {
+pub(crate) struct Turn {
     host: OwnedMutexGuard<Option<LastHop>>,
     gap: Duration,
     _address: Option<OwnedSemaphorePermit>,
@@ -38,12 +38,12 @@ impl Drop for Turn {
 }
 
 impl Pacer {
-    pub(super) fn new(hops_per_address: usize) -> Self {
+    pub(crate) fn new(hops_per_address: usize) -> Self {
         Self { hosts: Gates::default(), addresses: Gates::default(), hops_per_address }
     }
 
     /// Waits until `gap` has passed since the site's last hop, and since the host's.
-    pub(super) async fn turn(
+    pub(crate) async fn turn(
         &self,
         host: &str,
         capped_address: Option<IpAddr>,

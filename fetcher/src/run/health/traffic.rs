@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use crate::net::Guard;
+use crate::source::live::Guard;
 
 const WITNESSES_KEPT: usize = 8;
 const WITNESSES_ASKED: usize = 3;
@@ -17,7 +17,7 @@ const FRESH: Duration = Duration::from_secs(1);
 
 /// Where a site's connection goes.
 #[derive(Clone)]
-pub(super) struct Target {
+pub(crate) struct Target {
     domain: String,
     host: String,
     address: SocketAddr,
@@ -25,7 +25,7 @@ pub(super) struct Target {
 }
 
 impl Target {
-    pub(super) fn new(domain: &str, host: &str, address: SocketAddr, guard: &Guard) -> Self {
+    pub(crate) fn new(domain: &str, host: &str, address: SocketAddr, guard: &Guard) -> Self {
         let is_public = !guard.is_own(address.ip());
         Self { domain: domain.to_owned(), host: host.to_owned(), address, is_public }
     }
@@ -33,20 +33,20 @@ impl Target {
 
 /// Addresses at which one TCP handshake would show that the network is up.
 #[derive(Default)]
-pub(super) struct Witnesses {
-    pub(super) addresses: Vec<SocketAddr>,
+pub(crate) struct Witnesses {
+    pub(crate) addresses: Vec<SocketAddr>,
     /// Whether their silence shows that it is down. Otherwise they may all be dead themselves.
-    pub(super) are_conclusive: bool,
+    pub(crate) are_conclusive: bool,
 }
 
 #[derive(Default)]
-pub(super) struct Traffic {
+pub(crate) struct Traffic {
     /// When a new connection last succeeded, or a check of the network that passed began.
-    pub(super) network_seen: Option<Instant>,
+    pub(crate) network_seen: Option<Instant>,
     /// The end of the last spell in which several sites were tried and none connected.
-    pub(super) silence_ended: Option<Instant>,
+    pub(crate) silence_ended: Option<Instant>,
     /// Since when only inconclusive witnesses have been silent.
-    pub(super) in_doubt_since: Option<Instant>,
+    pub(crate) in_doubt_since: Option<Instant>,
     last_connection: Option<Instant>,
     /// Sites that have tried to connect since the last one succeeded.
     unanswered: Vec<Target>,
@@ -57,7 +57,7 @@ pub(super) struct Traffic {
 }
 
 impl Traffic {
-    pub(super) fn connecting(&mut self, target: impl FnOnce() -> Target) {
+    pub(crate) fn connecting(&mut self, target: impl FnOnce() -> Target) {
         if self.unanswered.len() < 2 * IMPLAUSIBLY_SILENT {
             let target = target();
             if self.unanswered.iter().all(|known| known.domain != target.domain) {
@@ -67,7 +67,7 @@ impl Traffic {
     }
 
     /// Takes in a connection that succeeded `at` some time during a hop that has ended `now`.
-    pub(super) fn connected(
+    pub(crate) fn connected(
         &mut self,
         target: Target,
         at: Instant,
@@ -87,13 +87,13 @@ impl Traffic {
         self.answered.push_front(target);
     }
 
-    pub(super) fn met_silence(&mut self, domain: &str) {
+    pub(crate) fn met_silence(&mut self, domain: &str) {
         if self.silent.len() < 2 {
             self.silent.insert(domain.to_owned());
         }
     }
 
-    pub(super) fn see_network(&mut self, at: Instant, now: Instant, timeout: Duration) {
+    pub(crate) fn see_network(&mut self, at: Instant, now: Instant, timeout: Duration) {
         let was_long = self.last_connection.is_some_and(|last| at > last + timeout / 2);
         if was_long && self.unanswered.len().max(self.silent.len()) > 1 {
             self.silence_ended = Some(now);
@@ -101,12 +101,12 @@ impl Traffic {
         self.network_seen = self.network_seen.max(Some(at));
     }
 
-    pub(super) fn others_are_unanswered(&self, domain: &str) -> bool {
+    pub(crate) fn others_are_unanswered(&self, domain: &str) -> bool {
         self.unanswered.iter().any(|target| target.domain != domain)
     }
 
     /// Whom to ask about the silence that `domain` met. Nobody, if no other site was tried.
-    pub(super) fn witnesses(
+    pub(crate) fn witnesses(
         &mut self,
         domain: &str,
         may_contact: impl Fn(&str) -> bool,

@@ -10,9 +10,9 @@ use wmrw_shared::profile::Profile;
 use wmrw_shared::text::{printable, thousands};
 use wmrw_shared::time::Time;
 
-use super::outcomes::Outcomes;
-use super::standing::Standings;
-use crate::settings::Shard;
+use crate::run::session::outcomes::Outcomes;
+use crate::run::session::standing::Standings;
+use crate::run::settings::Shard;
 
 /// `done`, `inFlight`, `interrupted` and `left` add up to `sampled`.
 #[derive(Default, Serialize)]
@@ -48,7 +48,7 @@ impl RunStatus {
         let manifest = Manifest::read(dir)?;
         let last = manifest.as_ref().and_then(|manifest| manifest.sessions.last());
         let live = last.filter(|last| last.outcome == SessionOutcome::Running && dir.is_locked());
-        let shard = manifest.as_ref().and_then(super::workload::shard_of);
+        let shard = manifest.as_ref().and_then(crate::run::session::workload::shard_of);
         let share = shard.and_then(|shard| shard.parse::<Shard>().ok());
         let pause = live.and_then(|live| live.pauses.last()).filter(|p| p.ended_at.is_none());
         let mut status = Self {

@@ -12,7 +12,7 @@ const FIRST_MARGIN_BYTES: u64 = 2_000_000;
 /// Left free for the manifest, the journal and the index.
 const SPARE_BYTES: u64 = 4_000_000;
 
-pub(super) struct Disk {
+pub(crate) struct Disk {
     archive: PathBuf,
     free: u64,
     bytes_before: u64,
@@ -21,7 +21,7 @@ pub(super) struct Disk {
 }
 
 impl Disk {
-    pub(super) fn new(archive: PathBuf) -> Self {
+    pub(crate) fn new(archive: PathBuf) -> Self {
         let bytes_before = warc_bytes(&archive);
         let mut disk =
             Self { archive, free: u64::MAX, bytes_before, bytes_written: 0, sites_written: 0 };
@@ -29,7 +29,7 @@ impl Disk {
         disk
     }
 
-    pub(super) fn measure(&mut self, sites_written: u64) {
+    pub(crate) fn measure(&mut self, sites_written: u64) {
         self.sites_written = sites_written;
         self.bytes_written = warc_bytes(&self.archive).saturating_sub(self.bytes_before);
         // The directory of a dry run may not exist yet.
@@ -41,7 +41,7 @@ impl Disk {
         }
     }
 
-    pub(super) fn bytes_written(&self) -> u64 {
+    pub(crate) fn bytes_written(&self) -> u64 {
         self.bytes_written
     }
 
@@ -51,14 +51,14 @@ impl Disk {
 
     /// Whether `sites` more would fit at three times the size seen so far, with a margin that is
     /// wide while little has been seen.
-    pub(super) fn has_room_for(&self, sites: usize) -> bool {
+    pub(crate) fn has_room_for(&self, sites: usize) -> bool {
         let seen = self.bytes_written / self.sites_written.max(1);
         let margin = FIRST_MARGIN_BYTES * 10 / (self.sites_written + 10);
         self.free >= SPARE_BYTES + (3 * seen + margin) * sites as u64
     }
 
     /// What `sites` will need, beside what there is.
-    pub(super) fn outlook(&self, sites: usize) -> String {
+    pub(crate) fn outlook(&self, sites: usize) -> String {
         let needed = self.site_bytes() * sites as u64;
         let mut outlook = format!("The archive will need about {} of disk", DecimalBytes(needed));
         if self.free < u64::MAX {
@@ -70,7 +70,7 @@ impl Disk {
         outlook + "."
     }
 
-    pub(super) fn full(&self) -> String {
+    pub(crate) fn full(&self) -> String {
         format!(
             "the disk of {} is nearly full ({} free); make room",
             self.archive.display(),

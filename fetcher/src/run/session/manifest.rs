@@ -10,12 +10,13 @@ use wmrw_shared::manifest::{
 use wmrw_shared::time::Time;
 use wmrw_shared::visit::Identity;
 
-use super::workload::{Inputs, Workload};
-use crate::settings::Settings;
+use crate::run::session::workload::{Inputs, Workload};
+use crate::run::settings::Settings;
+use crate::source::live;
 use crate::store::sample;
-use crate::{millis, net, plan};
+use crate::{millis, plan};
 
-pub(super) fn begin(
+pub(crate) fn begin(
     settings: &Settings,
     inputs: &Inputs,
     workload: &Workload,
@@ -33,7 +34,7 @@ pub(super) fn begin(
         platform: format!("{} {}", env::consts::OS, env::consts::ARCH),
         argv: env::args_os().map(|word| word.to_string_lossy().into_owned()).collect(),
         vantage_note: settings.vantage_note.clone(),
-        host_has_ipv6: net::has_ipv6(),
+        host_has_ipv6: live::has_ipv6(),
         sample: SampleUse {
             path: inputs.path.display().to_string(),
             sha256: sample::sha256(&inputs.sites),
@@ -56,7 +57,7 @@ pub(super) fn begin(
     session
 }
 
-pub(super) fn add_interrupted(session: &mut Session, domains: impl Iterator<Item = String>) {
+pub(crate) fn add_interrupted(session: &mut Session, domains: impl Iterator<Item = String>) {
     session.interrupted_domains.extend(domains);
     session.counts.interrupted = session.interrupted_domains.len() as u64;
 }

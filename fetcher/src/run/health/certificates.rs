@@ -14,7 +14,7 @@ const FEWEST: usize = 10;
 /// How long a failure waits for other sites' handshakes.
 const PATIENCE: Duration = Duration::from_secs(3);
 
-pub(super) struct Certificates {
+pub(crate) struct Certificates {
     is_watching: bool,
     /// Sites behind one address come no faster than its cap, so fewer must do while none verifies.
     fewest_at_first: usize,
@@ -45,7 +45,7 @@ impl State {
 }
 
 impl Certificates {
-    pub(super) fn new(is_wanted: bool, sites: usize, sites_per_address: usize) -> Self {
+    pub(crate) fn new(is_wanted: bool, sites: usize, sites_per_address: usize) -> Self {
         Self {
             is_watching: is_wanted && sites >= FEWEST,
             fewest_at_first: sites_per_address.clamp(3, FEWEST),
@@ -53,14 +53,14 @@ impl Certificates {
         }
     }
 
-    pub(super) fn verified(&self) {
+    pub(crate) fn verified(&self) {
         let mut state = locked(&self.state);
         state.verified += 1;
         state.note(false);
     }
 
     /// Whether a site's failed certificate may be recorded. If not, the run must stop.
-    pub(super) async fn failure_stands(&self) -> bool {
+    pub(crate) async fn failure_stands(&self) -> bool {
         if !self.is_watching {
             return true;
         }
@@ -84,12 +84,12 @@ impl Certificates {
     }
 
     /// Whether there is evidence enough, so that no further site should be troubled for it.
-    pub(super) fn look_bad(&self) -> bool {
+    pub(crate) fn look_bad(&self) -> bool {
         let state = locked(&self.state);
         state.failed.len() == WINDOW && state.nearly_all_fail()
     }
 
-    pub(super) fn is_alarmed(&self) -> bool {
+    pub(crate) fn is_alarmed(&self) -> bool {
         locked(&self.state).is_alarmed
     }
 }

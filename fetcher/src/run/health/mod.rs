@@ -1,5 +1,8 @@
 //! Tells our own network's failures from a site's, and holds the run while ours last.
 
+pub(crate) mod certificates;
+pub(crate) mod traffic;
+
 use std::io::ErrorKind;
 use std::net::{IpAddr, SocketAddr};
 use std::sync::{Arc, Mutex};
@@ -12,11 +15,11 @@ use wmrw_shared::manifest::Pause;
 use wmrw_shared::time::Time;
 use wmrw_shared::visit::Failure;
 
-use super::opt_outs::LiveOptOuts;
-use super::progress::Console;
-use super::traffic::{Target, Traffic, Witnesses};
 use crate::locked;
-use crate::net::{self, Dns, Doubt};
+use crate::run::health::traffic::{Target, Traffic, Witnesses};
+use crate::run::politeness::opt_outs::LiveOptOuts;
+use crate::run::session::progress::Console;
+use crate::source::live::{self, Dns, Doubt};
 
 const CHECK_INTERVAL: Duration = Duration::from_secs(1);
 /// How long a failure waits for the run's own traffic to show that the network is up.
@@ -25,14 +28,14 @@ const EVIDENCE_WAIT: Duration = Duration::from_secs(1);
 const PATIENCE_IN_DOUBT: u32 = 4;
 
 /// Whose fault it was that nothing came back.
-pub(super) enum Silence {
+pub(crate) enum Silence {
     Ours,
     /// No site could be connected to meanwhile, as in an outage that ended before it was noticed.
     Shared,
     TheSites,
 }
 
-pub(super) struct Health {
+pub(crate) struct Health {
     dns: Dns,
     timeout: Duration,
     opt_outs: Arc<LiveOptOuts>,
@@ -60,7 +63,7 @@ impl State {
 }
 
 impl Health {
-    pub(super) fn new(
+    pub(crate) fn new(
         dns: Dns,
         timeout: Duration,
         opt_outs: Arc<LiveOptOuts>,
@@ -71,7 +74,7 @@ impl Health {
 
     /// Resolves `host`. A failure that is no answer stands only if it happens twice, with the
     /// resolver shown to be working before and after the second time.
-    pub(super) async fn look_up(&self, host: &str) -> Result<Vec<IpAddr>, Failure> {
+    pub(crate) async fn look_up(&self, host: &str) -> Result<Vec<IpAddr>, Failure> {
         let mut resolver_was_sound = false;
         loop {
             let started = Instant::now();
@@ -79,7 +82,7 @@ impl Health {
                 Ok(addresses) => return Ok(addresses),
                 Err(failure) => failure,
             };
-            match net::doubt(&failure) {
+            match live::doubt(&failure) {
                 None => return Err(failure),
                 Some(Doubt::Exhaustion) => self.wait_out_shortage(&failure).await,
                 Some(_) => {
@@ -94,7 +97,7 @@ impl Health {
     }
 
     /// Whose silence `domain` met in a hop begun at `started`. It returns once the network is up.
-    pub(super) async fn judge_silence(&self, domain: &str, started: Instant) -> Silence {
+    pub(crate) async fn judge_silence(&self, domain: &str, started: Instant) -> Silence {
         let failed = Instant::now();
         locked(&self.state).traffic.met_silence(domain);
         while failed.elapsed() < EVIDENCE_WAIT && self.awaits_evidence(domain, failed) {
@@ -151,7 +154,7 @@ impl Health {
         };
         let Witnesses { addresses, are_conclusive } = witnesses;
         let is_certain =
-            are_conclusive || !addresses.iter().any(|&address| net::has_route(address));
+            are_conclusive || !addresses.iter().any(|&address| live::has_route(address));
         let patience = PATIENCE_IN_DOUBT * self.timeout;
         let has_waited = in_doubt_since.is_some_and(|since| since.elapsed() > patience);
         if addresses.is_empty() || (has_waited && !is_certain) || self.knock(addresses).await {
@@ -200,16 +203,16 @@ impl Health {
         }
     }
 
-    pub(super) fn connecting(&self, target: impl FnOnce() -> Target) {
+    pub(crate) fn connecting(&self, target: impl FnOnce() -> Target) {
         locked(&self.state).traffic.connecting(target);
     }
 
-    pub(super) fn connected(&self, target: Target, at: Instant) {
+    pub(crate) fn connected(&self, target: Target, at: Instant) {
         locked(&self.state).traffic.connected(target, at, Instant::now(), self.timeout);
     }
 
     /// Gives the machine time to free what it has run out of.
-    pub(super) async fn wait_out_shortage(&self, failure: &Failure) {
+    pub(crate) async fn wait_out_shortage(&self, failure: &Failure) {
         {
             let mut state = locked(&self.state);
             state.shortages += 1;
@@ -226,19 +229,19 @@ impl Health {
     }
 
     /// The process stood still for so long that the time-outs now due say nothing of any site.
-    pub(super) fn stalled(&self) {
+    pub(crate) fn stalled(&self) {
         locked(&self.state).fault_ended = Some(Instant::now());
     }
 
-    pub(super) fn is_paused(&self) -> bool {
+    pub(crate) fn is_paused(&self) -> bool {
         locked(&self.state).is_paused()
     }
 
-    pub(super) fn shortages(&self) -> u64 {
+    pub(crate) fn shortages(&self) -> u64 {
         locked(&self.state).shortages
     }
 
-    pub(super) fn pauses(&self) -> Vec<Pause> {
+    pub(crate) fn pauses(&self) -> Vec<Pause> {
         locked(&self.state).pauses.clone()
     }
 }

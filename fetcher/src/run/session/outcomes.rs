@@ -27,7 +27,7 @@ impl Outcomes {
         self.statuses.values().sum()
     }
 
-    pub(super) fn fill(&self, counts: &mut SessionCounts) {
+    pub(crate) fn fill(&self, counts: &mut SessionCounts) {
         let count = |status| self.statuses.get(&status).copied().unwrap_or(0);
         counts.collected = count(Status::Collected);
         counts.excluded = count(Status::Excluded);

@@ -13,7 +13,7 @@ use wmrw_shared::site::Site;
 use wmrw_shared::text::printable;
 use wmrw_shared::{files, list};
 
-use crate::settings::Shard;
+use crate::run::settings::Shard;
 use crate::store::{journal, sample, versions};
 
 pub(crate) struct Merged {

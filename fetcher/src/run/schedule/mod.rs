@@ -1,5 +1,11 @@
 //! Starts sites as slots, addresses and the disk allow, and sees each to its end.
 
+pub(crate) mod admission;
+pub(crate) mod disk;
+pub(crate) mod load;
+pub(crate) mod signals;
+pub(crate) mod site;
+
 use std::collections::{HashMap, VecDeque};
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -11,16 +17,16 @@ use wmrw_shared::manifest::Session;
 use wmrw_shared::text::counted;
 use wmrw_shared::visit::Status;
 
-use super::Halt;
-use super::admission::{Admission, Applicant};
-use super::context::Context;
-use super::disk::Disk;
-use super::hosts::Hosts;
-use super::load::{Governor, Slot};
-use super::outcomes::Outcomes;
-use super::progress::Progress;
-use super::signals::Signals;
-use super::site::{self, Ending, Unwritten};
+use crate::run::Halt;
+use crate::run::context::Context;
+use crate::run::schedule::admission::{Admission, Applicant};
+use crate::run::schedule::disk::Disk;
+use crate::run::schedule::load::{Governor, Slot};
+use crate::run::schedule::signals::Signals;
+use crate::run::schedule::site::{Ending, Unwritten};
+use crate::run::session::outcomes::Outcomes;
+use crate::run::session::progress::Progress;
+use crate::source::live::hosts::Hosts;
 use crate::store::Writer;
 
 const TICK: Duration = Duration::from_millis(50);
@@ -36,13 +42,13 @@ struct Scouted {
     hosts: Hosts,
 }
 
-pub(super) struct Scheduler<'a> {
+pub(crate) struct Scheduler<'a> {
     context: Arc<Context>,
     writer: &'a Writer,
-    pub(super) session: Session,
-    pub(super) outcomes: Outcomes,
-    pub(super) disk: Disk,
-    pub(super) progress: Progress,
+    pub(crate) session: Session,
+    pub(crate) outcomes: Outcomes,
+    pub(crate) disk: Disk,
+    pub(crate) progress: Progress,
     governor: Governor,
     admission: Admission<Scouted>,
     /// Sites go from `due` through `scouts` and, if they had to wait, `admitted` to `visits`.
@@ -62,7 +68,7 @@ pub(super) struct Scheduler<'a> {
 }
 
 impl<'a> Scheduler<'a> {
-    pub(super) fn new(
+    pub(crate) fn new(
         context: Arc<Context>,
         writer: &'a Writer,
         session: Session,
@@ -93,7 +99,7 @@ impl<'a> Scheduler<'a> {
     }
 
     /// Runs until every due site has ended, or says why it stopped before.
-    pub(super) async fn run(&mut self, signals: &mut Signals) -> Option<Halt> {
+    pub(crate) async fn run(&mut self, signals: &mut Signals) -> Option<Halt> {
         let mut next_tick = Instant::now() + TICK;
         while !self.must_abort {
             self.start_sites();

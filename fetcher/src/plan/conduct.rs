@@ -1,0 +1,25 @@
+//! The terms of every visit of a run.
+
+use wmrw_shared::codebook::Codebook;
+use wmrw_shared::profile::{Limits, Profile};
+use wmrw_shared::visit::Identity;
+
+/// Who we say we are, what we ask for and within which limits: all that a planner knows.
+pub(crate) struct Conduct {
+    pub(crate) profile: Profile,
+    pub(crate) limits: Limits,
+    pub(crate) codebook: Codebook,
+    pub(crate) token: String,
+    pub(crate) contact: String,
+}
+
+impl Conduct {
+    pub(crate) fn user_agent(&self, identity: Identity) -> String {
+        match identity {
+            Identity::Research => {
+                format!("{}/{} (+{})", self.token, env!("CARGO_PKG_VERSION"), self.contact)
+            }
+            Identity::Browser => self.codebook.request.browser_user_agent.clone(),
+        }
+    }
+}
