@@ -43,6 +43,7 @@ pub(crate) fn build(
     let sample = sources::sample(dir)?;
     let (entries, mut damage) = latest_visits(index)?;
     ensure_study(dir, index, &entries)?;
+    tracing::info!(sites = entries.len(), codebook = codebook.sha256(), "building");
     let mut draft = Draft::create(out)?;
     if damage.is_empty() {
         damage.extend(index.files().iter().filter_map(|file| file.check_opening().err()));
@@ -74,6 +75,7 @@ pub(crate) fn build(
     // The earlier records may be the last copy of what was lost.
     let kept = if damage.is_empty() { None } else { draft.keep_fuller_records()? };
     draft.publish(&info)?;
+    tracing::info!(records = info.records.total, out = %out.display(), "written");
     Ok(Built { info, damage, defects, kept })
 }
 

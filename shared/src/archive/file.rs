@@ -117,6 +117,7 @@ pub(super) fn list(dir: &DataDir) -> io::Result<Vec<WarcFile>> {
     };
     let files: Vec<_> = wanted.into_iter().filter_map(file).collect();
     files.iter().try_for_each(WarcFile::refuse_newer)?;
+    tracing::debug!(files = files.len(), archive = %archive.display(), "listed");
     Ok(files)
 }
 

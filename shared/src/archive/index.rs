@@ -138,6 +138,7 @@ impl WarcFile {
         {
             return Ok(Contents { entries, ..Contents::default() });
         }
+        tracing::info!(file = &*self.name, "no index fits, so the whole file is read");
         let contents = self.survey(Scrutiny::Checksums)?;
         if let Some(size) = size.filter(|&size| self.may_have_cache(size))
             && contents.damage.is_empty()

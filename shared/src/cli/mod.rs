@@ -2,6 +2,7 @@
 //! `completions` and `man` commands.
 
 pub mod exit;
+mod log;
 mod man;
 mod manual;
 mod output;
@@ -18,7 +19,7 @@ use crate::data_dir::DataDir;
 
 /// A binary's whole command line: its own commands, then `completions` and `man`.
 pub fn definition<C: Parser>() -> clap::Command {
-    Manual::add_to(C::command().max_term_width(100))
+    Manual::add_to(C::command().max_term_width(100).arg(log::flag()))
 }
 
 /// Parses the process's arguments, runs the command, and reports the error that ends it.
@@ -26,6 +27,7 @@ pub fn main<C: Parser>(run: impl FnOnce(C) -> anyhow::Result<ExitCode>) -> ExitC
     // Left to itself, clap colours even a dumb terminal when `CI` or `CLICOLOR` is set.
     let colour = if output::takes_styles() { ColorChoice::Auto } else { ColorChoice::Never };
     let matches = definition::<C>().color(colour).get_matches();
+    log::start(&matches);
     let result = match Manual::requested(&matches) {
         Some(manual) => manual.run(definition::<C>()),
         None => run(C::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())),

@@ -57,7 +57,7 @@ pub fn warn(message: impl Display) {
 
 /// Whether progress may be redrawn in place on standard error. If not, it comes as plain lines.
 pub fn can_redraw() -> bool {
-    io::stderr().is_terminal() && takes_styles()
+    io::stderr().is_terminal() && takes_styles() && !super::log::is_on()
 }
 
 /// Whether a terminal, if there is one, may be sent escape sequences.
