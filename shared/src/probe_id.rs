@@ -6,6 +6,8 @@
 pub const ROBOTS_TXT: &str = "robots-txt";
 /// robots.txt, asked for by the browser identity.
 pub const ROBOTS_TXT_BROWSER: &str = "robots-txt-browser";
+/// A robots.txt that is no probe, and is read for the crawler's conduct alone.
+pub const HOST_ROBOTS_TXT: &str = "host-robots-txt";
 /// The home page as HTML.
 pub const HOME_HTML: &str = "home-html";
 /// The home page as Markdown.

@@ -69,7 +69,7 @@ impl Profile {
             sites_at_once: 2000,
             sites_per_address: 32,
             gap: Duration::from_secs(1),
-            max_crawl_delay: Duration::from_secs(10),
+            max_crawl_delay: Duration::from_secs(60),
             timeout: Duration::from_secs(15),
             body_cap: 1_000_000,
             max_redirects: 5,

@@ -7,6 +7,7 @@ use std::sync::mpsc::{self, SendError, SyncSender};
 
 use url::Url;
 use warc_like::{Reader, Record};
+use wmrw_shared::archive::original_name;
 use wmrw_shared::response::{Response, Truncation, header_text};
 
 /// Several times the part of a robots.txt that anyone reads.
@@ -123,9 +124,14 @@ fn response(record: &Record<'_>) -> Option<Response> {
         Some(name) => Some(Truncation::from_warc_name(name)),
         None => (!record.is_whole()).then_some(Truncation::Length),
     };
+    // Our own archive renames `Transfer-Encoding`, which may name a coding beside the chunks.
+    let received = |name| {
+        let name = header_text(name);
+        original_name(&name).unwrap_or(&name).to_owned()
+    };
     Some(Response {
         status: message.status_line()?.status,
-        headers: message.headers().map(|(name, value)| (header_text(name), value)).collect(),
+        headers: message.headers().map(|(name, value)| (received(name), value)).collect(),
         body: message.payload().into_owned().into(),
         truncation,
         ..Response::default()

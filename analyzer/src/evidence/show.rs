@@ -21,13 +21,14 @@ pub(crate) fn hop_of<'a>(
     if visit.requests.is_empty() {
         bail!("{domain} has no responses: its status is {}", visit.status);
     }
-    let request = visit.request(probe).with_context(|| {
-        let mut ids: Vec<_> = visit.requests.iter().map(|request| request.id.as_str()).collect();
+    let all = || visit.requests.iter().chain(&visit.consulted);
+    let request = all().find(|request| request.id == probe).with_context(|| {
+        let mut ids: Vec<_> = all().map(|request| request.id.as_str()).collect();
         ids.sort_unstable();
         ids.dedup();
         format!("there is no probe {probe:?}; the probes are {}", printable(&ids.join(", ")))
     })?;
-    let requests = visit.requests.iter().filter(|request| request.id == probe);
+    let requests = all().filter(|request| request.id == probe);
     let hops: Vec<_> = requests.filter_map(Request::fetch).flat_map(|fetch| &fetch.hops).collect();
     if let Some(reason) = request.not_fetched().filter(|_| hops.is_empty()) {
         bail!("{probe} was not sent to {domain}: {reason}");

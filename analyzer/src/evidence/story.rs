@@ -121,6 +121,11 @@ impl Story<'_> {
                 line(out, format_args!("      {detail}"))?;
             }
         }
+        for request in &self.site.visit.consulted {
+            let (Some(url), Some(fetch)) = (&request.url, request.fetch()) else { continue };
+            let outcome = self.outcome(request, fetch);
+            line(out, format_args!("    and, to obey it, {url}: {outcome}"))?;
+        }
         Ok(())
     }
 
@@ -223,7 +228,7 @@ fn details(fetch: &Fetch) -> Vec<String> {
         details.push(format!("a redirect was not followed ({stop}){target}"));
     }
     for hop in fetch.hops.iter().filter(|hop| hop.retried) {
-        let cause = hop.error.as_ref().map_or("a 429", |error| &error.code);
+        let cause = hop.error.as_ref().map_or("a request to wait", |error| &error.code);
         details.push(format!("sent again after {cause}"));
     }
     if let Some(asked) = fetch.rate_limit.and_then(|limit| limit.retry_after_ms) {

@@ -6,7 +6,7 @@ use std::ptr;
 
 use data_encoding::HEXLOWER;
 use wmrw_shared::classify::Searches;
-use wmrw_shared::decode::{self, decode, is_html};
+use wmrw_shared::decode::{self, codings, decode, is_html};
 use wmrw_shared::hash::sha256_hex;
 use wmrw_shared::response::Response;
 
@@ -180,7 +180,7 @@ impl<'a> Bodies<'a> {
 fn decode_alike(a: &Response, b: &Response) -> bool {
     (ptr::eq(&*a.body, &*b.body) || a.body == b.body)
         && a.truncation == b.truncation
-        && a.headers.all("content-encoding").eq(b.headers.all("content-encoding"))
+        && codings(a) == codings(b)
 }
 
 #[cfg(test)]

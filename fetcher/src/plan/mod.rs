@@ -1,57 +1,86 @@
-//! The profiles. Given what a site has answered so far, a planner names the next request or
-//! stops. It touches no socket and no clock.
+//! The profiles. Given what a site has answered so far, a planner returns the next request, a skip
+//! or a stop. It touches no socket and no clock, and changes nothing.
 
+mod ask;
 mod conduct;
 mod earlier;
+mod findings;
 mod ledger;
 mod place;
 mod policy;
-mod refusal;
 mod scan;
+mod stop;
 mod study;
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
 
 use url::Url;
-use wmrw_shared::classify::classify;
-use wmrw_shared::decode::{Body, decode};
-use wmrw_shared::probe_id::{HOME_HTML, LLMS_TXT, ROBOTS_TXT, RSL_LICENSE};
 use wmrw_shared::profile::Profile;
-use wmrw_shared::response::Response;
-use wmrw_shared::visit::{
-    Identity, Method, NotFetchedReason, Outcome, Reachability, Readings, RedirectStop, Request,
-    Visit,
-};
+use wmrw_shared::robots::Judgement;
+use wmrw_shared::visit::{NotFetchedReason, RefusalCheck, Stop, Visit};
 
+pub(crate) use self::ask::{Answer, Ask, reachability};
 pub(crate) use self::conduct::Conduct;
 pub(crate) use self::earlier::{Earlier, EarlierResponse};
-pub(crate) use self::policy::Policy;
+pub(crate) use self::findings::{Access, Findings, MAX_HOSTS};
 
-const ROBOTS_PATH: &str = "/robots.txt";
+pub(crate) const ROBOTS_PATH: &str = "/robots.txt";
 
-pub(crate) trait Planner: Send {
-    /// The next request. Those that are passed over are noted in `visit`, with the reason.
-    fn next(&mut self, visit: &mut Visit) -> Option<Ask>;
+pub(crate) trait Planner: Send + Sync {
+    /// The ids of the probes, in the planned order.
+    fn plan(&self) -> Vec<String>;
 
-    /// Takes in what the last request brought.
-    fn answered(&mut self, ask: &Ask, answer: &Answer, visit: &mut Visit);
+    fn decide(&self, visit: &Visit, findings: &Findings) -> Decision;
 }
 
-/// The planner for one site. It writes its plan into `visit`.
+/// What happens next in a visit.
+pub(crate) enum Decision {
+    Send(Ask),
+    Skip(Ask, Bar),
+    /// The home page has shown whether a site that refused robots.txt serves us.
+    Check(RefusalCheck),
+    /// The remaining probes are to be skipped.
+    Stop(Stop),
+    /// Every probe is accounted for.
+    End,
+}
+
+/// Why a URL is not requested.
+pub(crate) enum Bar {
+    Rule(Judgement),
+    Reason(NotFetchedReason),
+}
+
+impl Decision {
+    fn skip(ask: Ask, reason: impl Into<NotFetchedReason>) -> Self {
+        Self::Skip(ask, Bar::Reason(reason.into()))
+    }
+
+    /// Sends `ask`, unless the visit has stopped or the origin's robots.txt disallows it.
+    fn admit(ask: Ask, visit: &Visit, findings: &Findings) -> Self {
+        let (None, Some(url)) = (visit.stop, &ask.url) else {
+            return Self::skip(ask, visit.stop.unwrap_or(Stop::OriginUnreachable));
+        };
+        match findings.origin_forbids(url) {
+            Some(judgement) => Self::Skip(ask, Bar::Rule(judgement)),
+            None => Self::Send(ask),
+        }
+    }
+}
+
+/// The planner for one site.
 pub(crate) fn planner<'a>(
     conduct: &'a Conduct,
     salt: &str,
     earlier: &HashMap<String, Arc<Earlier>>,
-    visit: &mut Visit,
+    domain: &str,
 ) -> Box<dyn Planner + 'a> {
     match conduct.profile {
-        Profile::Study => Box::new(study::Study::new(conduct, salt, visit)),
-        Profile::Scan => Box::new(scan::Scan::new(conduct, visit)),
+        Profile::Study => Box::new(study::Study::new(conduct, salt, domain)),
+        Profile::Scan => Box::new(scan::Scan { conduct }),
         Profile::Ledger => {
-            let earlier = earlier.get(&visit.site.domain).cloned();
-            Box::new(ledger::Ledger::new(conduct, earlier, visit))
+            Box::new(ledger::Ledger { conduct, earlier: earlier.get(domain).cloned() })
         }
     }
 }
@@ -63,86 +92,6 @@ pub(crate) fn probe_ids(conduct: &Conduct) -> Vec<String> {
         Profile::Scan => wmrw_shared::scan::PROBES.iter().map(|probe| probe.id.into()).collect(),
         Profile::Ledger => ledger::PROBES.map(String::from).into(),
     }
-}
-
-/// A request that a planner names.
-#[derive(Clone)]
-pub(crate) struct Ask {
-    pub(crate) id: String,
-    /// `None` while the origin is unknown: robots.txt is then sought at each candidate in turn.
-    pub(crate) url: Option<Url>,
-    pub(crate) method: Method,
-    pub(crate) identity: Identity,
-    pub(crate) accept: String,
-    /// What judges redirects, which then stay within the site. Only robots.txt goes without.
-    pub(crate) policy: Option<Policy>,
-    /// For a request to another host of the site: what judges a redirect that leaves that host.
-    pub(crate) site_policy: Option<Policy>,
-    pub(crate) crawl_delay: Duration,
-    /// GETs of the budget that this request must leave for later ones.
-    pub(crate) spare_gets: u32,
-    /// Responses that a conditional request may confirm.
-    pub(crate) earlier: Option<Arc<Earlier>>,
-}
-
-impl Ask {
-    /// A GET under the research identity, with the `Accept` of the codebook's probe `id`.
-    fn get(id: &str, url: Option<Url>, conduct: &Conduct) -> Self {
-        Self {
-            id: id.to_owned(),
-            url,
-            method: Method::Get,
-            identity: Identity::Research,
-            accept: conduct.codebook.probe(id).map_or("*/*", |probe| &probe.accept).to_owned(),
-            policy: None,
-            site_policy: None,
-            crawl_delay: Duration::ZERO,
-            spare_gets: 0,
-            earlier: None,
-        }
-    }
-
-    /// Notes in the visit that this request is not sent.
-    pub(crate) fn skip(&self, reason: NotFetchedReason, visit: &mut Visit) {
-        visit.requests.push(self.request(self.url.as_ref(), Outcome::NotFetched(reason)));
-    }
-
-    pub(crate) fn request(&self, url: Option<&Url>, outcome: Outcome) -> Request {
-        let url = url.map(|url| url.as_str().to_owned());
-        Request { id: self.id.clone(), url, method: self.method, ua: self.identity, outcome }
-    }
-}
-
-/// What a request brought.
-pub(crate) struct Answer {
-    pub(crate) final_url: Url,
-    /// The last response; after a 304, the earlier one that it confirmed. `None` after a failure.
-    pub(crate) response: Option<Response>,
-    /// What the outcome means if this was robots.txt.
-    pub(crate) readings: Readings,
-    pub(crate) redirect_stop: Option<RedirectStop>,
-    /// The reachability, if a failure or a redirect decides it.
-    pub(crate) cut_short: Option<Reachability>,
-    /// The site has asked us to slow down too often or for too long.
-    pub(crate) rate_limited: bool,
-}
-
-impl Answer {
-    fn body(&self, conduct: &Conduct) -> Option<Body<'_>> {
-        Some(decode(self.response.as_ref()?, conduct.limits.body_cap))
-    }
-
-    fn reachability(&self, conduct: &Conduct) -> Reachability {
-        match (self.cut_short, &self.response) {
-            (None, Some(response)) => reachability(response, conduct),
-            (cut_short, _) => cut_short.unwrap_or(Reachability::NotFetched),
-        }
-    }
-}
-
-pub(crate) fn reachability(response: &Response, conduct: &Conduct) -> Reachability {
-    let body = decode(response, conduct.limits.body_cap);
-    classify(response, &body.bytes, &conduct.codebook).reachability
 }
 
 /// `path` at the origin that the visit has found.

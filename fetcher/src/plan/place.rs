@@ -2,7 +2,7 @@
 
 use url::{Origin, Url};
 use wmrw_shared::domain;
-use wmrw_shared::probe_id::{HOME_HTML, ROBOTS_TXT};
+use wmrw_shared::probe_id::{DOCS, DOCS_ROBOTS_TXT, HOME_HTML, ROBOTS_TXT};
 use wmrw_shared::scan::Probe;
 use wmrw_shared::visit::{Request, Visit};
 
@@ -19,20 +19,28 @@ pub(super) struct Place {
 }
 
 impl Place {
+    pub(super) fn shown_by(visit: &Visit) -> Self {
+        let mut place = Self::default();
+        for request in &visit.requests {
+            if !matches!(request.id.as_str(), DOCS_ROBOTS_TXT | DOCS) {
+                place.notice(request, &visit.site.domain);
+            }
+        }
+        place
+    }
+
     /// A URL at the origin that `probe` goes to. A host of static files has no home page, so only
     /// the site's own redirect may lead there for it.
     pub(super) fn of(&self, probe: &Probe) -> Option<&Url> {
         self.other.as_ref().filter(|_| probe.id != HOME_HTML).or(self.own.as_ref())
     }
 
-    /// Takes in the hops of the probe `id`.
-    pub(super) fn notice(&mut self, id: &str, visit: &Visit) {
-        let Some(fetch) = visit.request(id).and_then(Request::fetch) else { return };
+    fn notice(&mut self, request: &Request, domain: &str) {
+        let Some(fetch) = request.fetch() else { return };
         let answered = fetch.hops.iter().filter(|hop| hop.status.is_some());
         let urls: Vec<_> = answered.filter_map(|hop| Url::parse(&hop.url).ok()).collect();
         let Some(last) = urls.last() else { return };
 
-        let domain = &visit.site.domain;
         let is_own = |url: &Url| {
             let host = host_of(url);
             host.strip_prefix("www.").unwrap_or(host) == domain
@@ -42,7 +50,7 @@ impl Place {
         }
         if is_own(last) {
             (self.robots_origin, self.other) = (None, None);
-        } else if id == ROBOTS_TXT {
+        } else if request.id == ROBOTS_TXT {
             self.robots_origin = domain::same_site(host_of(last), domain).then(|| last.origin());
         } else if self.robots_origin == Some(last.origin()) {
             self.other = Some(last.clone());

@@ -1,107 +1,68 @@
 //! The study: the robots.txt pair, 23 probes in a shuffled order, and the linked licence.
 
-use std::collections::VecDeque;
-
 use url::Url;
 use wmrw_shared::codebook::Probe;
 use wmrw_shared::domain;
 use wmrw_shared::hash::{sha256, sha256_hex};
-use wmrw_shared::probe_id::ROBOTS_TXT_BROWSER;
+use wmrw_shared::probe_id::{ROBOTS_TXT, ROBOTS_TXT_BROWSER, RSL_LICENSE};
 use wmrw_shared::visit::{Identity, NotFetchedReason, Visit};
 
-use super::policy::heed_rate_limit;
-use super::refusal::Refusal;
-use super::{Answer, Ask, HOME_HTML, Planner, Policy, ROBOTS_TXT, RSL_LICENSE, at_origin, host_of};
-use crate::plan::Conduct;
+use super::{Ask, Conduct, Decision, Findings, Planner, ROBOTS_PATH, at_origin, host_of, stop};
 
 pub(super) struct Study<'a> {
     conduct: &'a Conduct,
-    queue: VecDeque<&'a Probe>,
+    order: Vec<&'a Probe>,
     control_name: String,
-    policy: Policy,
-    license: Option<Url>,
-    refusal: Refusal,
 }
 
 impl<'a> Study<'a> {
-    pub(super) fn new(conduct: &'a Conduct, salt: &str, visit: &mut Visit) -> Self {
-        let domain = &visit.site.domain;
-        let queue = order(&conduct.codebook.probes, salt, domain);
-        visit.plan = queue.iter().map(|probe| probe.id.clone()).collect();
-        Self {
-            conduct,
-            queue: queue.into(),
-            control_name: control_name(salt, domain),
-            policy: Policy::default(),
-            license: None,
-            refusal: Refusal::default(),
+    pub(super) fn new(conduct: &'a Conduct, salt: &str, domain: &str) -> Self {
+        let order = order(&conduct.codebook.probes, salt, domain);
+        Self { conduct, order, control_name: control_name(salt, domain) }
+    }
+
+    fn half_of_the_pair(&self, probe: &Probe, visit: &Visit) -> Ask {
+        let is_browser = probe.id == ROBOTS_TXT_BROWSER;
+        Ask {
+            identity: if is_browser { Identity::Browser } else { Identity::Research },
+            ..Ask::rules(&probe.id, at_origin(visit, ROBOTS_PATH), self.conduct)
         }
-    }
-
-    fn take_next(&mut self, visit: &Visit) -> Option<&'a Probe> {
-        let pair_is_done = visit.requests.len() >= 2;
-        let home = || self.queue.iter().position(|probe| probe.id == HOME_HTML);
-        let next = if pair_is_done && self.refusal.awaits_home() { home() } else { None };
-        self.queue.remove(next.unwrap_or(0))
-    }
-
-    fn ask(&self, probe: &Probe, visit: &Visit) -> Ask {
-        let url = match &probe.path {
-            Some(path) => at_origin(visit, &path.replace(Probe::RANDOM, &self.control_name)),
-            None => self.license.clone(),
-        };
-        Ask::get(&probe.id, url, self.conduct)
-    }
-
-    fn read_robots(&mut self, answer: &Answer, visit: &mut Visit) {
-        self.policy = Policy::of(answer, self.conduct);
-        self.policy.adopt(answer, visit);
-        self.refusal = Refusal::of(answer, self.conduct);
-        self.license = self.policy.licenses().find(|url| {
-            domain::is_within(host_of(url), &visit.site.domain)
-                || host_of(url) == host_of(&answer.final_url)
-        });
     }
 }
 
+/// The first licence on a host of the domain, or on the one that served robots.txt.
+fn license(visit: &Visit, findings: &Findings) -> Option<Url> {
+    let robots = findings.robots.as_ref()?;
+    robots.policy.licenses().find(|url| {
+        domain::is_within(host_of(url), &visit.site.domain) || host_of(url) == robots.served_by
+    })
+}
+
 impl Planner for Study<'_> {
-    fn next(&mut self, visit: &mut Visit) -> Option<Ask> {
-        loop {
-            if visit.stop.is_some() {
-                self.refusal = Refusal::default();
-            }
-            let ask = self.take_next(visit).map(|probe| self.ask(probe, visit))?;
-            match ask.id.as_str() {
-                // Whatever stops a site, both requests of the pair are made.
-                ROBOTS_TXT => return Some(ask),
-                ROBOTS_TXT_BROWSER => {
-                    let crawl_delay = self.policy.honoured_delay(self.conduct);
-                    return Some(Ask { identity: Identity::Browser, crawl_delay, ..ask });
-                }
-                RSL_LICENSE if ask.url.is_none() && visit.stop.is_none() => {
-                    ask.skip(NotFetchedReason::NoLicensePointer, visit);
-                    continue;
-                }
-                _ => {}
-            }
-            if let Some(ask) = self.policy.admit(ask, self.conduct, visit) {
-                return Some(ask);
-            }
-            self.refusal.settle(None, self.conduct, visit);
-        }
+    fn plan(&self) -> Vec<String> {
+        self.order.iter().map(|probe| probe.id.clone()).collect()
     }
 
-    fn answered(&mut self, ask: &Ask, answer: &Answer, visit: &mut Visit) {
-        match ask.id.as_str() {
-            ROBOTS_TXT => self.read_robots(answer, visit),
-            // The browser may find the origin that the research identity did not.
-            ROBOTS_TXT_BROWSER if visit.own_policy.is_some() && visit.origin.chosen.is_some() => {
-                visit.stop = self.policy.stop().or(visit.stop);
-            }
-            HOME_HTML => self.refusal.settle(Some(answer), self.conduct, visit),
-            _ => {}
+    fn decide(&self, visit: &Visit, findings: &Findings) -> Decision {
+        // Whatever stops a site, both requests of the pair are made.
+        if let Some(probe) = self.order[..2].get(visit.requests.len()) {
+            return Decision::Send(self.half_of_the_pair(probe, visit));
         }
-        heed_rate_limit(answer, visit);
+        if let Some(decision) = stop::due(visit, findings, self.conduct) {
+            return decision;
+        }
+        let Some(probe) = stop::next_probe(&self.order, |probe| &probe.id, visit, findings) else {
+            return Decision::End;
+        };
+        let url = match &probe.path {
+            Some(path) => at_origin(visit, &path.replace(Probe::RANDOM, &self.control_name)),
+            None => license(visit, findings),
+        };
+        let ask = Ask::get(&probe.id, url, self.conduct);
+        if probe.id == RSL_LICENSE && ask.url.is_none() && visit.stop.is_none() {
+            return Decision::skip(ask, NotFetchedReason::NoLicensePointer);
+        }
+        Decision::admit(ask, visit, findings)
     }
 }
 

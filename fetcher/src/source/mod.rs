@@ -1,3 +1,47 @@
-//! Where answers come from.
+//! Where answers come from. Planners and the follower know a source by its trait alone.
 
 pub(crate) mod live;
+
+use std::time::Duration;
+
+use url::Url;
+use wmrw_shared::response::{Headers, Response};
+use wmrw_shared::visit::{Hop, Method};
+
+/// Answers the hops of one visit.
+pub(crate) trait Source {
+    /// Why a visit may end without a result.
+    type Abandoned;
+
+    async fn send(&mut self, message: &Message<'_>) -> Result<Sent, Self::Abandoned>;
+
+    fn is_opted_out(&self, host: &str) -> bool;
+
+    /// Lets the next hop ask again about names that did not resolve.
+    fn forget_failed_names(&mut self);
+}
+
+/// One hop's request.
+pub(crate) struct Message<'a> {
+    /// The id of the probe that it belongs to.
+    pub(crate) probe: &'a str,
+    pub(crate) url: &'a Url,
+    pub(crate) method: Method,
+    pub(crate) headers: &'a Headers,
+    /// What the host asks for between any two requests.
+    pub(crate) crawl_delay: Duration,
+    /// What the site has asked for before this one.
+    pub(crate) retry_after: Duration,
+}
+
+/// What became of one hop.
+pub(crate) enum Sent {
+    /// The site's answer or failure. A failure in the body comes with what had arrived.
+    Done(Hop, Option<Response>),
+    /// What came of it may have been our doing. It is to be sent again.
+    Voided(Hop),
+    /// It was not sent, because its host has just opted out.
+    OptedOut,
+    /// It was not sent, because the visit has lain so long that robots.txt must be read again.
+    Stale,
+}

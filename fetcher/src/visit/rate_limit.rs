@@ -1,4 +1,4 @@
-//! How long a 429 asks us to wait.
+//! How long a site asks us to wait.
 
 use std::time::{Duration, UNIX_EPOCH};
 

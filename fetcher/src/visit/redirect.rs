@@ -7,7 +7,7 @@ use wmrw_shared::profile::Limits;
 use wmrw_shared::response::Response;
 use wmrw_shared::visit::RedirectStop;
 
-use crate::plan::{Policy, host_of, requestable};
+use crate::plan::{host_of, requestable};
 
 pub(super) fn is_redirect(response: &Response) -> bool {
     matches!(response.status, 301 | 302 | 303 | 307 | 308)
@@ -24,18 +24,14 @@ pub(super) fn target(url: &Url, response: &Response) -> Option<Url> {
 /// The URLs of one request so far, and what bounds it.
 pub(super) struct Chain<'a> {
     pub(super) urls: &'a [Url],
-    pub(super) policy: Option<&'a Policy>,
-    pub(super) site_policy: Option<&'a Policy>,
+    pub(super) is_for_rules: bool,
     pub(super) limits: &'a Limits,
 }
 
 impl Chain<'_> {
-    /// Why the chain must not go on to `target`.
+    /// Why the chain must not go on to `target`, whatever robots.txt says.
     pub(super) fn refuses(&self, target: &Url, is_opted_out: bool) -> Option<RedirectStop> {
         let first_host = self.urls.first().map(host_of).unwrap_or_default();
-        let stays_in_the_site = domain::same_site(first_host, host_of(target));
-        let site_policy =
-            self.site_policy.filter(|_| stays_in_the_site && host_of(target) != first_host);
         if self.urls.contains(target) {
             Some(RedirectStop::Loop)
         } else if is_opted_out {
@@ -44,10 +40,8 @@ impl Chain<'_> {
             Some(RedirectStop::Limit)
         } else if self.limits.https_only && target.scheme() != "https" {
             Some(RedirectStop::NotHttps)
-        } else if self.policy.is_some() && !stays_in_the_site {
+        } else if !self.is_for_rules && !domain::same_site(first_host, host_of(target)) {
             Some(RedirectStop::CrossSite)
-        } else if self.policy.into_iter().chain(site_policy).any(|policy| !policy.allows(target)) {
-            Some(RedirectStop::Disallowed)
         } else {
             None
         }

@@ -1,4 +1,4 @@
-//! Visits over a scripted transport: what must hold whatever a site answers.
+//! Visits over a scripted source: what must hold whatever a site answers.
 
 use std::collections::HashMap;
 use std::pin::pin;
@@ -9,11 +9,14 @@ use proptest::test_runner::RngSeed;
 use url::Url;
 use wmrw_shared::codebook::Codebook;
 use wmrw_shared::profile::{DEFAULT_TOKEN, Profile};
+use wmrw_shared::response::Response;
 use wmrw_shared::site::Site;
-use wmrw_shared::visit::{FailureClass, Method, Phase, Status};
+use wmrw_shared::time::Time;
+use wmrw_shared::visit::{Failure, FailureClass, Hop, Method, Phase, Status};
 
 use super::*;
 use crate::plan;
+use crate::source::{Message, Sent};
 
 /// Every 200 is this text, which serves as robots.txt and points to licences and docs.
 const BODY: &str = "License: https://site.test/rsl.xml\nLicense: https://other.test/rsl.xml\n\
@@ -27,6 +30,7 @@ enum Reply {
     Redirect(&'static str),
     Fail(Phase),
     Void(Phase),
+    Stale,
 }
 
 struct Script {
@@ -35,9 +39,14 @@ struct Script {
     sent: Vec<(Method, Url)>,
 }
 
-impl Transport for Script {
-    async fn send(&mut self, message: &Message<'_>, _: Duration) -> Result<Sent, Abandoned> {
+impl Source for Script {
+    type Abandoned = ();
+
+    async fn send(&mut self, message: &Message<'_>) -> Result<Sent, ()> {
         let reply = self.replies.next().unwrap();
+        if matches!(reply, Reply::Stale) {
+            return Ok(Sent::Stale);
+        }
         let failed_in = match reply {
             Reply::Fail(phase) | Reply::Void(phase) => Some(phase),
             _ => None,
@@ -52,11 +61,12 @@ impl Transport for Script {
             message: String::new(),
             status_seen: None,
         });
-        let mut hop = hop(message, Time::now(), Duration::ZERO, None, error);
+        let mut hop = Hop { error, ..Hop::new(message.url.as_str(), Time::now()) };
         let mut response = Response { status: 302, body: BODY.into(), ..Response::default() };
         match reply {
             Reply::Fail(_) => return Ok(Sent::Done(hop, None)),
             Reply::Void(_) => return Ok(Sent::Voided(hop)),
+            Reply::Stale => unreachable!(),
             Reply::Status(status) => response.status = status,
             Reply::Redirect(to) => {
                 response.headers.push("location", to.replace("{}", &self.sent.len().to_string()));
@@ -65,8 +75,6 @@ impl Transport for Script {
         hop.status = Some(response.status);
         Ok(Sent::Done(hop, Some(response)))
     }
-
-    async fn hold(&mut self, _: Duration) {}
 
     fn is_opted_out(&self, host: &str) -> bool {
         host == "opted-out.test"
@@ -86,13 +94,12 @@ fn visit(conduct: &Conduct, mut replies: Vec<Reply>) -> (Visit, Vec<(Method, Url
     replies.push(Reply::Status(200));
     let domain = "site.test".to_owned();
     let site = Site { domain, rank: None, stratum: None, sample_order: 1, category: None };
-    let mut visit =
-        Visit::new(conduct.profile, site, Status::Collected, DEFAULT_TOKEN, Time::now());
-    let mut planner = plan::planner(conduct, "salt", &HashMap::new(), &mut visit);
+    let visit = Visit::new(conduct.profile, site, Status::Collected, DEFAULT_TOKEN, Time::now());
+    let planner = plan::planner(conduct, "salt", &HashMap::new(), "site.test");
     let mut script = Script { replies: replies.into_iter().cycle(), sent: Vec::new() };
-    let outcome = pin!(conduct_visit(&mut *planner, &mut script, conduct, &mut visit, |_| {}))
+    let outcome = pin!(conduct_visit(&*planner, &mut script, conduct, visit, |_| {}))
         .poll(&mut Context::from_waker(Waker::noop()));
-    assert!(matches!(outcome, Poll::Ready(Ok(()))));
+    let Poll::Ready(Ok(visit)) = outcome else { panic!("a script never waits") };
     (visit, script.sent)
 }
 
@@ -105,6 +112,8 @@ fn replies() -> impl Strategy<Value = Vec<Reply>> {
         "/",
         "https://www.site.test/robots.txt",
         "http://site.test/{}",
+        "https://shop.site.test/{}",
+        "https://host-{}.site.test/",
         "https://other.test/{}",
         "https://opted-out.test/",
         "mailto:x",
@@ -180,4 +189,37 @@ fn a_redirect_into_a_disallowed_path_is_not_sent() {
     let (visit, sent) = visit(&conduct(Profile::Study), replies);
     assert_eq!((visit.counts.urls_requested, sent.len()), (26, 26));
     assert!(sent.iter().all(|(_, url)| !url.path().starts_with("/private")));
+}
+
+#[test]
+fn in_every_profile_a_hosts_robots_txt_comes_before_anything_else_there() {
+    for profile in [Profile::Study, Profile::Ledger, Profile::Scan] {
+        check(profile, |visit, _| {
+            let requests = || visit.requests.iter().chain(&visit.consulted);
+            let urls = |for_rules: bool| {
+                let wanted = requests().filter(move |it| it.id.contains("robots-txt") == for_rules);
+                let hops = wanted.filter_map(|it| it.fetch()).flat_map(|fetch| &fetch.hops);
+                hops.map(|hop| Url::parse(&hop.url).unwrap())
+            };
+            for url in urls(false) {
+                let is_read = |it: Url| it.host() == url.host() && it.path() == "/robots.txt";
+                assert!(urls(true).any(is_read), "{url}");
+            }
+            assert!(visit.consulted.len() <= plan::MAX_HOSTS);
+        });
+    }
+}
+
+#[test]
+fn after_a_long_break_robots_txt_is_read_again_and_obeyed() {
+    let break_then = |status| {
+        let mut replies = vec![Reply::Status(200); 5];
+        replies.extend([Reply::Stale, Reply::Status(status)]);
+        replies.extend(vec![Reply::Status(200); 30]);
+        let (visit, sent) = visit(&conduct(Profile::Study), replies);
+        assert_eq!(sent[5].1.path(), "/robots.txt");
+        (visit.counts.urls_requested, sent.len(), visit.stop)
+    };
+    assert_eq!(break_then(200), (26, 27, None));
+    assert_eq!(break_then(503), (5, 6, Some(wmrw_shared::visit::Stop::RobotsUnreachable)));
 }

@@ -89,7 +89,8 @@ pub(super) fn stored_head(response: &Response) -> Vec<u8> {
     http::head(&format!("HTTP/{version} {status} {reason}"), headers)
 }
 
-fn original_name(stored: &str) -> Option<&str> {
+/// The name that a header was received under, if it is stored under another.
+pub fn original_name(stored: &str) -> Option<&str> {
     let (prefix, name) = stored.split_at_checked(RENAMED.len())?;
     prefix.eq_ignore_ascii_case(RENAMED).then_some(name)
 }
@@ -136,7 +137,7 @@ pub(super) fn parse_mark(json: &[u8]) -> io::Result<Visit> {
     let visit: serde_json::Result<Visit> =
         str::from_utf8(json).map_or_else(|_| serde_json::from_slice(json), serde_json::from_str);
     let cause = match visit {
-        Ok(visit) if visit.format == visit::FORMAT => return Ok(visit),
+        Ok(visit) if visit::FORMATS.contains(&&*visit.format) => return Ok(visit),
         Ok(visit) => format!("its format is {:?}", visit.format),
         Err(error) => error.to_string(),
     };

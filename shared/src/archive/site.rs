@@ -6,7 +6,7 @@ use std::ops::Range;
 use warc_like::{Digest, Fault, Reader, Record};
 
 use super::scan::damage_at;
-use super::{Damage, Entry, WarcFile, format};
+use super::{Damage, Entry, Location, WarcFile, format};
 use crate::response::Response;
 use crate::visit::{Hop, Visit};
 
@@ -55,7 +55,8 @@ impl ArchivedSite {
 
     /// Whether every response that the mark speaks of is there.
     fn is_complete(&self) -> bool {
-        let fetches = self.visit.requests.iter().filter_map(|it| it.fetch());
+        let fetches =
+            self.visit.requests.iter().chain(&self.visit.consulted).filter_map(|it| it.fetch());
         let mut hops = fetches.flat_map(|fetch| &fetch.hops);
         self.visit.purged || hops.all(|hop| hop.wire.is_none() || self.stored(hop).is_some())
     }
@@ -64,6 +65,8 @@ impl ArchivedSite {
 impl WarcFile {
     /// Reads one of the file's visits.
     pub fn read(&self, entry: &Entry) -> Result<ArchivedSite, Damage> {
+        let Location { file, offset, .. } = &entry.location;
+        tracing::debug!(site = entry.domain, %file, offset, "reading a visit");
         self.read_site(entry).map_err(|mut damage| {
             damage.add_site(&entry.domain);
             damage

@@ -1,4 +1,4 @@
-//! Undoes a response's `Content-Encoding`, under a cap.
+//! Undoes a response's content and transfer codings, under a cap.
 
 mod html;
 #[cfg(test)]
@@ -39,9 +39,7 @@ pub fn decode(response: &Response, cap: usize) -> Body<'_> {
         truncated: response.truncation.is_some(),
         ..Body::default()
     };
-    let lines: Vec<Cow<str>> = response.headers.all("content-encoding").collect();
-    let names = lines.iter().flat_map(|line| line.split(',')).map(str::trim);
-    for (done, name) in names.filter(|name| !is_identity(name)).rev().enumerate() {
+    for (done, name) in codings(response).iter().rev().enumerate() {
         if body.bytes.is_empty() {
             break;
         }
@@ -59,6 +57,22 @@ pub fn decode(response: &Response, cap: usize) -> Body<'_> {
     }
     body.cut(cap);
     body
+}
+
+/// The codings that are still on a response's body, in the order in which they were applied.
+pub fn codings(response: &Response) -> Vec<String> {
+    let listed = |header| {
+        let mut names = Vec::new();
+        for line in response.headers.all(header) {
+            let words = line.split(',').map(str::trim).filter(|name| !is_identity(name));
+            names.extend(words.map(str::to_ascii_lowercase));
+        }
+        names
+    };
+    let mut transfer = listed("transfer-encoding");
+    // The client has undone this one. A proxy may name it a second time.
+    while transfer.pop_if(|name| name == "chunked").is_some() {}
+    [listed("content-encoding"), transfer].concat()
 }
 
 /// Whether [`decode`] knows this content coding.

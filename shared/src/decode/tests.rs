@@ -152,3 +152,19 @@ fn html_is_told_by_how_a_body_opens() {
         assert!(!is_html(text.as_bytes()), "{text}");
     }
 }
+
+#[test]
+fn a_transfer_coding_is_undone_before_the_content_coding() {
+    let packed = encode("gzip", TEXT);
+    for listed in ["gzip, chunked", "GZIP", "x-gzip, chunked, chunked"] {
+        let response = response(200, &[("Transfer-Encoding", listed)], &packed);
+        assert_eq!(decode(&response, CAP), whole(TEXT), "{listed}");
+    }
+    let headers = [("Transfer-Encoding", "gzip, chunked"), ("Content-Encoding", "br")];
+    let twice = response(200, &headers, &encode("gzip", &encode("br", TEXT)));
+    assert_eq!(decode(&twice, CAP), whole(TEXT));
+    for listed in ["compress, chunked", "chunked, gzip"] {
+        let response = response(200, &[("Transfer-Encoding", listed)], &packed);
+        assert!(decode(&response, CAP).is_undecodable(), "{listed}");
+    }
+}

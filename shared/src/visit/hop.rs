@@ -24,7 +24,7 @@ pub struct Hop {
     pub remote_ip: Option<IpAddr>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<Failure>,
-    /// Whether this attempt failed or was answered 429, and the next hop repeats it.
+    /// Whether this attempt failed or was asked to wait, and the next hop repeats it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub retried: bool,
     /// The host's addresses that could not be connected to before `remote_ip`.
@@ -33,6 +33,29 @@ pub struct Hop {
     /// Present when a response is archived, also one whose body failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub wire: Option<Wire>,
+}
+
+impl Hop {
+    /// An attempt of which nothing has come yet.
+    pub fn new(url: &str, started_at: Time) -> Self {
+        Self {
+            url: url.to_owned(),
+            started_at,
+            elapsed_ms: 0,
+            status: None,
+            location: None,
+            remote_ip: None,
+            error: None,
+            retried: false,
+            address_fallbacks: Vec::new(),
+            wire: None,
+        }
+    }
+
+    /// Whether its request may have arrived.
+    pub fn has_reached_the_site(&self) -> bool {
+        self.error.as_ref().is_none_or(|failure| failure.phase >= Phase::Headers)
+    }
 }
 
 /// An address that was given up for the host's next one.

@@ -19,7 +19,9 @@ use crate::site::Site;
 use crate::time::Time;
 
 /// The format of the commit mark.
-pub const FORMAT: &str = "wmrw-visit/1";
+pub const FORMAT: &str = "wmrw-visit/2";
+/// Those that are read. The first lacks [`Visit::consulted`].
+pub(crate) const FORMATS: [&str; 2] = ["wmrw-visit/1", FORMAT];
 
 crate::display_as_stored!(
     Status,
@@ -76,7 +78,11 @@ pub struct Visit {
     pub counts: Counts,
     /// Every planned request, sent or not, in the order in which it was decided.
     pub requests: Vec<Request>,
-    /// Attempts that failed through our own fault and were repeated. They are no result.
+    /// Each robots.txt that was read for the crawler's conduct alone: that of another host before a
+    /// redirect or a link led there, or the origin's again after a long break.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub consulted: Vec<Request>,
+    /// Attempts whose outcome may have been our doing, and that were repeated. They are no result.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub voided: Vec<Hop>,
     /// Whether `fetcher purge --bodies` has removed the responses.
@@ -104,6 +110,7 @@ impl Visit {
             own_policy: None,
             counts: Counts::default(),
             requests: Vec::new(),
+            consulted: Vec::new(),
             voided: Vec::new(),
             purged: false,
         }
@@ -217,6 +224,6 @@ pub struct Counts {
     pub urls_requested: u32,
     /// Requests for which a connection was attempted.
     pub wire_requests: u32,
-    /// Answers with status 429.
+    /// Answers with status 429, or with 503 and a `Retry-After`.
     pub rate_limit_episodes: u32,
 }

@@ -175,7 +175,7 @@ pub enum RedirectStop {
     BudgetSpent,
 }
 
-/// What was done about a 429.
+/// What was done about a 429, or a 503 with a `Retry-After`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct RateLimit {

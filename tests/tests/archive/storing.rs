@@ -147,9 +147,9 @@ fn the_index_is_only_a_cache() {
 fn a_newer_format_is_refused() {
     let fixture = Fixture::new(Compression::Zstd);
     let (spool, mut visit) = fixture.visit(1, &[]);
-    visit.format = "wmrw-visit/2".into();
+    visit.format = "wmrw-visit/3".into();
     fixture.writer().append(spool.commit(&visit).unwrap()).unwrap();
     let error = wmrw_shared::archive::recover(&fixture.dir).unwrap_err().to_string();
-    assert!(error.contains("wmrw-visit/2") && error.contains("newer release"), "{error}");
+    assert!(error.contains("wmrw-visit/3") && error.contains("newer release"), "{error}");
     assert_eq!(fixture.paths().len(), 1, "the file is left as it is");
 }

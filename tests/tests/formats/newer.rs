@@ -58,7 +58,13 @@ fn call(line: &str, product: &Product, web: &Web, profile: &str) -> Call {
     })
 }
 
-/// Each command must refuse `file`, which `make` gives version 2 of `family`, and touch nothing.
+/// The newest version of `family` that this release reads.
+fn newest(family: &str) -> u32 {
+    if matches!(family, "wmrw-visit") { 2 } else { 1 }
+}
+
+/// Each command must refuse `file`, which `make` gives the next version of `family`, and touch
+/// nothing.
 #[track_caller]
 fn refused(profile: &str, file: &str, family: &str, make: impl Fn(&Product), by: &[&[&str]]) {
     let (product, web) = (thawed(profile), Web::start([]));
@@ -69,7 +75,9 @@ fn refused(profile: &str, file: &str, family: &str, make: impl Fn(&Product), by:
     let before = files(&product.path(""));
     for line in by.concat() {
         let outcome = call(line, &product, &web, profile).exits(2).says(file).says("upgrade");
-        outcome.says(&format!("\"{family}/2\"")).says(&format!("reads is \"{family}/1\""));
+        let (known, next) = (newest(family), newest(family) + 1);
+        let outcome = outcome.says(&format!("\"{family}/{next}\""));
+        outcome.says(&format!("reads is \"{family}/{known}\""));
         assert!(files(&product.path("")) == before, "`{line}` changed a file");
     }
     assert!(web.is_untouched());
@@ -79,9 +87,9 @@ fn refused(profile: &str, file: &str, family: &str, make: impl Fn(&Product), by:
 #[track_caller]
 fn json_refused(profile: &str, file: &str, family: &str, by: &[&[&str]]) {
     let path = format!("data/{file}");
-    let raised =
-        read(frozen(profile).join(file)).replace(&format!("{family}/1"), &format!("{family}/2"));
-    for content in [raised, format!("{{\"parts\": [1], \"schema\": \"{family}/2\"}}\n")] {
+    let next = format!("{family}/{}", newest(family) + 1);
+    let raised = read(frozen(profile).join(file)).replace(&format!("{family}/1"), &next);
+    for content in [raised, format!("{{\"parts\": [1], \"schema\": \"{next}\"}}\n")] {
         refused(profile, file, family, |product| drop(product.write(&path, &content)), by);
     }
 }
@@ -93,14 +101,14 @@ fn warc(opening_format: &str) -> Vec<u8> {
     let opening = NewRecord::new("warcinfo", &id, Time::now()).field("WMRW-Format", opening_format);
     writer.write(&opening, &[b"software: wmrw-fetcher/9.0.0\r\n"]).unwrap();
     let mark = NewRecord::new("metadata", &id, Time::now());
-    writer.write(&mark, &[b"wmrw-visit/2\x00\x01"]).unwrap();
+    writer.write(&mark, &[b"wmrw-visit/3\x00\x01"]).unwrap();
     bytes
 }
 
 #[test]
 fn an_archive_file_open_or_closed() {
     for file in ["archive/000009-ab.warc.zst", "archive/000009-ab.warc.zst.open"] {
-        let make = |it: &Product| drop(it.write(&format!("data/{file}"), warc("wmrw-visit/2")));
+        let make = |it: &Product| drop(it.write(&format!("data/{file}"), warc("wmrw-visit/3")));
         refused("study", file, "wmrw-visit", make, &[STUDY_ARCHIVE, SAMPLE]);
         refused("ledger", file, "wmrw-visit", make, &[LEDGER_ARCHIVE]);
         refused("scan", file, "wmrw-visit", make, &[SCAN_ARCHIVE]);

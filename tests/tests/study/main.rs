@@ -5,6 +5,7 @@
 mod archive;
 mod bad_input;
 mod demo;
+mod manners;
 mod origin;
 mod own_policy;
 mod pacing;

@@ -21,7 +21,7 @@ fn the_gap_runs_from_the_end_of_a_hop_through_redirects_and_retries() {
     let web = Web::start([apex, target].map(|host| host.latency(latency)));
     let scenario = collect(&[SITE], web, |call| call.flag("--gap", "200ms"));
     let gaps = gaps(&scenario.web.all_requests());
-    assert_eq!(gaps.len(), 4);
+    assert_eq!(gaps.len(), 6);
     let least = latency + Duration::from_millis(200);
     assert!(gaps.iter().all(|&gap| gap >= least), "{gaps:?}");
     let llms = |path: &str| scenario.number(&format!("llms-txt.{path}"));
@@ -44,9 +44,9 @@ fn crawl_delay_may_be_a_fraction_and_never_shortens_the_gap() {
 }
 
 #[test]
-fn a_crawl_delay_of_a_day_is_honoured_up_to_ten_seconds() {
-    let host = site().robots(format!("{}Crawl-delay: 86400\n", only(&["/llms.txt"])));
+fn a_crawl_delay_above_ten_seconds_is_honoured_in_full() {
+    let host = site().robots(format!("{}Crawl-delay: 11\n", only(&["/llms.txt"])));
     let scenario = collect(&[SITE], Web::start([host]), |call| call);
     scenario.expect(json!({"llms-txt.status": 404}));
-    assert!(gaps(&scenario.web.requests(SITE))[1] >= Duration::from_secs(10));
+    assert!(gaps(&scenario.web.requests(SITE))[1] >= Duration::from_secs(11));
 }

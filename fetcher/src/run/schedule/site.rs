@@ -12,10 +12,10 @@ use crate::run::context::Context;
 use crate::run::politeness::refusals;
 use crate::run::schedule::load::Slot;
 use crate::source::live::hosts::Hosts;
-use crate::source::live::link::Link;
+use crate::source::live::link::{Abandoned, Link};
 use crate::store;
 use crate::store::journal::Event;
-use crate::visit::{Abandoned, conduct_visit};
+use crate::visit::conduct_visit;
 use crate::{locked, plan};
 
 pub(crate) enum Ending {
@@ -60,9 +60,9 @@ pub(crate) async fn collect(
         "a defect was injected"
     );
 
-    let mut visit = new_visit(context, site, Status::Collected);
+    let visit = new_visit(context, site, Status::Collected);
     let mut spool = new_spool(context);
-    let mut planner = plan::planner(&settings.conduct, &context.salt, &context.earlier, &mut visit);
+    let planner = plan::planner(&settings.conduct, &context.salt, &context.earlier, &site.domain);
     let mut link = Link::new(context, &site.domain, hosts, slot, &mut spool);
     let mut is_counted = false;
     let count_refusal = |visit: &Visit| {
@@ -72,12 +72,11 @@ pub(crate) async fn collect(
             context.console.say(warning);
         }
     };
-    let result =
-        conduct_visit(&mut *planner, &mut link, &settings.conduct, &mut visit, count_refusal).await;
+    let result = conduct_visit(&*planner, &mut link, &settings.conduct, visit, count_refusal).await;
     let was_reached = link.has_reached_the_site();
     drop(link);
     match result {
-        Ok(()) => {
+        Ok(mut visit) => {
             visit.finished_at = Time::now();
             record(context, &visit, spool).await
         }

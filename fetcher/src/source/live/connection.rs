@@ -16,16 +16,10 @@ use wmrw_shared::visit::{Failure, Method, Phase};
 
 use super::stage::{Pinned, Stage};
 use super::{cookies, failure};
+use crate::source::Message;
 
 /// Header fields in one response. The block's size is limited by the client, to about 400 kB.
 const MAX_HEADERS: usize = 1000;
-
-/// A request as it goes on the wire.
-pub(crate) struct Message<'a> {
-    pub(crate) url: &'a Url,
-    pub(crate) method: Method,
-    pub(crate) headers: &'a Headers,
-}
 
 /// What came of sending a request. A failure in the body leaves both a response and a failure.
 pub(crate) struct Attempt {

@@ -1,6 +1,6 @@
 //! The real transport: it paces a hop, sends it, asks whose fault a failure is, and spools it.
 
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
 use tokio::time::Instant;
@@ -16,8 +16,8 @@ use crate::run::health::Silence;
 use crate::run::health::traffic::Target;
 use crate::run::schedule::load::Slot;
 use crate::source::live::hosts::Hosts;
-use crate::source::live::{self, Attempt, Connection, Doubt, Message, Received};
-use crate::visit::{Abandoned, Sent, Transport, hop};
+use crate::source::live::{self, Attempt, Connection, Doubt, Received};
+use crate::source::{Message, Sent, Source};
 
 /// Enough for the usual chain: plain HTTP, HTTPS, and `www`.
 const MAX_CONNECTIONS: usize = 3;
@@ -211,8 +211,14 @@ impl<'a> Link<'a> {
     }
 }
 
-impl Transport for Link<'_> {
-    async fn send(&mut self, message: &Message<'_>, delay: Duration) -> Result<Sent, Abandoned> {
+impl Source for Link<'_> {
+    type Abandoned = Abandoned;
+
+    async fn send(&mut self, message: &Message<'_>) -> Result<Sent, Abandoned> {
+        if let Some(ended) = self.last_hop_ended.filter(|_| !message.retry_after.is_zero()) {
+            tokio::time::sleep_until(ended + message.retry_after).await;
+        }
+        let delay = message.crawl_delay;
         let host = host_of(message.url);
         let (started_at, started) = (Time::now(), Instant::now());
         let addresses = match self.hosts.resolve(host, self.context).await {
@@ -263,15 +269,44 @@ impl Transport for Link<'_> {
         }
     }
 
-    async fn hold(&mut self, wait: Duration) {
-        tokio::time::sleep_until(self.last_hop_ended.unwrap_or_else(Instant::now) + wait).await;
-    }
-
     fn is_opted_out(&self, host: &str) -> bool {
         self.context.opt_outs.covers(host)
     }
 
     fn forget_failed_names(&mut self) {
         self.hosts.forget_failures();
+    }
+}
+
+/// Why a visit ends without a result.
+#[derive(Debug)]
+pub(crate) enum Abandoned {
+    /// The site opted out while we were there.
+    OptedOut,
+    /// The run is stopping, and the visit cannot be finished truthfully.
+    RunStopped,
+    /// The evidence could not be written.
+    Write(std::io::Error),
+}
+
+/// A hop as far as it is known without a response.
+fn hop(
+    message: &Message<'_>,
+    started_at: Time,
+    elapsed: Duration,
+    remote_ip: Option<IpAddr>,
+    error: Option<Failure>,
+) -> Hop {
+    Hop {
+        url: message.url.as_str().to_owned(),
+        started_at,
+        elapsed_ms: millis(elapsed),
+        status: None,
+        location: None,
+        remote_ip,
+        error,
+        retried: false,
+        address_fallbacks: Vec::new(),
+        wire: None,
     }
 }

@@ -12,7 +12,7 @@ mod signatures;
 mod stage;
 pub(crate) mod tls;
 
-pub(crate) use connection::{Attempt, Connection, Message, Received};
+pub(crate) use connection::{Attempt, Connection, Received};
 pub(crate) use dns::Dns;
 pub(crate) use failure::{Doubt, blocked, doubt};
 pub(crate) use guard::{Guard, PortMapping};

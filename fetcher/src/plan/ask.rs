@@ -1,0 +1,93 @@
+//! A request that a planner names, and the answer that it brings.
+
+use std::sync::Arc;
+
+use url::Url;
+use wmrw_shared::classify::classify;
+use wmrw_shared::decode::{Body, decode};
+use wmrw_shared::probe_id::{HOST_ROBOTS_TXT, ROBOTS_TXT};
+use wmrw_shared::response::Response;
+use wmrw_shared::visit::{Hop, Identity, Method, Reachability, Readings, RedirectStop};
+
+use super::{Conduct, Earlier, ROBOTS_PATH};
+
+#[derive(Clone)]
+pub(crate) struct Ask {
+    pub(crate) id: String,
+    /// `None` while the origin is unknown: robots.txt is then sought at each candidate in turn.
+    pub(crate) url: Option<Url>,
+    pub(crate) method: Method,
+    pub(crate) identity: Identity,
+    pub(crate) accept: String,
+    /// Whether it asks for a robots.txt. No rules bar that, and its redirects may leave the site.
+    pub(crate) is_for_rules: bool,
+    /// GETs of the budget that this request must leave for later ones.
+    pub(crate) spare_gets: u32,
+    /// Responses that a conditional request may confirm.
+    pub(crate) earlier: Option<Arc<Earlier>>,
+}
+
+impl Ask {
+    /// A GET under the research identity, with the `Accept` of the codebook's probe `id`.
+    pub(super) fn get(id: &str, url: Option<Url>, conduct: &Conduct) -> Self {
+        Self {
+            id: id.to_owned(),
+            url,
+            method: Method::Get,
+            identity: Identity::Research,
+            accept: conduct.codebook.probe(id).map_or("*/*", |probe| &probe.accept).to_owned(),
+            is_for_rules: false,
+            spare_gets: 0,
+            earlier: None,
+        }
+    }
+
+    /// A GET of the robots.txt at `url`.
+    pub(super) fn rules(id: &str, url: Option<Url>, conduct: &Conduct) -> Self {
+        Self { is_for_rules: true, ..Self::get(id, url, conduct) }
+    }
+
+    /// The robots.txt that must be read before this request goes to `url`.
+    pub(crate) fn rules_at(&self, url: &Url, conduct: &Conduct) -> Self {
+        Self {
+            id: HOST_ROBOTS_TXT.to_owned(),
+            // The rules are of no use unless the request that they are read for can follow.
+            spare_gets: self.spare_gets + 1,
+            ..Self::rules(ROBOTS_TXT, url.join(ROBOTS_PATH).ok(), conduct)
+        }
+    }
+}
+
+pub(crate) struct Answer {
+    /// The requested URL, then each redirect that was followed.
+    pub(crate) urls: Vec<Url>,
+    /// The last response; after a 304, the earlier one that it confirmed. `None` after a failure.
+    pub(crate) response: Option<Response>,
+    /// The last hop, if it failed before a connection was made.
+    pub(crate) unconnected: Option<Hop>,
+    /// What the outcome means if this was robots.txt.
+    pub(crate) readings: Readings,
+    pub(crate) redirect_stop: Option<RedirectStop>,
+    /// The reachability, if a failure or a redirect decides it.
+    pub(crate) cut_short: Option<Reachability>,
+    /// The site has asked us to slow down too often or for too long.
+    pub(crate) rate_limited: bool,
+}
+
+impl Answer {
+    pub(super) fn body(&self, conduct: &Conduct) -> Option<Body<'_>> {
+        Some(decode(self.response.as_ref()?, conduct.limits.body_cap))
+    }
+
+    pub(super) fn reachability(&self, conduct: &Conduct) -> Reachability {
+        match (self.cut_short, &self.response) {
+            (None, Some(response)) => reachability(response, conduct),
+            (cut_short, _) => cut_short.unwrap_or(Reachability::NotFetched),
+        }
+    }
+}
+
+pub(crate) fn reachability(response: &Response, conduct: &Conduct) -> Reachability {
+    let body = decode(response, conduct.limits.body_cap);
+    classify(response, &body.bytes, &conduct.codebook).reachability
+}

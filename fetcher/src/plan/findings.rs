@@ -1,0 +1,153 @@
+//! What a site's answers have shown so far. It holds no body.
+
+use std::time::Duration;
+
+use url::Url;
+use wmrw_shared::domain;
+use wmrw_shared::probe_id::{HOME_HTML, LLMS_TXT, ROBOTS_TXT};
+use wmrw_shared::profile::Profile;
+use wmrw_shared::robots::Judgement;
+use wmrw_shared::visit::{Hop, Identity, OwnPolicy, Reachability, Readings, RedirectStop};
+
+use super::policy::Policy;
+use super::{Answer, Ask, Bar, Conduct, ROBOTS_PATH, host_of};
+
+/// Hosts whose robots.txt one visit reads beside its probes. A redirect to more is not followed.
+pub(crate) const MAX_HOSTS: usize = 10;
+
+#[derive(Default)]
+pub(crate) struct Findings {
+    /// The origin's robots.txt, as the research identity got it.
+    pub(super) robots: Option<RobotsTxt>,
+    /// Every host whose rules are known, the origin's among them.
+    hosts: Vec<HostRules>,
+    /// How the home page was served, where a decision rests on that.
+    pub(super) home: Option<Reachability>,
+    /// Scan: the documentation host that the site has named, after its place in the codebook's list.
+    pub(super) docs: Option<(usize, String)>,
+    pub(super) is_rate_limited: bool,
+}
+
+pub(super) struct RobotsTxt {
+    pub(super) policy: Policy,
+    pub(super) reachability: Reachability,
+    /// Where its redirects ended.
+    pub(super) served_by: String,
+    readings: Readings,
+}
+
+struct HostRules {
+    /// Its robots.txt.
+    url: Url,
+    policy: Policy,
+    /// The failed attempt, if the host could not be connected to.
+    unconnected: Option<Hop>,
+}
+
+/// What a host's own robots.txt says of a URL.
+pub(crate) enum Access<'a> {
+    Unread,
+    Open,
+    Barred(Bar),
+    /// A host of the site could not be connected to, by this attempt.
+    Unconnected(&'a Hop),
+}
+
+impl Findings {
+    /// Takes in what a request to the site `domain` brought.
+    pub(crate) fn take_in(&mut self, ask: &Ask, answer: Answer, conduct: &Conduct, domain: &str) {
+        self.is_rate_limited |= answer.rate_limited;
+        if ask.is_for_rules && ask.identity == Identity::Research {
+            return self.read_rules(ask, answer, conduct);
+        }
+        let is_home = ask.id == HOME_HTML;
+        let may_name_docs = conduct.profile == Profile::Scan && (is_home || ask.id == LLMS_TXT);
+        if !(may_name_docs || (is_home && self.refusal().is_some())) {
+            return;
+        }
+        let reachability = answer.reachability(conduct);
+        if is_home {
+            self.home = Some(reachability);
+        }
+        // Only the site's own content counts: an error page may name any host.
+        if may_name_docs && reachability == Reachability::Ok {
+            let body = answer.body(conduct);
+            let named = body.and_then(|body| conduct.codebook.scan.docs_host(&body.bytes, domain));
+            self.docs = self.docs.take().into_iter().chain(named).min();
+        }
+    }
+
+    fn read_rules(&mut self, ask: &Ask, answer: Answer, conduct: &Conduct) {
+        let policy = Policy::of(&answer, conduct);
+        if ask.id == ROBOTS_TXT {
+            self.robots = Some(RobotsTxt {
+                policy: policy.clone(),
+                reachability: answer.reachability(conduct),
+                served_by: answer.urls.last().map(host_of).unwrap_or_default().to_owned(),
+                readings: answer.readings,
+            });
+        }
+        if answer.redirect_stop == Some(RedirectStop::BudgetSpent) {
+            return;
+        }
+        // Each robots.txt on the way has the rules at which the redirects ended.
+        let is_robots_txt = |url: &&Url| url.path() == ROBOTS_PATH && url.query().is_none();
+        let unconnected = answer.unconnected.filter(|_| answer.urls.len() == 1);
+        for url in answer.urls.iter().filter(is_robots_txt) {
+            if self.rules_at(url).is_none() {
+                let (url, policy, unconnected) = (url.clone(), policy.clone(), unconnected.clone());
+                self.hosts.push(HostRules { url, policy, unconnected });
+            }
+        }
+    }
+
+    /// Makes every host's robots.txt unread. What the origin's forbade stays forbidden.
+    pub(crate) fn forget_rules(&mut self) {
+        self.hosts.clear();
+    }
+
+    /// The scheme does not count: most hosts have one robots.txt, and many redirect between the two.
+    fn rules_at(&self, url: &Url) -> Option<&HostRules> {
+        let is_there = |known: &Url| host_of(known) == host_of(url) && known.port() == url.port();
+        self.hosts.iter().find(|host| is_there(&host.url))
+    }
+
+    pub(super) fn policy_at(&self, url: &Url) -> Option<&Policy> {
+        self.rules_at(url).map(|host| &host.policy)
+    }
+
+    pub(crate) fn access(&self, url: &Url, conduct: &Conduct, domain: &str) -> Access<'_> {
+        let Some(HostRules { policy, unconnected, .. }) = self.rules_at(url) else {
+            return Access::Unread;
+        };
+        match (unconnected, policy.stop(conduct)) {
+            (Some(hop), _) if domain::same_site(host_of(url), domain) => Access::Unconnected(hop),
+            (_, Some(stop)) => Access::Barred(Bar::Reason(stop.into())),
+            _ => policy.forbids(url).map_or(Access::Open, |rule| Access::Barred(Bar::Rule(rule))),
+        }
+    }
+
+    /// The origin's rule against `url`, on whichever host that is.
+    pub(crate) fn origin_forbids(&self, url: &Url) -> Option<Judgement> {
+        self.robots.as_ref()?.policy.forbids(url)
+    }
+
+    /// The `Crawl-delay` before a request to `url`. A site's hosts are often one server, so the
+    /// origin's holds at all of them.
+    pub(crate) fn crawl_delay(&self, url: &Url, conduct: &Conduct, domain: &str) -> Duration {
+        let delay = |policy: &Policy| policy.honoured_delay(conduct);
+        let origin = self.robots.as_ref().map(|robots| delay(&robots.policy));
+        let origin = origin.filter(|it| !it.is_zero() && domain::same_site(host_of(url), domain));
+        origin.max(self.policy_at(url).map(delay)).unwrap_or_default()
+    }
+
+    /// How the origin's robots.txt was refused, if it was.
+    pub(super) fn refusal(&self) -> Option<Reachability> {
+        self.robots.as_ref().map(|robots| robots.reachability).filter(|code| code.is_refusal())
+    }
+
+    /// How the crawler has read the origin's robots.txt, once it has.
+    pub(crate) fn own_policy(&self) -> Option<OwnPolicy> {
+        self.robots.as_ref().map(|robots| robots.policy.as_recorded(robots.readings))
+    }
+}
