@@ -1,12 +1,13 @@
 //! Visits each site once, politely, and keeps what it answered in a WARC archive.
 //!
-//! The modules, from the outside in. Each calls only those below it:
+//! The modules, in the order that data passes:
 //!
-//! - [`cli`] turns arguments into `settings`. `sample`, `merge` and `purge` are those commands.
+//! - [`cli`] turns arguments into settings, and `sample` draws the sites.
+//! - `plan` holds the profiles, which decide on the next request and touch no socket or clock.
+//! - `visit` is one site: it takes each request through redirects and retries, and writes it down.
+//! - `source` answers each hop: the live web, or the spool of a visit that was cut off.
 //! - `run` is one session: which sites are due, how many at once, and whose fault a failure is.
-//! - `visit` is one site: it takes each request through redirects and retries, hop by hop.
-//! - `plan` holds the profiles, which name the next request and touch no socket or clock.
-//! - `net` is the wire, and `store` the disk.
+//! - `store` is the disk.
 
 #![warn(unreachable_pub)]
 

@@ -89,6 +89,11 @@ impl DataDir {
         self.0.join("archive")
     }
 
+    /// The responses of visits in flight.
+    pub fn spool(&self) -> PathBuf {
+        self.0.join("spool")
+    }
+
     /// A line for each site, written before it is contacted.
     pub fn journal(&self) -> PathBuf {
         self.0.join("journal.jsonl")

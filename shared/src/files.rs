@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 
 /// Replaces the file at `path` with `content`, atomically and durably.
@@ -28,6 +29,11 @@ pub fn link_or_copy(source: &Path, target: &Path) -> io::Result<()> {
         File::open(target)?.sync_all()?;
     }
     Ok(())
+}
+
+/// Creates a directory that only its owner can enter, unless it is there.
+pub fn create_private_dir(path: &Path) -> io::Result<()> {
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
 /// Makes the creation, renaming or removal of `path` durable.

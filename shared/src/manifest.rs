@@ -12,13 +12,15 @@ use crate::time::Time;
 use crate::{files, version};
 
 /// The manifest's format.
-pub const SCHEMA: &str = "wmrw-run-manifest/1";
+pub const SCHEMA: &str = "wmrw-run-manifest/2";
+/// The first format, whose sessions lack `network` and `bottleneck`. It is read as the second.
+const FIRST_SCHEMA: &str = "wmrw-run-manifest/1";
 
 /// `run-manifest.json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Manifest {
-    #[schemars(extend("const" = SCHEMA))]
+    #[schemars(extend("enum" = [FIRST_SCHEMA, SCHEMA]))]
     pub schema: String,
     pub study: String,
     /// The one profile of this data directory.
@@ -58,15 +60,17 @@ pub struct Session {
     pub platform: String,
     pub argv: Vec<String>,
     pub vantage_note: Option<String>,
-    /// Without IPv6, a site that has no A record cannot be reached.
+    /// Whether the host had a route to the IPv6 Internet.
     pub host_has_ipv6: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub network: Option<Network>,
     pub sample: SampleUse,
     pub options: Options,
     /// The hashes of `fetcher` and of `codebook.json`.
     pub code_sha256: BTreeMap<String, String>,
     pub config: Config,
     pub counts: SessionCounts,
-    /// Sites that were started, here or earlier, and had no record when this was written.
+    /// Sites whose visit was cut off: before this session, which goes on with them, or at its end.
     pub interrupted_domains: Vec<String>,
     /// Sites that are still to be started.
     pub remaining: u64,
@@ -74,7 +78,50 @@ pub struct Session {
     pub event_loop_delay_ms: TimerLag,
     /// The times at which our own network failed and the run waited.
     pub pauses: Vec<Pause>,
+    /// What limited the session when this was written, if it was running then.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bottleneck: Option<Bottleneck>,
 }
+
+/// What a session relied on to find sites, and to know them for themselves.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Network {
+    /// Each as `IP:PORT`.
+    pub resolvers: Vec<String>,
+    /// The built-in trusted roots, with their version.
+    pub roots: String,
+    /// The contact page's host, and those of `--witness`.
+    pub witnesses: Vec<String>,
+    /// Whether a witness needed a valid certificate.
+    pub certificate_alarm: bool,
+}
+
+/// What keeps a run from going faster.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Bottleneck {
+    /// It is still growing.
+    Start,
+    /// The most sites at once that it may have.
+    Concurrency,
+    /// The cap on sites at one address.
+    Addresses,
+    /// The gaps and delays of the sites in flight. No other is waiting.
+    Sites,
+    Link,
+    Resolver,
+    /// New connections fail, as behind a full NAT table.
+    Connections,
+    Processor,
+    /// Descriptors, ports or memory.
+    Descriptors,
+    Disk,
+    /// It is paused.
+    Outage,
+}
+
+crate::display_as_stored!(Bottleneck);
 
 /// How a session ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -112,6 +159,8 @@ pub struct Options {
     /// `K/N`.
     pub shard: Option<String>,
     pub retry_interrupted: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub retry_unreachable: bool,
     pub resolver: Option<String>,
     pub ca_file: Option<String>,
     pub allow_net: Vec<String>,
@@ -197,11 +246,11 @@ impl Manifest {
     fn parse(bytes: &[u8]) -> io::Result<Self> {
         version::refuse_newer_json(bytes, SCHEMA)?;
         let manifest: Self = serde_json::from_slice(bytes)?;
-        if manifest.schema != SCHEMA {
+        if ![FIRST_SCHEMA, SCHEMA].contains(&&*manifest.schema) {
             let message = format!("its format is {:?}, which is no manifest's", manifest.schema);
             return Err(io::Error::new(io::ErrorKind::InvalidData, message));
         }
-        Ok(manifest)
+        Ok(Self { schema: SCHEMA.to_owned(), ..manifest })
     }
 
     /// Replaces the data directory's manifest, atomically.

@@ -27,6 +27,8 @@ pub enum Profile {
 pub struct Limits {
     /// The most sites in flight.
     pub sites_at_once: usize,
+    /// The most sites beside those, which wait because they have asked us to or for our network.
+    pub sites_waiting: usize,
     /// The most sites in flight on one address.
     pub sites_per_address: usize,
     /// From the end of one hop to the start of the next.
@@ -39,7 +41,7 @@ pub struct Limits {
     pub body_cap: usize,
     /// Redirects followed for one request.
     pub max_redirects: u32,
-    /// The longest wait after a 429 for the one retry; `None` if a 429 is never retried.
+    /// The longest wait that a `Retry-After` gets before the one retry; `None` if there is none.
     pub max_retry_after: Option<Duration>,
     /// Whether every hop must use HTTPS.
     pub https_only: bool,
@@ -67,6 +69,7 @@ impl Profile {
     pub fn limits(self) -> Limits {
         let study = Limits {
             sites_at_once: 2000,
+            sites_waiting: 2000,
             sites_per_address: 32,
             gap: Duration::from_secs(1),
             max_crawl_delay: Duration::from_secs(60),
@@ -94,6 +97,7 @@ impl Profile {
             },
             Self::Scan => Limits {
                 sites_at_once: 5,
+                sites_waiting: 0,
                 gap: Duration::from_secs(2),
                 max_crawl_delay: Duration::from_secs(3),
                 max_retry_after: None,

@@ -13,14 +13,17 @@ use url::Url;
 use wmrw_shared::archive::Compression;
 use wmrw_shared::cli::at_least_one;
 use wmrw_shared::codebook::Codebook;
+use wmrw_shared::domain;
 use wmrw_shared::profile::{DEFAULT_TOKEN, Limits, Profile};
 
 use crate::plan::Conduct;
 use crate::run::settings::{MIN_PUBLIC_GAP, Settings, Shard};
 use crate::source::live::{Guard, PortMapping};
 
+const WITNESSES: &str = "Witnesses";
 const PACE: &str = "Pace";
 const OWN_NETWORK: &str = "Your own network";
+const TIME_OUTS_IN_A_PAUSE: u32 = 40;
 
 #[derive(clap::Args)]
 pub(super) struct RunOptions {
@@ -59,11 +62,22 @@ pub(super) struct RunOptions {
     /// The most domains that the list may have [default: 20 for the ledger]
     #[arg(long, value_name = "N")]
     max_domains: Option<usize>,
-    /// Contact the sites that a crash interrupted a second time
+    /// Start over the visits that release 1.0.0 left cut off; later ones go on by themselves
     #[arg(long)]
     retry_interrupted: bool,
-    /// Record failed certificates even if nearly all fail
+    /// Visit again the sites that no request reached
     #[arg(long)]
+    retry_unreachable: bool,
+
+    /// A host with a valid certificate, whose handshake shows that our network works
+    #[arg(long, value_name = "HOST", value_parser = host, value_delimiter = ',')]
+    #[arg(help_heading = WITNESSES)]
+    witness: Vec<String>,
+    /// How long to wait for a witness before stopping [default: 40 times --timeout]
+    #[arg(long, value_name = "TIME", value_parser = long_duration, help_heading = WITNESSES)]
+    max_pause: Option<Duration>,
+    /// Take any finished handshake for a witness, also one with a bad certificate
+    #[arg(long, help_heading = WITNESSES)]
     no_certificate_alarm: bool,
 
     /// The most sites at once [default and limit: 2000, ledger 4, scan 5]
@@ -100,6 +114,7 @@ impl RunOptions {
     pub(super) fn settings(self, warnings: &mut Vec<String>) -> anyhow::Result<Settings> {
         let limits = self.limits(warnings);
         ensure!(!limits.timeout.is_zero(), "--timeout must be longer than 0");
+        let max_pause = self.max_pause.unwrap_or(TIME_OUTS_IN_A_PAUSE * limits.timeout);
         let codebook = Codebook::load(self.codebook.as_deref())?;
         let Self { profile, token, contact, .. } = self;
         Ok(Settings {
@@ -115,6 +130,9 @@ impl RunOptions {
             shard: self.shard,
             salt: self.salt,
             retry_interrupted: self.retry_interrupted,
+            retry_unreachable: self.retry_unreachable,
+            witnesses: self.witness,
+            max_pause,
             certificate_alarm: !self.no_certificate_alarm,
         })
     }
@@ -171,11 +189,27 @@ fn token(text: &str) -> Result<String, &'static str> {
         .ok_or("a robots.txt token has only letters, hyphens and underscores")
 }
 
+/// A name, or the address of a page as it was pasted.
+fn host(text: &str) -> Result<String, &'static str> {
+    let text = text.trim();
+    let url =
+        Url::parse(&if text.contains("://") { text.into() } else { format!("https://{text}") });
+    let url = url.ok().filter(|url| url.port().is_none());
+    let name = url.as_ref().and_then(Url::domain).map(|name| name.trim_end_matches('.'));
+    (name.filter(|name| domain::is_usable(name)).map(String::from))
+        .ok_or("give the name of a host that serves HTTPS on port 443, like example.org")
+}
+
 fn duration(text: &str) -> Result<Duration, &'static str> {
+    let duration = long_duration(text).ok().filter(|&it| it <= Duration::from_secs(3600));
+    duration.ok_or("write it with its unit, like 200ms or 3s, up to an hour")
+}
+
+fn long_duration(text: &str) -> Result<Duration, &'static str> {
     let duration = text.parse::<jiff::SignedDuration>().ok().and_then(|d| d.try_into().ok());
     (duration.or((text == "0").then_some(Duration::ZERO)))
-        .filter(|&duration| duration <= Duration::from_secs(3600))
-        .ok_or("write it with its unit, like 200ms or 3s, up to an hour")
+        .filter(|&duration| duration <= Duration::from_secs(168 * 3600))
+        .ok_or("write it with its unit, like 90s or 2h, up to 168h")
 }
 
 fn resolver(text: &str) -> Result<SocketAddr, &'static str> {
@@ -191,6 +225,16 @@ fn network(text: &str) -> Result<IpNet, &'static str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_witness_is_a_name_however_it_was_pasted() {
+        for text in [" WWW.Bücher.test. ", "https://www.xn--bcher-kva.test/about"] {
+            assert_eq!(host(text).as_deref(), Ok("www.xn--bcher-kva.test"));
+        }
+        for text in ["", "127.0.0.1", "a.test:8443", "a b.test"] {
+            assert!(host(text).is_err(), "{text}");
+        }
+    }
 
     #[test]
     fn durations_need_a_unit() {

@@ -53,6 +53,7 @@ fn write_summary(
     dir: &DataDir,
 ) -> io::Result<()> {
     match purged.visits {
+        0 if purged.cut_visits > 0 => {}
         0 => writeln!(out, "Nothing was purged.")?,
         visits => writeln!(
             out,
@@ -61,6 +62,9 @@ fn write_summary(
             counted(purged.files, "archive file"),
             counted(purged.bytes_freed, "byte")
         )?,
+    }
+    if purged.cut_visits > 0 {
+        writeln!(out, "Purged {} from the spool.", counted(purged.cut_visits, "unfinished visit"))?;
     }
     if purged.unscored > 0 {
         let scans = counted(purged.unscored, "scan");

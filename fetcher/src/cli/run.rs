@@ -25,8 +25,8 @@ const UNFINISHED: u8 = 75;
 pub(super) enum Command {
     /// Visit the sites of a list, and archive what they answer
     ///
-    /// The same command resumes a run that stopped. Ctrl-C lets the sites in flight finish, and a
-    /// second one stops at once.
+    /// The same command resumes a run that stopped or was killed. Ctrl-C lets the sites in flight
+    /// finish, and a second one stops at once.
     #[command(after_help = "\
 Exits with 0 when it is done or one signal stopped it, with 1 after a fault that needs mending, \
 with 2 before any site is contacted, and with 130 after a second signal.
@@ -35,7 +35,7 @@ Examples:
   fetcher run sites.txt --data-dir data --contact https://example.org/crawler
   fetcher run watched.txt --profile ledger --data-dir ledger --contact https://example.org/crawler")]
     Run(Box<RunArgs>),
-    /// Show how many sites are done, left and interrupted, also during a run
+    /// Show how many sites are done, left and interrupted, and what limits a run now
     #[command(after_help = "Example:\n  fetcher status --data-dir data")]
     Status {
         #[command(flatten)]
@@ -99,7 +99,9 @@ impl RunArgs {
         let summary = runtime.block_on(run::run(&dir, inputs, settings))?;
         let _ = write_summary(&mut io::stderr(), &summary, &dir, profile);
         Ok(match summary.halt {
-            Some(Halt::Signal(_)) if self.fail_if_stopped && summary.session.remaining > 0 => {
+            Some(Halt::Signal(_))
+                if self.fail_if_stopped && summary.session.remaining + summary.cut_off > 0 =>
+            {
                 ExitCode::from(UNFINISHED)
             }
             None | Some(Halt::Signal(_)) => ExitCode::SUCCESS,
@@ -113,7 +115,7 @@ fn dry_run(dir: &DataDir, inputs: &Inputs, settings: &Settings) -> anyhow::Resul
     let (workload, disk_outlook) = run::dry_run(dir, inputs, settings)?;
     let mut rows: Vec<_> = (workload.due.iter().map(|&place| (place, None)))
         .chain(workload.done.iter().map(|&place| (place, Some("done"))))
-        .chain(workload.interrupted.iter().map(|&place| (place, Some("interrupted"))))
+        .chain(workload.lost.iter().map(|&place| (place, Some("interrupted"))))
         .collect();
     rows.sort_unstable();
     let mut out = BufWriter::new(results());
@@ -147,22 +149,24 @@ fn write_summary(
     dir: &DataDir,
     profile: Profile,
 ) -> io::Result<()> {
-    let Summary { session, outcomes, halt, took, bytes_written } = summary;
+    let Summary { session, outcomes, withheld, lost, cut_off, halt, took, bytes_written } = summary;
     let (recorded, bytes) = (counted(outcomes.total(), "site"), DecimalBytes(*bytes_written));
     writeln!(out, "Archived {recorded} ({bytes}) in {}.", HumanDuration(*took))?;
     write!(out, "{outcomes}")?;
     for (count, label) in [
         (session.counts.already_done, "done before"),
-        (session.counts.interrupted, "interrupted; --retry-interrupted contacts them again"),
+        (*lost, "cut off by release 1.0.0; --retry-interrupted visits them anew"),
+        (*cut_off, "interrupted; the next run goes on with them"),
         (session.remaining, "left"),
     ] {
         if count > 0 {
             writeln!(out, "{:>10}  {label}", thousands(count))?;
         }
     }
+    write!(out, "{withheld}")?;
     if let Some(halt) = halt {
         writeln!(out, "Stopped early: {}.", halt.reason())?;
-        if session.remaining > 0 || !matches!(halt, Halt::Signal(_)) {
+        if session.remaining + cut_off > 0 || !matches!(halt, Halt::Signal(_)) {
             return writeln!(out, "Run the same command to resume.");
         }
     }

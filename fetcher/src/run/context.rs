@@ -1,51 +1,51 @@
 //! What the sites of a run share.
 
 use std::collections::HashMap;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 use rustls::ClientConfig;
+use tokio::sync::watch;
 use wmrw_shared::data_dir::DataDir;
 use wmrw_shared::site::Site;
 
+use super::health::Watch;
+use super::politeness::{LiveOptOuts, Pacer, Refusals};
+use super::session::Console;
+use super::settings::Settings;
 use crate::plan::Earlier;
-use crate::run::health::Health;
-use crate::run::health::certificates::Certificates;
-use crate::run::politeness::opt_outs::LiveOptOuts;
-use crate::run::politeness::pacer::Pacer;
-use crate::run::politeness::refusals::Refusals;
-use crate::run::session::progress::Console;
-use crate::run::settings::Settings;
 use crate::store::Store;
 
 pub(crate) struct Context {
     pub(crate) settings: Settings,
     pub(crate) tls: ClientConfig,
-    pub(crate) has_ipv6: bool,
     pub(crate) pacer: Pacer,
-    pub(crate) health: Health,
-    pub(crate) certificates: Certificates,
+    pub(crate) watch: Arc<Watch>,
     pub(crate) opt_outs: Arc<LiveOptOuts>,
-    pub(crate) dir: DataDir,
     pub(crate) sites: Vec<Site>,
-    pub(crate) salt: String,
-    pub(crate) earlier: HashMap<String, Arc<Earlier>>,
-    pub(crate) store: Store,
-    pub(crate) console: Console,
-    pub(crate) refusals: Mutex<Refusals>,
-    pub(crate) is_draining: AtomicBool,
+    /// How many of them are within `--limit` and `--shard`.
+    pub(crate) selected: usize,
+    pub(super) dir: DataDir,
+    pub(super) salt: String,
+    pub(super) earlier: HashMap<String, Arc<Earlier>>,
+    pub(super) store: Store,
+    pub(super) console: Console,
+    pub(super) refusals: Mutex<Refusals>,
+    pub(super) is_draining: watch::Sender<bool>,
 }
 
 impl Context {
-    pub(crate) fn drain(&self) {
-        self.is_draining.store(true, Ordering::Relaxed);
+    pub(super) fn drain(&self) {
+        self.is_draining.send_replace(true);
+    }
+
+    /// Returns once the run has been told to stop.
+    pub(crate) async fn drained(&self) {
+        let _ = self.is_draining.subscribe().wait_for(|&is_draining| is_draining).await;
     }
 
     /// Returns if the run is ever paused and told to stop at the same time.
     pub(crate) async fn drained_while_paused(&self) {
-        while !(self.is_draining.load(Ordering::Relaxed) && self.health.is_paused()) {
-            tokio::time::sleep(Duration::from_millis(200)).await;
-        }
+        self.drained().await;
+        self.watch.until(|health, _| health.outage()).await;
     }
 }

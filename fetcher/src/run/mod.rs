@@ -1,15 +1,14 @@
 //! One session of `fetcher run`.
 //!
-//! `workload` finds the sites that are due, from each one's `standing`. The `schedule` starts
-//! them as `load`, `admission` and `disk` allow, and each goes its way through `site`. Their hops
-//! go over a `link`: the `pacer` keeps their gaps, and `health` and `certificates` keep our
-//! failures from being recorded as theirs.
+//! `session` finds the sites that are due, and keeps the account. The `schedule` starts them.
+//! `politeness` keeps their gaps and their opt-outs, and `health` keeps our failures from being
+//! recorded as theirs.
 
-pub(crate) mod context;
-pub(crate) mod health;
-pub(crate) mod politeness;
-pub(crate) mod schedule;
-pub(crate) mod session;
+mod context;
+mod health;
+mod politeness;
+mod schedule;
+mod session;
 pub(crate) mod settings;
 
 use std::io;
@@ -24,23 +23,18 @@ use wmrw_shared::profile::Profile;
 use wmrw_shared::text::counted;
 use wmrw_shared::time::Time;
 
-use crate::run::context::Context;
-use crate::run::health::Health;
-use crate::run::health::certificates::Certificates;
-use crate::run::politeness::pacer::Pacer;
-use crate::run::schedule::Scheduler;
-use crate::run::schedule::disk::Disk;
-pub(crate) use crate::run::schedule::load::runtime;
-use crate::run::schedule::signals::Signals;
-pub(crate) use crate::run::schedule::site::status_without_contact;
-use crate::run::session::outcomes::Outcomes;
-use crate::run::session::progress::Console;
-use crate::run::session::standing::Standings;
-pub(crate) use crate::run::session::status::RunStatus;
-pub(crate) use crate::run::session::workload::{Inputs, Workload};
-use crate::run::settings::Settings;
-use crate::source::live::{self, Dns};
-use crate::store::{Writer, sample};
+pub(crate) use self::context::Context;
+use self::health::Watch;
+pub(crate) use self::health::{At, Health, Proof, Span, Verdict, Wait};
+use self::politeness::Pacer;
+pub(crate) use self::politeness::Turn;
+use self::schedule::{Disk, Scheduler, Signals};
+pub(crate) use self::schedule::{Errand, Look, Seat, runtime, status_without_contact};
+use self::session::{Console, Outcomes, Standings, WithheldSites};
+pub(crate) use self::session::{Inputs, RunStatus, Workload};
+use self::settings::Settings;
+use crate::source::live::{self, Resolver};
+use crate::store::{Writer, sample, spools};
 
 /// Why a session ended before its sites did.
 pub(crate) enum Halt {
@@ -55,15 +49,6 @@ pub(crate) enum Halt {
 }
 
 impl Halt {
-    fn certificates() -> Self {
-        Self::Fault(
-            "nearly all certificates fail, which points to us and not to the sites; check this \
-             machine's clock, and whether a proxy intercepts TLS. If these sites' certificates \
-             really are bad, add --no-certificate-alarm"
-                .to_owned(),
-        )
-    }
-
     pub(crate) fn reason(&self) -> String {
         match self {
             Self::Signal(name) => format!("{name} asked for it"),
@@ -81,6 +66,11 @@ impl Halt {
 pub(crate) struct Summary {
     pub(crate) session: Session,
     pub(crate) outcomes: Outcomes,
+    pub(crate) withheld: WithheldSites,
+    /// Sites whose visit was cut off without a spool, and that were not contacted again.
+    pub(crate) lost: u64,
+    /// Sites whose visit this session left for the next to go on with.
+    pub(crate) cut_off: u64,
     pub(crate) halt: Option<Halt>,
     pub(crate) took: Duration,
     pub(crate) bytes_written: u64,
@@ -107,13 +97,14 @@ pub(crate) async fn run(
 ) -> anyhow::Result<Summary> {
     let mut signals = Signals::listen()?;
     let tls = live::tls::config(settings.ca_file.as_deref())?;
-    let dns = Dns::new(settings.resolver, settings.conduct.limits.timeout)?;
-    let fit = schedule::load::sites_that_fit();
+    let resolver = Resolver::new(settings.resolver, settings.conduct.limits.timeout)?;
+    let fit = schedule::sites_that_fit();
     ensure!(fit > 0, "the limit on open files leaves no room for a site; raise it (ulimit -n)");
 
     let _lock = dir.lock()?;
     let mut manifest = open(dir, &inputs, &settings)?;
     let standings = Standings::read(dir, &inputs.sites)?;
+    spools::clear(dir, |it| standings.spent_spools.contains(it) || inputs.opt_outs.covers(it))?;
     let workload = Workload::of(&inputs, &standings, &settings);
     let console = Console::new(workload.due.len());
     for damage in &standings.damage {
@@ -124,30 +115,30 @@ pub(crate) async fn run(
         console.say(format_args!("The limit on open files allows {fit} sites at once."));
     }
     limits.sites_at_once = limits.sites_at_once.min(fit);
+    let most_visits = fit.min(limits.sites_at_once + limits.sites_waiting);
     announce(&console, dir, &inputs, &workload, &settings);
 
     let earlier = match settings.conduct.profile {
-        Profile::Ledger => session::workload::earlier_answers(dir, &inputs.sites)?,
+        Profile::Ledger => session::earlier_answers(dir, &inputs.sites)?,
         Profile::Study | Profile::Scan => <_>::default(),
     };
     let salt = manifest.order_salt.clone();
-    let session = session::manifest::begin(&settings, &inputs, &workload, &salt);
+    let session = session::manifest::begin(&settings, &inputs, &workload, &salt, &resolver);
     manifest.sessions.push(session.clone());
     let writer = Writer::start(dir, settings.compression, manifest, standings.journal_length)?;
+    let watch = Arc::new(Watch::new(&settings, resolver, &tls, inputs.opt_outs.clone()));
+    for domain in &standings.answered {
+        watch.with(|health, _| health.vouching.offer(domain));
+    }
     drop(standings);
 
     let Inputs { sites, opt_outs, .. } = inputs;
     let limits = &settings.conduct.limits;
     let context = Arc::new(Context {
         tls,
-        has_ipv6: session.host_has_ipv6,
         pacer: Pacer::new(limits.sites_per_address),
-        health: Health::new(dns, limits.timeout, opt_outs.clone(), console.clone()),
-        certificates: Certificates::new(
-            settings.certificate_alarm,
-            workload.due.len(),
-            limits.sites_per_address,
-        ),
+        watch,
+        selected: workload.selected(),
         opt_outs,
         dir: dir.clone(),
         sites,
@@ -156,13 +147,17 @@ pub(crate) async fn run(
         store: writer.store(),
         console,
         refusals: <_>::default(),
-        is_draining: false.into(),
+        is_draining: tokio::sync::watch::Sender::new(false),
         settings,
     });
-    let mut scheduler = Scheduler::new(context.clone(), &writer, session, workload.due);
+    let Workload { due, spooled, lost, .. } = workload;
+    let mut scheduler =
+        Scheduler::new(context.clone(), &writer, session, due, spooled, most_visits);
     let halt = scheduler.run(&mut signals).await;
-    let Scheduler { session, outcomes, disk, progress, .. } = scheduler;
-    let summary = Summary { session, outcomes, halt, took: progress.finish(), bytes_written: 0 };
+    let Scheduler { session, outcomes, withheld, disk, progress, .. } = scheduler;
+    let (lost, took) = (lost.len() as u64, progress.finish());
+    let summary =
+        Summary { session, outcomes, withheld, lost, cut_off: 0, halt, took, bytes_written: 0 };
     Ok(close(&context, writer, disk, summary))
 }
 
@@ -213,14 +208,20 @@ fn close(context: &Context, writer: Writer, mut disk: Disk, mut summary: Summary
     disk.measure(summary.outcomes.total());
     summary.bytes_written = disk.bytes_written();
     let session = &mut summary.session;
+    let cleared = spools::clear(&context.dir, |domain| context.opt_outs.covers(domain));
+    if let Err(error) = cleared {
+        summary.halt.get_or_insert(Halt::Unwritten(Some(error)));
+    }
     if summary.halt.is_some()
         && let Ok(standings) = Standings::read(&context.dir, &context.sites)
     {
-        let (since, before) = (session.started_at, session.counts.interrupted);
+        let since = session.started_at;
         let cut_off = (context.sites.iter().zip(standings.sites))
             .filter(|(_, standing)| standing.started_since(since) && standing.is_unfinished());
-        session::manifest::add_interrupted(session, cut_off.map(|(site, _)| site.domain.clone()));
-        session.remaining = session.remaining.saturating_sub(session.counts.interrupted - before);
+        let cut_off: Vec<_> = cut_off.map(|(site, _)| site.domain.clone()).collect();
+        summary.cut_off = cut_off.len() as u64;
+        session.remaining = session.remaining.saturating_sub(summary.cut_off);
+        session::manifest::add_interrupted(session, cut_off.into_iter());
     }
     session.ended_at = Some(Time::now());
     session.stop_reason = summary.halt.as_ref().map(Halt::reason);

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
+use url::Url;
 use wmrw_shared::archive::Compression;
 
 use crate::plan::Conduct;
@@ -28,10 +29,22 @@ pub(crate) struct Settings {
     pub(crate) shard: Option<Shard>,
     pub(crate) salt: Option<String>,
     pub(crate) retry_interrupted: bool,
+    pub(crate) retry_unreachable: bool,
     pub(crate) certificate_alarm: bool,
+    /// The hosts of `--witness`.
+    pub(crate) witnesses: Vec<String>,
+    pub(crate) max_pause: Duration,
 }
 
 impl Settings {
+    /// The hosts that the user has given as witnesses, the contact page's last.
+    pub(crate) fn named_witnesses(&self) -> Vec<String> {
+        let contact = Url::parse(&self.conduct.contact).ok();
+        let contact = contact.as_ref().and_then(Url::domain).map(|host| host.trim_end_matches('.'));
+        let is_new = |host: &&str| self.witnesses.iter().all(|known| known != host);
+        self.witnesses.iter().cloned().chain(contact.filter(is_new).map(String::from)).collect()
+    }
+
     /// Whether the cap on sites in flight holds for this address.
     pub(crate) fn caps(&self, ip: IpAddr) -> bool {
         self.caps_own_network || !self.guard.is_own(ip)

@@ -8,22 +8,49 @@ use serde::{Deserialize, Serialize};
 use wmrw_shared::time::Time;
 use wmrw_shared::{files, version};
 
-/// The format of a line without `schema`. A later one names itself there.
-const FORMAT: &str = "wmrw-journal/1";
+/// A line without `schema` is of the first format.
+const FORMAT: &str = "wmrw-journal/2";
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Line {
     pub(crate) t: Time,
     pub(crate) event: Event,
     pub(crate) domain: String,
+    /// Why a start was withdrawn, if not because the run stopped.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) withheld: Option<Withheld>,
+    schema: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Event {
     Start,
-    /// The run stopped before any request reached the site, so its last start does not count.
+    /// The site is still to do, so its last start does not count.
     Withdraw,
+}
+
+/// What on our side keeps us from a site.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Withheld {
+    Filtered,
+    Intercepted,
+    Unsteady,
+    NoIpv4,
+    NoIpv6,
+}
+
+impl Line {
+    pub(super) fn new(event: Event, domain: &str, withheld: Option<Withheld>) -> Self {
+        let (domain, schema) = (domain.to_owned(), Some(FORMAT.to_owned()));
+        Self { t: Time::now(), event, domain, withheld, schema }
+    }
+
+    /// Whether its writer kept a spool, so that a visit without one has sent at most one request.
+    pub(crate) fn promises_a_spool(&self) -> bool {
+        self.schema.is_some()
+    }
 }
 
 /// Gives each whole line, and returns their length. A torn last line was never acted on.
@@ -37,7 +64,12 @@ pub(crate) fn read(path: &Path, mut each: impl FnMut(Line)) -> io::Result<u64> {
     for number in 1.. {
         text.clear();
         reader.read_until(b'\n', &mut text).map_err(|error| files::at(path, error))?;
-        version::refuse_newer_json(&text, FORMAT).map_err(|error| files::at(path, error))?;
+        let line = serde_json::from_slice::<Line>(&text);
+        match &line {
+            Ok(line) => version::refuse_newer(line.schema.as_deref().unwrap_or(FORMAT), FORMAT),
+            Err(_) => version::refuse_newer_json(&text, FORMAT),
+        }
+        .map_err(|error| files::at(path, error))?;
         if !text.ends_with(b"\n") {
             break;
         }
@@ -45,7 +77,7 @@ pub(crate) fn read(path: &Path, mut each: impl FnMut(Line)) -> io::Result<u64> {
         if text.trim_ascii().is_empty() {
             continue;
         }
-        each(serde_json::from_slice(&text).map_err(|_| {
+        each(line.map_err(|_| {
             let message = format!(
                 "line {number} is damaged; mend or delete it (its site may then be contacted again)"
             );
@@ -100,7 +132,7 @@ mod tests {
     use super::*;
 
     fn start(domain: &str) -> Line {
-        Line { t: Time::now(), event: Event::Start, domain: domain.to_owned() }
+        Line::new(Event::Start, domain, None)
     }
 
     #[test]

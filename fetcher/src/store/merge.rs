@@ -14,7 +14,7 @@ use wmrw_shared::text::printable;
 use wmrw_shared::{files, list};
 
 use crate::run::settings::Shard;
-use crate::store::{journal, sample, versions};
+use crate::store::{journal, sample, spools, versions};
 
 pub(crate) struct Merged {
     pub(crate) sites: u64,
@@ -90,6 +90,7 @@ pub(crate) fn merge(paths: &[PathBuf], dir: &DataDir) -> Result<Merged> {
         for file in part.index.files() {
             adopt(file, dir)?;
         }
+        spools::adopt(&part.dir, dir)?;
         manifest.archive_files.extend_from_slice(&part.manifest.archive_files);
         manifest.sessions.extend_from_slice(&part.manifest.sessions);
         let whole = journal::read(&part.dir.journal(), drop)? as usize;

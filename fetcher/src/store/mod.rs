@@ -4,20 +4,21 @@ pub(crate) mod journal;
 pub(crate) mod merge;
 pub(crate) mod purge;
 pub(crate) mod sample;
+pub(crate) mod spools;
 pub(crate) mod versions;
 
-use std::io;
+use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
+use std::{fs, io};
 
 use tokio::sync::oneshot;
 use wmrw_shared::archive::{ArchiveWriter, Compression, SpooledSite};
 use wmrw_shared::data_dir::DataDir;
 use wmrw_shared::manifest::{Manifest, Session};
-use wmrw_shared::time::Time;
 
-use self::journal::{Event, Journal, Line};
+use self::journal::{Event, Journal, Line, Withheld};
 
 /// A finished site is durable within a second: this long at most, and then the sync.
 const SYNC_INTERVAL: Duration = Duration::from_millis(400);
@@ -40,8 +41,13 @@ pub(crate) struct Store(Sender<Order>);
 impl Store {
     /// Returns once the line is durable.
     pub(crate) async fn journal(&self, event: Event, domain: &str) -> Result<(), Failed> {
-        let line = Line { t: Time::now(), event, domain: domain.to_owned() };
-        self.order(|done| Order::Journal(line, done)).await
+        self.order(|done| Order::Journal(Line::new(event, domain, None), done)).await
+    }
+
+    /// Adds a line that nothing waits for.
+    pub(crate) fn note(&self, event: Event, domain: &str, withheld: Option<Withheld>) {
+        let _ =
+            self.0.send(Order::Journal(Line::new(event, domain, withheld), oneshot::channel().0));
     }
 
     /// Returns once the site is written, so that finished sites cannot pile up in memory.
@@ -80,6 +86,7 @@ impl Writer {
             journal: Journal::open(dir.journal(), journal_length)?,
             archive: ArchiveWriter::new(dir, compression),
             manifest,
+            spent_spools: Vec::new(),
         };
         files.manifest.write(dir)?;
         let (sender, orders) = mpsc::channel();
@@ -87,6 +94,9 @@ impl Writer {
             // After an error the file stays open, for the next run to cut back.
             let result = files.serve(&orders).and_then(|()| files.archive.close());
             let result = result.map(|closed| files.manifest.archive_files.extend(closed));
+            if result.is_ok() {
+                files.remove_spent_spools();
+            }
             (files.manifest, result)
         })?;
         Ok(Self { store: Store(sender), thread })
@@ -112,6 +122,8 @@ struct Files {
     journal: Journal,
     archive: ArchiveWriter,
     manifest: Manifest,
+    /// Those of the sites that are in the archive, and may not be durable there yet.
+    spent_spools: Vec<PathBuf>,
 }
 
 impl Files {
@@ -142,7 +154,7 @@ impl Files {
                         self.manifest.sessions.push(*session);
                         self.manifest.write(&self.dir)?;
                     }
-                    Order::Finish => return Ok(()),
+                    Order::Finish => return self.journal.commit(),
                 }
             }
             self.journal.commit()?;
@@ -151,11 +163,18 @@ impl Files {
             }
             if unsynced_since.take_if(|since| since.elapsed() >= SYNC_INTERVAL).is_some() {
                 self.archive.sync()?;
+                self.remove_spent_spools();
             }
         }
     }
 
+    /// One that stays is found to be spent by the next run.
+    fn remove_spent_spools(&mut self) {
+        self.spent_spools.drain(..).for_each(|path| drop(fs::remove_file(path)));
+    }
+
     fn append(&mut self, site: SpooledSite) -> io::Result<()> {
+        self.spent_spools.extend(site.path().map(PathBuf::from));
         if let Some(closed) = self.archive.append(site)? {
             self.manifest.archive_files.push(closed);
             self.manifest.write(&self.dir)?;

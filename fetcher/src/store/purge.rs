@@ -15,7 +15,7 @@ use wmrw_shared::time::Time;
 use wmrw_shared::visit::{Status, Visit};
 use wmrw_shared::{files, scan, version};
 
-use crate::store::versions;
+use crate::store::{spools, versions};
 
 /// What to remove.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +31,8 @@ pub(crate) enum Scope {
 pub(crate) struct Purged {
     pub(crate) visits: u64,
     pub(crate) files: u64,
+    /// Visits that were cut off, and had only a spool.
+    pub(crate) cut_visits: u64,
     pub(crate) bytes_freed: u64,
     /// Scans that keep their responses because they have no snapshot yet.
     pub(crate) unscored: u64,
@@ -63,6 +65,9 @@ pub(crate) fn purge(dir: &DataDir, scope: Scope) -> Result<Purged> {
         manifest.write(dir)?;
     }
     let mut purge = Purge { dir, manifest, scope, opt_outs, done: Purged::default() };
+    if scope == Scope::OptedOut {
+        purge.done.cut_visits = spools::clear(dir, |domain| purge.opt_outs.covers(domain))?;
+    }
     for file in Index::open(dir)?.files() {
         if let Err(error) = purge.file(file) {
             ensure!(!version::is_refusal(&error), error);

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use wmrw_shared::archive::Index;
+use wmrw_shared::archive::{Index, Spool};
 use wmrw_shared::data_dir::DataDir;
 use wmrw_shared::{frame, version};
 
@@ -12,7 +12,11 @@ use super::journal;
 /// before its first write, so that it cannot stop half way. Damage is left to the files' readers.
 pub(crate) fn refuse_newer(dir: &DataDir) -> io::Result<()> {
     version::refuse_newer_file(&dir.sampling_frame(), frame::SCHEMA)?;
-    let readings = [read_unlisted_files(dir), journal::read(&dir.journal(), drop).map(drop)];
+    let readings = [
+        read_unlisted_files(dir),
+        journal::read(&dir.journal(), drop).map(drop),
+        Spool::list(dir).map(drop),
+    ];
     readings.into_iter().filter_map(Result::err).find(version::is_refusal).map_or(Ok(()), Err)
 }
 

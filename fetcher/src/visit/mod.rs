@@ -16,7 +16,8 @@ use self::log::Log;
 use crate::plan::{Conduct, Decision, Planner};
 use crate::source::Source;
 
-/// Carries out what the planner decides, until it ends. `observe` sees the visit after each step.
+/// Carries out what the planner decides, until it ends. `observe` sees the visit before each
+/// request and at its end.
 pub(crate) async fn conduct_visit<S: Source>(
     planner: &dyn Planner,
     source: &mut S,
@@ -27,13 +28,16 @@ pub(crate) async fn conduct_visit<S: Source>(
     let mut log = Log::new(visit, planner.plan(), conduct);
     let mut follower = Follower::new(source, conduct);
     loop {
-        match planner.decide(log.visit(), log.findings()) {
+        let decision = planner.decide(log.visit(), log.findings());
+        if matches!(decision, Decision::Send(_) | Decision::End) {
+            observe(log.visit());
+        }
+        match decision {
             Decision::Send(ask) => follower.fetch(&ask, &mut log).await?,
             Decision::Skip(ask, bar) => log.skip(&ask, bar),
             Decision::Check(check) => log.check(check),
             Decision::Stop(stop) => log.stop(stop),
             Decision::End => return Ok(log.into_visit()),
         }
-        observe(log.visit());
     }
 }

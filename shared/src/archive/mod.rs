@@ -15,7 +15,7 @@
 //!
 //! let visit = Visit::new(Profile::Study, site, Status::Excluded, "ExampleBot", Time::now());
 //! let mut writer = ArchiveWriter::new(&dir, Compression::Zstd);
-//! writer.append(Spool::new(Compression::Zstd, &dir.archive()).commit(&visit)?)?;
+//! writer.append(Spool::in_memory(Compression::Zstd).commit(&visit)?)?;
 //! writer.close()?;
 //!
 //! let index = Index::open(&dir)?;
@@ -30,6 +30,7 @@ mod damage;
 mod file;
 mod format;
 mod index;
+mod records;
 mod recovery;
 mod rewrite;
 mod scan;
@@ -42,7 +43,8 @@ pub use self::damage::Damage;
 pub use self::file::WarcFile;
 pub use self::format::{Compression, original_name};
 pub use self::index::{Entry, Index, Location, for_each_entry};
+pub use self::records::Exchange;
 pub use self::recovery::recover;
 pub use self::site::ArchivedSite;
-pub use self::spool::{Exchange, Spool, SpooledSite};
+pub use self::spool::{Spool, SpoolHead, SpooledSite, Step};
 pub use self::writer::ArchiveWriter;

@@ -65,10 +65,10 @@ impl WarcFile {
         let mut position = 0;
         for entry in doomed {
             let visit = remnant(self.read(entry).map_err(io::Error::other)?.visit);
-            let mark = Spool::new(self.compression, draft).commit(&visit)?;
+            let mark = Spool::in_memory(self.compression).commit(&visit)?;
             let range = entry.location.range();
             io::copy(&mut source.by_ref().take(range.start - position), &mut sink)
-                .and_then(|_| sink.write_all(&mark.recent))
+                .and_then(|_| mark.write_to(&mut sink))
                 .map_err(at_draft)?;
             io::copy(&mut source.by_ref().take(entry.location.length), &mut io::sink())?;
             position = range.end;

@@ -19,7 +19,8 @@ pub struct ArchivedSite {
 }
 
 /// By `WARC-Record-ID`.
-type Responses = HashMap<String, Stored>;
+#[derive(Clone, Debug, Default)]
+pub(super) struct Responses(HashMap<String, Stored>);
 
 #[derive(Clone, Debug)]
 struct Stored {
@@ -32,25 +33,21 @@ impl ArchivedSite {
     pub fn new(visit: Visit, responses: impl IntoIterator<Item = (String, Response)>) -> Self {
         let payload = None;
         let stored = |(id, response)| (id, Stored { response, payload });
-        Self { visit, responses: responses.into_iter().map(stored).collect() }
+        Self { visit, responses: Responses(responses.into_iter().map(stored).collect()) }
     }
 
     /// What `hop` answered, as it was received. `None` if it got no answer, or after a purge.
     pub fn response(&self, hop: &Hop) -> Option<&Response> {
-        Some(&self.stored(hop)?.response)
+        self.responses.of(hop)
     }
 
     /// The SHA-256 that the archive has for the body of `hop`'s response, still content-encoded.
     /// It tells equal bodies apart from others, and spares hashing one that has no encoding.
     pub fn body_sha256(&self, hop: &Hop) -> Option<[u8; 32]> {
-        match self.stored(hop)?.payload? {
+        match self.responses.stored(hop)?.payload? {
             Digest::Sha256(digest) => Some(digest),
             _ => None,
         }
-    }
-
-    fn stored(&self, hop: &Hop) -> Option<&Stored> {
-        self.responses.get(&hop.wire.as_ref()?.record_id)
     }
 
     /// Whether every response that the mark speaks of is there.
@@ -58,7 +55,7 @@ impl ArchivedSite {
         let fetches =
             self.visit.requests.iter().chain(&self.visit.consulted).filter_map(|it| it.fetch());
         let mut hops = fetches.flat_map(|fetch| &fetch.hops);
-        self.visit.purged || hops.all(|hop| hop.wire.is_none() || self.stored(hop).is_some())
+        self.visit.purged || hops.all(|hop| hop.wire.is_none() || self.response(hop).is_some())
     }
 }
 
@@ -75,7 +72,7 @@ impl WarcFile {
 
     fn read_site(&self, entry: &Entry) -> Result<ArchivedSite, Damage> {
         let mut reader = self.reader(entry.location.range())?;
-        let mut responses = Responses::with_capacity(32);
+        let mut responses = Responses(HashMap::with_capacity(32));
         while let Some(record) = reader.next_record() {
             let record = record.map_err(|mut error| {
                 // Only the site's own bytes were read, so they can end where the file does not.
@@ -87,7 +84,7 @@ impl WarcFile {
             })?;
             let damage = |cause: &str| damage_at(&self.path, &record, cause);
             if format::committed_records(&record).is_none() {
-                add_response(&mut responses, &record).map_err(damage)?;
+                responses.add(&record).map_err(damage)?;
                 continue;
             }
             let visit = format::parse_mark(record.block()).map_err(|it| damage(&it.to_string()))?;
@@ -110,23 +107,34 @@ impl WarcFile {
     }
 }
 
-fn add_response(responses: &mut Responses, record: &Record<'_>) -> Result<(), &'static str> {
-    let kind = record.kind();
-    if !matches!(kind, "response" | "revisit") {
-        return Ok(());
+impl Responses {
+    pub(super) fn of(&self, hop: &Hop) -> Option<&Response> {
+        Some(&self.stored(hop)?.response)
     }
-    let (Some(id), Some(mut response), true) =
-        (record.id(), format::received_response(record), record.is_whole())
-    else {
-        return Err("the record holds no HTTP response");
-    };
-    let payload = record.field("WARC-Payload-Digest").and_then(Digest::parse);
-    if kind == "revisit" {
-        let original = (record.field("WARC-Refers-To").and_then(|id| responses.get(id)))
-            .filter(|original| original.payload == payload)
-            .ok_or("the revisit refers to a body that is not there")?;
-        response.body.clone_from(&original.response.body);
+
+    fn stored(&self, hop: &Hop) -> Option<&Stored> {
+        self.0.get(&hop.wire.as_ref()?.record_id)
     }
-    responses.insert(id.to_owned(), Stored { response, payload });
-    Ok(())
+
+    /// Takes in the next record of a visit.
+    pub(super) fn add(&mut self, record: &Record<'_>) -> Result<(), &'static str> {
+        let kind = record.kind();
+        if !matches!(kind, "response" | "revisit") {
+            return Ok(());
+        }
+        let (Some(id), Some(mut response), true) =
+            (record.id(), format::received_response(record), record.is_whole())
+        else {
+            return Err("the record holds no HTTP response");
+        };
+        let payload = record.field("WARC-Payload-Digest").and_then(Digest::parse);
+        if kind == "revisit" {
+            let original = (record.field("WARC-Refers-To").and_then(|id| self.0.get(id)))
+                .filter(|original| original.payload == payload)
+                .ok_or("the revisit refers to a body that is not there")?;
+            response.body.clone_from(&original.response.body);
+        }
+        self.0.insert(id.to_owned(), Stored { response, payload });
+        Ok(())
+    }
 }

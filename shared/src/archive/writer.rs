@@ -1,7 +1,7 @@
 //! Appending finished visits to the archive.
 
 use std::fs::{self, File};
-use std::io::{self, BufReader, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -63,15 +63,14 @@ impl ArchiveWriter {
         if self.failed {
             return Err(io::Error::other("an earlier write to the archive failed"));
         }
-        if site.compression != self.compression {
+        if site.compression() != self.compression {
             return Err(io::Error::other("the spool's compression is not the archive's"));
         }
-        let spilled = site.open_spilled()?;
         let current = match &mut self.current {
             Some(current) => current,
             None => (self.current).insert(OpenFile::create(&self.directory, self.compression)?),
         };
-        if let Err(error) = current.append(site, spilled) {
+        if let Err(error) = current.append(site) {
             return Err(self.give_up(error));
         }
         if current.sink.bytes >= self.roll_at || current.entries.len() >= ROLL_AT_SITES {
@@ -133,12 +132,13 @@ impl OpenFile {
         })
     }
 
-    fn append(&mut self, site: SpooledSite, spilled: Option<File>) -> io::Result<()> {
+    fn append(&mut self, site: SpooledSite) -> io::Result<()> {
         let offset = self.sink.bytes;
-        if let Some(spilled) = spilled {
-            io::copy(&mut BufReader::with_capacity(256 << 10, spilled), &mut self.sink)?;
-        }
-        self.sink.write_all(&site.recent)?;
+        let mut sink = BufWriter::with_capacity(128 << 10, &mut self.sink);
+        let written = site.write_to(&mut sink).and_then(|()| sink.flush());
+        // Dropping it would try a failed write again.
+        drop(sink.into_parts());
+        written?;
         let location =
             Location { file: self.name.clone(), offset, length: self.sink.bytes - offset };
         self.entries.push(Entry { location, ..site.entry });

@@ -9,8 +9,8 @@ use tempfile::NamedTempFile;
 use super::{Record, assert_has, bin_dir, wait_until};
 
 /// What styles or wraps the output. A test sets these itself, so that it passes in anyone's shell.
-const TERMINAL_VARIABLES: [&str; 6] =
-    ["CI", "CLICOLOR", "CLICOLOR_FORCE", "COLUMNS", "NO_COLOR", "TERM"];
+const TERMINAL_VARIABLES: [&str; 7] =
+    ["CI", "CLICOLOR", "CLICOLOR_FORCE", "COLUMNS", "NO_COLOR", "RUST_LOG", "TERM"];
 
 /// A command line. It can be run any number of times.
 #[derive(Clone, Debug)]

@@ -5,8 +5,10 @@ use std::io;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
-use hickory_proto::op::{Message, ResponseCode};
-use hickory_proto::rr::{RData, Record, RecordType};
+use hickory_proto::op::{Edns, Message, ResponseCode};
+use hickory_proto::rr::rdata::NS;
+use hickory_proto::rr::rdata::opt::EdnsOption;
+use hickory_proto::rr::{Name, RData, Record, RecordType};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream, UdpSocket};
 
@@ -28,6 +30,15 @@ pub enum Resolver {
         /// What every other name gets: [`Dns::Silent`] or [`Dns::ServFail`].
         others: Dns,
     },
+    /// It answers every name alike.
+    Every(Dns),
+    /// It takes so many questions a second.
+    Busy {
+        /// The rate, and the most at once.
+        per_second: f64,
+        /// What the other questions get.
+        excess: Dns,
+    },
 }
 
 pub(super) fn start(state: &Arc<State>) -> io::Result<SocketAddr> {
@@ -46,12 +57,18 @@ pub(super) fn start(state: &Arc<State>) -> io::Result<SocketAddr> {
 }
 
 async fn serve_udp(socket: UdpSocket, state: Arc<State>) {
-    let mut packet = [0; 1500];
+    let (socket, mut packet) = (Arc::new(socket), [0; 1500]);
     loop {
         if let Ok((length, client)) = socket.recv_from(&mut packet).await
             && let Some(answer) = answer(&packet[..length], false, &state)
         {
-            let _ = socket.send_to(&answer, client).await;
+            let (socket, latency) = (socket.clone(), *state.dns_latency.read().unwrap());
+            tokio::spawn(async move {
+                if !latency.is_zero() {
+                    tokio::time::sleep(latency).await;
+                }
+                socket.send_to(&answer, client).await
+            });
         }
     }
 }
@@ -89,6 +106,8 @@ fn answer(packet: &[u8], tcp: bool, state: &State) -> Option<Vec<u8>> {
         Resolver::Silent => Dns::Silent,
         Resolver::ServFail => Dns::ServFail,
         Resolver::Cached { names, others } if !names.contains(name) => *others,
+        Resolver::Every(behaviour) => *behaviour,
+        Resolver::Busy { per_second, excess } if !state.questions.take(*per_second) => *excess,
         _ => served.as_ref().map_or(Dns::Answers, |s| s.host.dns),
     };
     let mut reply = Message::response(question.metadata.id, question.metadata.op_code);
@@ -99,17 +118,34 @@ fn answer(packet: &[u8], tcp: bool, state: &State) -> Option<Vec<u8>> {
         (Dns::Silent, _) => return None,
         (Dns::ServFail, _) => reply.metadata.response_code = ResponseCode::ServFail,
         (Dns::TcpOnly, _) if !tcp => reply.metadata.truncation = true,
-        (_, None) => reply.metadata.response_code = ResponseCode::NXDomain,
+        (Dns::Refused, _) => reply.metadata.response_code = ResponseCode::Refused,
+        (Dns::Referral, _) => {
+            reply.metadata.recursion_available = false;
+            let server = RData::NS(NS(Name::from_ascii("root.test.").ok()?));
+            reply.add_authority(Record::from_rdata(Name::root(), 300, server));
+        }
+        (Dns::Filtered(code), _) => {
+            let mut edns = Edns::new();
+            edns.options_mut().insert(EdnsOption::Unknown(15, code.to_be_bytes().into()));
+            reply.metadata.response_code = ResponseCode::NXDomain;
+            // Only a client that knows EDNS is told why.
+            reply.edns = question.edns.as_ref().map(|_| edns);
+        }
+        (Dns::Forged(ip), _) => add_address(&mut reply, ip),
+        (Dns::NoSuchName, _) | (_, None) => reply.metadata.response_code = ResponseCode::NXDomain,
         (_, Some(served)) => {
-            for address in &served.host.addresses {
-                let data = match (address.ip(), query.query_type()) {
-                    (IpAddr::V4(ip), RecordType::A) => RData::A(ip.into()),
-                    (IpAddr::V6(ip), RecordType::AAAA) => RData::AAAA(ip.into()),
-                    _ => continue,
-                };
-                reply.add_answer(Record::from_rdata(query.name().clone(), 300, data));
-            }
+            served.host.addresses.iter().for_each(|address| add_address(&mut reply, address.ip()));
         }
     }
     reply.to_vec().ok()
+}
+
+/// Adds `ip` if it is of the kind that was asked for.
+fn add_address(reply: &mut Message, ip: IpAddr) {
+    let data = match (ip, reply.queries[0].query_type()) {
+        (IpAddr::V4(ip), RecordType::A) => RData::A(ip.into()),
+        (IpAddr::V6(ip), RecordType::AAAA) => RData::AAAA(ip.into()),
+        _ => return,
+    };
+    reply.add_answer(Record::from_rdata(reply.queries[0].name().clone(), 300, data));
 }

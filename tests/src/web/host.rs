@@ -26,6 +26,8 @@ pub enum Address {
     Refusing,
     /// Never answers an attempt to connect.
     Silent,
+    /// Refuses HTTPS, and answers every request with a login page.
+    Portal,
     /// 127.200.0.1: it listens, but lies outside [`super::ALLOWED_NET`].
     Guarded,
     /// `::1`, likewise.
@@ -42,6 +44,7 @@ impl Address {
             Self::HttpsOnly => [127, 2, 0, 2],
             Self::Refusing => [127, 2, 0, 3],
             Self::Silent => [127, 2, 0, 4],
+            Self::Portal => [127, 2, 0, 5],
             Self::Guarded => [127, 200, 0, 1],
             Self::GuardedV6 => return Ipv6Addr::LOCALHOST.into(),
         };
@@ -81,6 +84,16 @@ pub enum Dns {
     ServFail,
     /// Not at all.
     Silent,
+    /// With REFUSED.
+    Refused,
+    /// That there is no such name.
+    NoSuchName,
+    /// With the root's servers, as one does that resolves nothing itself.
+    Referral,
+    /// That there is no such name, with this extended error.
+    Filtered(u16),
+    /// With this address in place of the true ones.
+    Forged(IpAddr),
 }
 
 type Route = Arc<dyn Fn(&Request) -> Reply + Send + Sync>;

@@ -36,8 +36,7 @@ pub(super) async fn serve(
         }
         state.network.until_open().await;
         let bytes = reply.to_bytes(request.method == "HEAD");
-        stream.write_all(&bytes).await?;
-        stream.flush().await?;
+        state.downlink.send(&mut stream, &bytes).await?;
         match reply.ending {
             Ending::KeepAlive => {}
             Ending::Close => return stream.shutdown().await,
@@ -51,6 +50,21 @@ pub(super) async fn serve(
                 stream.flush().await?;
             },
         }
+    }
+    Ok(())
+}
+
+/// Answers in the place of whichever host is asked for.
+pub(super) async fn serve_login_page(
+    stream: impl AsyncRead + AsyncWrite + Unpin,
+    connection: usize,
+    state: &State,
+) -> io::Result<()> {
+    let page = Reply::html("<!doctype html><title>Guest network</title><h1>Sign in</h1>");
+    let mut stream = BufReader::new(stream);
+    while let Some(request) = read_request(&mut stream, false, connection).await? {
+        state.log.add_request(&mut Request { host: super::PORTAL.to_owned(), ..request });
+        stream.write_all(&page.to_bytes(false)).await?;
     }
     Ok(())
 }

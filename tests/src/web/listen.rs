@@ -47,7 +47,7 @@ impl Listeners {
             let socket = bind(address, port)?;
             match (address, https) {
                 (Address::Refusing, _)
-                | (Address::HttpOnly, true)
+                | (Address::HttpOnly | Address::Portal, true)
                 | (Address::HttpsOnly, false) => self.refusing.push(socket),
                 (Address::Silent, _) => {
                     let listener = socket.listen(0)?;
@@ -99,6 +99,9 @@ async fn accept(listener: TcpListener, https: bool, state: Arc<State>) -> io::Re
 async fn serve(stream: TcpStream, https: bool, state: Arc<State>) -> io::Result<()> {
     stream.set_nodelay(true)?;
     let connection = state.log.add_connection(stream.local_addr()?.ip());
+    if stream.local_addr()?.ip() == Address::Portal.ip() {
+        return http::serve_login_page(stream, connection, &state).await;
+    }
     if !https {
         return http::serve(stream, false, connection, &state).await;
     }

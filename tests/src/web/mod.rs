@@ -6,6 +6,7 @@
 mod dns;
 mod host;
 mod http;
+mod limits;
 mod listen;
 mod log;
 mod reply;
@@ -17,6 +18,7 @@ use std::collections::HashMap;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, RwLock};
+use std::time::Duration;
 
 use tokio::runtime::Runtime;
 
@@ -27,6 +29,12 @@ pub use reply::{Coding, Gate, Reply};
 
 /// The user's own network, for `--allow-net`. The guarded addresses lie outside it.
 pub const ALLOWED_NET: &str = "127.0.0.0/14";
+
+/// The hosts of the contact pages that tests and examples name. Every web has them, as witnesses.
+pub const CONTACT_HOSTS: [&str; 2] = ["lab.test", "lab.example"];
+
+/// The host under which the log has the requests that [`Address::Portal`] took.
+pub const PORTAL: &str = "(portal)";
 
 /// A running web. It stops when dropped.
 pub struct Web {
@@ -42,6 +50,9 @@ struct State {
     hosts: RwLock<HashMap<String, Arc<Served>>>,
     authority: tls::Authority,
     resolver: RwLock<Resolver>,
+    dns_latency: RwLock<Duration>,
+    questions: limits::Bucket,
+    downlink: limits::Downlink,
     network: Gate,
     log: log::Log,
 }
@@ -59,7 +70,7 @@ impl State {
 }
 
 impl Web {
-    /// Serves `hosts`, and logs all that reaches them. Any other name does not exist.
+    /// Serves `hosts` and the [`CONTACT_HOSTS`], and logs all that reaches them. Any other name does not exist.
     pub fn start(hosts: impl IntoIterator<Item = Host>) -> Self {
         Self::with_log(hosts, log::Log::full())
     }
@@ -80,6 +91,9 @@ impl Web {
             hosts: RwLock::default(),
             authority: tls::Authority::new().expect("a certificate authority"),
             resolver: RwLock::new(Resolver::Answering),
+            dns_latency: RwLock::default(),
+            questions: limits::Bucket::default(),
+            downlink: limits::Downlink::default(),
             network: Gate::opened(),
             log,
         });
@@ -98,7 +112,7 @@ impl Web {
             ca_dir: tempfile::tempdir().expect("a temporary directory"),
         };
         std::fs::write(web.ca_file(), web.state.authority.root_pem()).expect("writing the CA file");
-        hosts.into_iter().for_each(|host| web.put(host));
+        CONTACT_HOSTS.map(Host::site).into_iter().chain(hosts).for_each(|host| web.put(host));
         web
     }
 
@@ -128,6 +142,21 @@ impl Web {
     /// Changes how the resolver answers from now on.
     pub fn set_resolver(&self, resolver: Resolver) {
         *self.state.resolver.write().unwrap() = resolver;
+    }
+
+    /// Delays every answer of the resolver over UDP.
+    pub fn set_dns_latency(&self, latency: Duration) {
+        *self.state.dns_latency.write().unwrap() = latency;
+    }
+
+    /// Makes all that the hosts send share one link.
+    pub fn narrow_the_link(&self, bits_per_second: u64) {
+        self.state.downlink.narrow(bits_per_second);
+    }
+
+    /// For how long the narrow link has been in use.
+    pub fn link_time(&self) -> Duration {
+        self.state.downlink.time_in_use()
     }
 
     /// Pulls the cable: new connections and open ones get no answer.

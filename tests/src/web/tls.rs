@@ -14,6 +14,8 @@ use tokio_rustls::server::TlsStream;
 
 use super::{State, Tls, http};
 
+/// What a narrow link is charged for a handshake.
+const HANDSHAKE_BYTES: usize = 3_000;
 const HANDSHAKE_FAILURE_ALERT: [u8; 7] = [21, 3, 3, 0, 2, 2, 40];
 
 #[expect(deprecated, reason = "loopback needs no post-quantum key exchange")]
@@ -102,6 +104,7 @@ pub(super) async fn accept(
     let name = start.client_hello().server_name().map(str::to_owned);
     let name = name.unwrap_or_default();
     state.log.name_connection(connection, &name);
+    state.downlink.carry(HANDSHAKE_BYTES).await;
     let served = match state.host(&name) {
         Some(served) if served.host.tls == Tls::Stalled => {
             return http::until_client_leaves(&mut start.io).await.map(|()| None);

@@ -74,7 +74,7 @@ impl Fixture {
         };
         let at = Time::now();
         let mut visit = Visit::new(Profile::Study, site, Status::Collected, DEFAULT_TOKEN, at);
-        let mut spool = Spool::new(self.compression, &self.dir.archive());
+        let mut spool = Spool::in_memory(self.compression);
         for (seq, response) in (1..).zip(responses) {
             let url = Url::parse(&format!("https://{}/{seq}", domain(number))).unwrap();
             let exchange = Exchange {

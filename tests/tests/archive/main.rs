@@ -6,4 +6,5 @@ mod faults;
 mod fixture;
 mod purging;
 mod real_run;
+mod spooling;
 mod storing;

@@ -92,18 +92,6 @@ fn stored_headers_agree_with_the_stored_body() {
 }
 
 #[test]
-fn a_large_visit_spills_to_disk_and_comes_back_whole() {
-    let responses = [1, 2, 1, 3, 4].map(|seed| ok(noise(100_000, seed)));
-    let fixture = Fixture::new(Compression::Zstd);
-    let (spool, _) = fixture.visit(1, &responses);
-    assert!(fs::metadata(&fixture.paths()[0]).unwrap().len() > 300_000);
-    drop(spool);
-    assert!(fixture.paths().is_empty());
-    let revisits = stored(&responses, |record| record.kind() == "revisit");
-    assert_eq!(revisits, [false, false, true, false, false]);
-}
-
-#[test]
 fn files_roll_by_size_and_keep_every_visit_to_a_domain_in_order() {
     let fixture = Fixture::new(Compression::Zstd);
     let mut writer = fixture.writer().roll_at(15_000);

@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 
 use wmrw_tests::{Gate, Product, Web, json};
 
-use crate::{assert_each_once, brief, held, names, sized, status, statuses};
+use crate::{BRIEF_VISIT, assert_each_whole, brief, held, names, sized, status, statuses};
 
 #[test]
-fn kills_at_seeded_moments_lose_no_site_and_repeat_none() {
+fn after_kills_at_seeded_moments_every_site_has_a_whole_record() {
     let mut random = fastrand::Rng::with_seed(5);
     let mut kills = 0;
     // In collections of 20 kills at most, so that early and late moments both come up often.
@@ -16,11 +16,12 @@ fn kills_at_seeded_moments_lose_no_site_and_repeat_none() {
         let names = names(sized(60, 120));
         let (web, product) = (Web::start(names.iter().map(brief)), Product::new());
         let run = product.fetch(&web, &names).flag("--concurrency", "4").flag("--gap", "3ms");
-        let run = run.flag("--compress", ["zstd", "gzip"][random.usize(..2)]);
+        let kills_before = kills;
         let mut start_up = Duration::from_millis(100);
         for _ in 0..sized(8, 20) {
             let (started, before) = (Instant::now(), web.request_count());
-            let mut running = run.spawn();
+            let mut running =
+                run.clone().flag("--compress", ["zstd", "gzip"][random.usize(..2)]).spawn();
             if random.u32(..4) == 0 {
                 // While it recovers from the last kill.
                 std::thread::sleep(start_up.mul_f64(random.f64()));
@@ -40,16 +41,13 @@ fn kills_at_seeded_moments_lose_no_site_and_repeat_none() {
             kills += usize::from(outcome.code.is_none());
         }
         run.ok();
-        let interrupted = assert_each_once(&product, &web, &names);
-        assert!(interrupted.len() < names.len());
-
-        run.arg("--retry-interrupted").ok();
-        assert_eq!(product.build_and_validate().domains(), names);
+        let repeats = assert_each_whole(&product, &web, &names);
+        assert!(repeats <= 4 * (kills - kills_before), "only those in flight: {repeats}");
     }
 }
 
 #[test]
-fn pitfall_28_fifty_sites_in_flight_are_listed_and_not_skipped() {
+fn pitfall_28_fifty_sites_in_flight_are_listed_and_go_on() {
     let (names, gate) = (names(70), Gate::closed());
     let web = Web::start(names.iter().map(brief));
     names[10..60].iter().for_each(|name| web.put(held(name, &gate)));
@@ -57,19 +55,20 @@ fn pitfall_28_fifty_sites_in_flight_are_listed_and_not_skipped() {
     let run = product.fetch(&web, &names).flag("--concurrency", "50");
     let mut running = run.spawn();
     running.until("ten sites are done and fifty in flight", |_| {
-        web.request_count() == 10 * crate::BRIEF_VISIT + 50 && status(&product).at("done") == 10
+        web.request_count() == 10 * BRIEF_VISIT + 50 && status(&product).at("done") == 10
     });
     running.kill();
     gate.open();
     status(&product).expect(json!({"running": false, "done": 10, "interrupted": 50, "left": 10}));
 
-    run.ok().says("--retry-interrupted");
-    assert_eq!(assert_each_once(&product, &web, &names), names[10..60]);
+    run.ok();
+    assert_eq!(assert_each_whole(&product, &web, &names), 50);
+    assert_eq!(product.manifest().texts("sessions.1.interruptedDomains"), names[10..60]);
     product.manifest().expect(json!({
         "sessions.*.outcome": ["running", "completed"],
         "sessions.1.counts.alreadyDone": 10,
         "sessions.1.counts.interrupted": 50,
-        "sessions.1.counts.collected": 10,
+        "sessions.1.counts.collected": 60,
     }));
 }
 
@@ -100,7 +99,7 @@ fn a_journal_cut_at_any_byte_keeps_the_whole_lines_before_the_cut() {
     product.run(&web).ok();
     assert_eq!(product.manifest().texts("sessions.1.interruptedDomains"), started[..1]);
     assert_eq!(product.journal().len(), fs::read_to_string(&path).unwrap().lines().count());
-    assert_eq!(product.build().len(), 2);
+    assert_eq!(product.build().len(), 3);
 }
 
 #[test]
@@ -122,7 +121,7 @@ fn a_second_fetcher_is_refused_while_status_and_build_work() {
 
     gate.open();
     first.wait().exited(0);
-    assert!(assert_each_once(&product, &web, &names).is_empty());
+    assert_eq!(assert_each_whole(&product, &web, &names), 0);
     product.manifest().expect(json!({"sessions.#": 1}));
 }
 

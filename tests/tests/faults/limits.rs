@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use wmrw_tests::{Host, Product, Reply, Web, json, noise};
 
-use crate::{assert_each_once, assert_none_blamed, brief, names, sized};
+use crate::{assert_each_whole, assert_none_blamed, brief, names, sized};
 
 #[test]
 fn pitfall_27_a_limit_of_256_descriptors_fails_no_site() {
@@ -38,8 +38,7 @@ fn a_write_error_ends_the_run_and_a_resume_repairs_the_archive() {
     assert!(!web.heard_of(&names[29]));
 
     run.ok();
-    let interrupted = assert_each_once(&product, &web, &names);
-    assert!(!interrupted.is_empty() && interrupted.len() < 10, "{interrupted:?}");
+    assert!(assert_each_whole(&product, &web, &names) <= 2, "only those in flight are repeated");
 }
 
 #[test]
@@ -68,5 +67,5 @@ fn the_run_stops_before_the_disk_is_full_and_resumes_with_room() {
     assert!(product.manifest().number("sessions.0.counts.collected") > 0);
 
     run.ok();
-    assert_eq!(assert_each_once(&product, &web, &names), [""; 0]);
+    assert_eq!(assert_each_whole(&product, &web, &names), 0);
 }

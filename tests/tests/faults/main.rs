@@ -3,11 +3,14 @@
 //! `make faults` sets `WMRW_LONG`, for the long form of the tests that have one.
 
 mod crashes;
+mod false_networks;
 mod hostile;
 mod limits;
+mod narrow_networks;
 mod opt_outs;
 mod outages;
 mod politeness;
+mod resuming;
 mod signals;
 
 use wmrw_tests::{Gate, Host, Product, Record, Records, Reply, Web};
@@ -18,7 +21,11 @@ const BRIEF_VISIT: usize = 4;
 
 /// The size for `make test`, or the one for `make faults`.
 fn sized(short: usize, long: usize) -> usize {
-    if std::env::var_os("WMRW_LONG").is_some() { long } else { short }
+    if is_long() { long } else { short }
+}
+
+fn is_long() -> bool {
+    std::env::var_os("WMRW_LONG").is_some()
 }
 
 fn names(count: usize) -> Vec<String> {
@@ -55,24 +62,13 @@ fn assert_none_blamed(records: &Records, names: &[String]) {
     }
 }
 
-/// Asserts that each of `names` has one record or is listed as interrupted, and that none was
-/// visited twice. Returns the interrupted ones.
+/// Asserts that each of `names` has a whole record in one visit. Returns how many requests were
+/// repeated.
 #[track_caller]
-fn assert_each_once(product: &Product, web: &Web, names: &[String]) -> Vec<String> {
-    product.analyzer(&["archive", "check"]).ok();
-    let done = product.build().domains();
-    let interrupted = product.manifest().texts("sessions.-1.interruptedDomains");
-    let mut found = [&done[..], &interrupted].concat();
-    let mut listed = names.to_vec();
-    found.sort();
-    listed.sort();
-    assert_eq!(found, listed);
-    for request in web.all_requests() {
-        let most = if request.path == "/robots.txt" { 2 } else { 1 };
-        assert!(request.nth <= most, "visited twice: {request:?}");
-    }
-    for name in &done {
-        assert_eq!(web.requests(name).len(), BRIEF_VISIT, "{name}");
-    }
-    interrupted
+fn assert_each_whole(product: &Product, web: &Web, names: &[String]) -> usize {
+    let checked = product.analyzer(&["archive", "check"]).ok();
+    checked.prints(&format!("sound: {} visit", names.len()));
+    assert_none_blamed(&product.build_and_validate(), names);
+    assert!(!product.data().join("spool").exists());
+    web.request_count() - names.len() * BRIEF_VISIT
 }

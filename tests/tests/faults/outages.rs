@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use wmrw_tests::{Call, Dns, Gate, Host, Product, Reply, Resolver, Tls, Web, json};
+use wmrw_tests::{Call, Dns, Gate, Host, Product, Reply, Resolver, Web, json};
 
 use crate::{BRIEF_VISIT, assert_none_blamed, brief, held, names, status};
 
@@ -137,20 +137,6 @@ fn a_list_of_sites_that_are_really_dead_finishes() {
         record.expect(json!({"origin.candidates.0.outcome": outcome, "stop": stop}));
     }
     product.manifest().expect(json!({"sessions.0.pauses": []}));
-}
-
-#[test]
-fn the_run_stops_when_nearly_all_certificates_fail() {
-    let names = names(60);
-    let web = Web::start(names.iter().map(|name| brief(name).tls(Tls::Expired)));
-    let product = Product::new();
-    let run = product.fetch(&web, &names).flag("--concurrency", "20");
-    run.exits(1).says("certificates").says("clock");
-    assert_eq!(web.request_count(), 0, "no site is asked over plain HTTP instead");
-
-    names.iter().for_each(|name| web.put(brief(name)));
-    run.ok();
-    assert_none_blamed(&product.build(), &names);
 }
 
 #[test]

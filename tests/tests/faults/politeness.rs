@@ -75,3 +75,16 @@ fn a_sudden_rise_in_refusals_is_a_warning_and_a_steady_share_is_not() {
     assert!(warns(|n| n >= 45));
     assert!(!warns(|n| n % 5 == 0));
 }
+
+#[test]
+fn sites_that_ask_us_to_wait_hold_neither_a_seat_nor_their_address() {
+    let names = names(8);
+    let (slow, quick) = names.split_at(4);
+    let waiting = |name| Host::new(name).robots(format!("{BRIEF_ROBOTS}Crawl-delay: 60\n"));
+    let web = Web::start(slow.iter().map(waiting).chain(quick.iter().map(brief)));
+    let product = Product::new();
+    let run =
+        product.fetch(&web, &names).flag("--concurrency", "2").flag("--sites-per-address", "2");
+    run.spawn().until("the quick sites are done", |_| web.requests(&names[7]).len() == BRIEF_VISIT);
+    assert!(slow.iter().all(|name| (1..=2).contains(&web.requests(name).len())));
+}

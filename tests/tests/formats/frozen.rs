@@ -183,6 +183,7 @@ fn the_frozen_records_give_a_report_and_an_export() {
 fn the_study_is_resumed_after_its_crash() {
     let (product, web) = (thawed("study"), Web::start([]));
     let before = Records::read(&frozen("study/records"));
+    resume(&product, &web, "study").ok().says("--retry-interrupted");
     resume(&product, &web, "study").arg("--retry-interrupted").ok();
     assert!(before.domains().iter().all(|domain| !web.heard_of(domain)));
     product.analyzer(&["archive", "check"]).ok();

@@ -60,7 +60,7 @@ fn call(line: &str, product: &Product, web: &Web, profile: &str) -> Call {
 
 /// The newest version of `family` that this release reads.
 fn newest(family: &str) -> u32 {
-    if matches!(family, "wmrw-visit") { 2 } else { 1 }
+    if matches!(family, "wmrw-visit" | "wmrw-run-manifest" | "wmrw-journal") { 2 } else { 1 }
 }
 
 /// Each command must refuse `file`, which `make` gives the next version of `family`, and touch
@@ -162,7 +162,7 @@ fn a_manifest() {
 
 #[test]
 fn a_journal() {
-    let lines = read(frozen("study/journal.jsonl")) + "{\"schema\":\"wmrw-journal/2\",\"at\":1}\n";
+    let lines = read(frozen("study/journal.jsonl")) + "{\"schema\":\"wmrw-journal/3\",\"at\":1}\n";
     let make = |product: &Product| drop(product.write("data/journal.jsonl", &lines));
     refused(
         "study",
@@ -171,6 +171,14 @@ fn a_journal() {
         make,
         &[KEEPERS, SAMPLE, &["fetcher status"]],
     );
+}
+
+#[test]
+fn a_spool() {
+    let file = "spool/cafe.example.hops";
+    let make =
+        |it: &Product| drop(it.write(&format!("data/{file}"), "{\"format\":\"wmrw-spool/2\"}\n"));
+    refused("study", file, "wmrw-spool", make, &[KEEPERS, SAMPLE, &["fetcher status"]]);
 }
 
 #[test]

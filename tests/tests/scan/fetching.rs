@@ -111,13 +111,17 @@ fn only_a_site_that_will_be_scanned_again_is_told_when() {
 }
 
 #[test]
-fn a_site_whose_scan_was_cut_off_is_told_when_too() {
+fn a_scan_that_was_cut_off_goes_on_where_it_was() {
     let (gate, product) = (Gate::closed(), Product::new());
-    let web = Web::start([Host::new("kite.test").fallback(Reply::text("").held(&gate))]);
+    let web =
+        Web::start([Host::site("kite.test").route("/agents.md", Reply::text("").held(&gate))]);
     let scan = fetch(&product, &web, &["kite.test"]);
     let mut running = scan.spawn();
-    running.until("the site is contacted", |_| !web.paths("kite.test").is_empty());
+    running.until("the sixth probe is in flight", |_| web.request_count() == 6);
     running.kill();
-    scan.ok().says("kite.test was scanned less than 24 h ago; next due");
-    assert_eq!(web.paths("kite.test"), ["/robots.txt"]);
+    gate.open();
+    scan.ok();
+    assert_eq!(web.paths("kite.test")[5..7], ["/agents.md"; 2]);
+    scan.ok().says("next due");
+    assert_eq!(web.request_count(), 8 + 1);
 }

@@ -84,7 +84,7 @@ fn an_option_with_an_unusable_value() {
 #[test]
 fn a_manifest_from_a_newer_release() {
     refused("newer", |call, product| {
-        product.write("data/run-manifest.json", r#"{"schema": "wmrw-run-manifest/2"}"#);
+        product.write("data/run-manifest.json", r#"{"schema": "wmrw-run-manifest/3"}"#);
         call
     });
 }

@@ -96,7 +96,8 @@ fn a_host_is_looked_up_once_and_for_ipv4_only() {
     let ours = lookups.iter().filter(|lookup| lookup.name.contains(SITE));
     let ours: Vec<_> = ours.map(|l| (l.name.as_str(), l.kind.as_str())).collect();
     assert_eq!(ours, [(SITE, "A")]);
-    assert_eq!(scenario.web.connections().len(), 25);
+    let connections = scenario.web.connections();
+    assert_eq!(connections.iter().filter(|it| it.server_name.as_deref() == Some(SITE)).count(), 25);
 }
 
 /// These need more loopback addresses than 127.0.0.1.
@@ -171,7 +172,7 @@ mod addresses {
     }
 
     #[test]
-    fn ipv6_is_used_only_for_a_host_without_an_ipv4_address() {
+    fn ipv6_is_used_only_when_no_ipv4_address_can_be_connected_to() {
         let web = Web::start([]);
         if web.listen_on(Address::GuardedV6).is_err() {
             eprintln!("skipped: this system has no ::1");
@@ -179,11 +180,17 @@ mod addresses {
         }
         web.put(closed(SITE).at([Address::GuardedV6, Address::Main]));
         web.put(closed("b.test").at([Address::GuardedV6]));
-        let scenario = collect(&[SITE, "b.test"], web, |call| call.arg("--allow-net=::1/128"));
+        web.put(closed("c.test").at([Address::Refusing, Address::GuardedV6]));
+        let scenario =
+            collect(&[SITE, "b.test", "c.test"], web, |call| call.arg("--allow-net=::1/128"));
         scenario.expect(json!({"robots-txt.remoteIp": "127.0.0.1"}));
         scenario.records["b.test"].expect(json!({
             "robots-txt.remoteIp": "::1",
             "robots-txt.status": 200,
+        }));
+        scenario.records["c.test"].expect(json!({
+            "origin.candidates.*.outcome": ["connected"],
+            "requests.*.remoteIp": ["::1", "::1"],
         }));
     }
 

@@ -1,247 +1,177 @@
-//! Tells our own network's failures from a site's, and holds the run while ours last.
+//! Keeps our own failures from being recorded as a site's, and the load within what our side takes.
+//!
+//! [`Health`] holds the rules. It is told what happened and when, and touches no socket and no
+//! clock. The [`Watch`] connects it to both.
 
-pub(crate) mod certificates;
-pub(crate) mod traffic;
+mod chain;
+mod checking;
+mod link;
+mod load;
+mod lookups;
+mod meddling;
+mod resolving;
+#[cfg(test)]
+mod simulation;
+mod vouching;
+mod watch;
+mod window;
+mod witnesses;
 
-use std::io::ErrorKind;
-use std::net::{IpAddr, SocketAddr};
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use tokio::net::TcpStream;
-use tokio::task::JoinSet;
-use tokio::time::{Instant, sleep, timeout};
-use wmrw_shared::manifest::Pause;
-use wmrw_shared::time::Time;
-use wmrw_shared::visit::Failure;
+use wmrw_shared::manifest::Bottleneck;
+use wmrw_shared::profile::Limits;
 
-use crate::locked;
-use crate::run::health::traffic::{Target, Traffic, Witnesses};
-use crate::run::politeness::opt_outs::LiveOptOuts;
-use crate::run::session::progress::Console;
-use crate::source::live::{self, Dns, Doubt};
+pub(crate) use self::link::Wait;
+use self::load::Load;
+use self::lookups::Lookups;
+use self::meddling::Meddling;
+use self::vouching::{Check, Vouching};
+pub(crate) use self::watch::Watch;
+pub(crate) use self::witnesses::Proof;
 
-const CHECK_INTERVAL: Duration = Duration::from_secs(1);
-/// How long a failure waits for the run's own traffic to show that the network is up.
-const EVIDENCE_WAIT: Duration = Duration::from_secs(1);
-/// For how many time-outs the run waits when it cannot tell an outage from a list of dead sites.
-const PATIENCE_IN_DOUBT: u32 = 4;
+/// A want of witnesses, or of a resolver, that lasts this long is a pause.
+const PAUSE_AFTER: Duration = Duration::from_secs(3);
 
-/// Whose fault it was that nothing came back.
-pub(crate) enum Silence {
-    Ours,
-    /// No site could be connected to meanwhile, as in an outage that ended before it was noticed.
-    Shared,
-    TheSites,
+/// A time, counted from the start of the run.
+pub(crate) type At = Duration;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Span {
+    pub(crate) began: At,
+    pub(crate) ended: At,
+}
+
+/// Whether an outcome that anyone on the way could have caused is the site's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Verdict {
+    Stands,
+    Void,
+}
+
+/// What a pause waits for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Outage {
+    Resolver,
+    Witness,
 }
 
 pub(crate) struct Health {
-    dns: Dns,
-    timeout: Duration,
-    opt_outs: Arc<LiveOptOuts>,
-    console: Console,
-    state: Mutex<State>,
-    /// One check at a time serves every failure that came before it.
-    checking: tokio::sync::Mutex<()>,
-}
-
-#[derive(Default)]
-struct State {
-    /// When the last question that the resolver answered was put.
-    resolver_seen: Option<Instant>,
-    traffic: Traffic,
-    /// When we were last known to be at fault.
-    fault_ended: Option<Instant>,
-    shortages: u64,
-    pauses: Vec<Pause>,
-}
-
-impl State {
-    fn is_paused(&self) -> bool {
-        self.pauses.last().is_some_and(|pause| pause.ended_at.is_none())
-    }
+    pub(crate) vouching: Vouching,
+    pub(crate) load: Load,
+    pub(crate) lookups: Lookups,
+    pub(crate) meddling: Meddling,
+    /// What the run is paused for, and since when.
+    outage: Option<(Outage, At)>,
+    /// When a site was last started during a pause.
+    tried_at: At,
 }
 
 impl Health {
-    pub(crate) fn new(
-        dns: Dns,
-        timeout: Duration,
-        opt_outs: Arc<LiveOptOuts>,
-        console: Console,
-    ) -> Self {
-        Self { dns, timeout, opt_outs, console, state: Mutex::default(), checking: <_>::default() }
-    }
-
-    /// Resolves `host`. A failure that is no answer stands only if it happens twice, with the
-    /// resolver shown to be working before and after the second time.
-    pub(crate) async fn look_up(&self, host: &str) -> Result<Vec<IpAddr>, Failure> {
-        let mut resolver_was_sound = false;
-        loop {
-            let started = Instant::now();
-            let failure = match self.dns.look_up(host).await {
-                Ok(addresses) => return Ok(addresses),
-                Err(failure) => failure,
-            };
-            match live::doubt(&failure) {
-                None => return Err(failure),
-                Some(Doubt::Exhaustion) => self.wait_out_shortage(&failure).await,
-                Some(_) => {
-                    self.wait_until_sound(None, Instant::now()).await;
-                    if resolver_was_sound && locked(&self.state).fault_ended < Some(started) {
-                        return Err(failure);
-                    }
-                    resolver_was_sound = true;
-                }
-            }
+    /// `named` are the hosts that the user has given as witnesses.
+    fn new(limits: &Limits, named: Vec<String>) -> Self {
+        Self {
+            vouching: Vouching::new(named),
+            load: Load::new(limits),
+            lookups: Lookups::new(4 * limits.timeout),
+            meddling: Meddling::default(),
+            outage: None,
+            tried_at: At::ZERO,
         }
     }
 
-    /// Whose silence `domain` met in a hop begun at `started`. It returns once the network is up.
-    pub(crate) async fn judge_silence(&self, domain: &str, started: Instant) -> Silence {
-        let failed = Instant::now();
-        locked(&self.state).traffic.met_silence(domain);
-        while failed.elapsed() < EVIDENCE_WAIT && self.awaits_evidence(domain, failed) {
-            sleep(EVIDENCE_WAIT / 20).await;
-        }
-        self.wait_until_sound(Some(domain), failed).await;
-        let state = locked(&self.state);
-        if state.fault_ended > Some(started) {
-            Silence::Ours
-        } else if state.traffic.silence_ended > Some(started) {
-            Silence::Shared
+    /// Takes in the passing of time, and returns the check of a witness that is due.
+    fn tick(&mut self, now: At, lag: Duration, received: u64, in_flight: usize) -> Option<Check> {
+        self.load.tick(now, lag, received, in_flight);
+        let has_lasted = |since: Option<At>| since.is_some_and(|since| now >= since + PAUSE_AFTER);
+        let outage = if has_lasted(self.lookups.down_since()) {
+            Some(Outage::Resolver)
         } else {
-            Silence::TheSites
-        }
-    }
-
-    fn awaits_evidence(&self, domain: &str, failed: Instant) -> bool {
-        let state = locked(&self.state);
-        state.traffic.network_seen < Some(failed) && state.traffic.others_are_unanswered(domain)
-    }
-
-    /// Waits until the resolver or, for a `domain`, the network has been seen to work `since`.
-    async fn wait_until_sound(&self, domain: Option<&str>, since: Instant) {
-        let is_sound = || {
-            let state = locked(&self.state);
-            let seen =
-                if domain.is_some() { state.traffic.network_seen } else { state.resolver_seen };
-            seen >= Some(since) && !state.is_paused()
+            let is_hopeless = self.outage.is_some() || self.vouching.has_tried_in_vain();
+            (is_hopeless && has_lasted(self.vouching.wanted_since())).then_some(Outage::Witness)
         };
-        if is_sound() {
-            return;
+        if outage.is_some() && self.outage.is_none() {
+            self.load.restart();
         }
-        let _turn = self.checking.lock().await;
-        while !is_sound() {
-            let began = Instant::now();
-            match self.check(domain).await {
-                Ok(()) => self.resume(began, domain.is_some()),
-                Err(reason) => {
-                    self.pause(reason);
-                    sleep(CHECK_INTERVAL).await;
-                }
-            }
+        self.outage = outage.map(|kind| (kind, self.outage.map_or(now, |(_, since)| since)));
+        if self.load.has_late_hops() {
+            self.vouching.troubled(now);
         }
+        self.vouching.next_check(now)
     }
 
-    async fn check(&self, domain: Option<&str>) -> Result<(), String> {
-        self.dns.check().await.map_err(|failure| {
-            format!("the resolver gives no answer ({}: {})", failure.code, failure.message)
-        })?;
-        let Some(domain) = domain else { return Ok(()) };
-        let (witnesses, in_doubt_since) = {
-            let traffic = &mut locked(&self.state).traffic;
-            (traffic.witnesses(domain, |host| !self.opt_outs.covers(host)), traffic.in_doubt_since)
-        };
-        let Witnesses { addresses, are_conclusive } = witnesses;
-        let is_certain =
-            are_conclusive || !addresses.iter().any(|&address| live::has_route(address));
-        let patience = PATIENCE_IN_DOUBT * self.timeout;
-        let has_waited = in_doubt_since.is_some_and(|since| since.elapsed() > patience);
-        if addresses.is_empty() || (has_waited && !is_certain) || self.knock(addresses).await {
-            return Ok(());
-        }
-        locked(&self.state).traffic.in_doubt_since.get_or_insert_with(Instant::now);
-        Err("no site can be connected to".to_owned())
-    }
-
-    /// Whether any of the addresses answers a TCP handshake. They get no request.
-    async fn knock(&self, addresses: Vec<SocketAddr>) -> bool {
-        let began = Instant::now();
-        let knock = |address| timeout(self.timeout, TcpStream::connect(address));
-        let mut knocks: JoinSet<_> = addresses.into_iter().map(knock).collect();
-        while let Some(knock) = knocks.join_next().await {
-            match knock {
-                Ok(Ok(Ok(_))) => return true,
-                Ok(Ok(Err(error))) if error.kind() == ErrorKind::ConnectionRefused => return true,
-                _ if locked(&self.state).traffic.network_seen > Some(began) => return true,
-                _ => {}
-            }
-        }
-        false
-    }
-
-    fn pause(&self, reason: String) {
-        let mut state = locked(&self.state);
-        if !state.is_paused() {
-            self.console.say(format_args!(
-                "paused: {reason}. No site is blamed, and the run goes on when the network is back."
-            ));
-            state.pauses.push(Pause { started_at: Time::now(), ended_at: None, reason });
+    /// Takes in a valid certificate from a site. `host` is there if it can be checked again, and
+    /// `lookup_began` if the look-up was fresh.
+    pub(crate) fn connected(
+        &mut self,
+        host: Option<&str>,
+        proof: Proof,
+        lookup_began: Option<At>,
+        now: At,
+    ) {
+        self.vouching.connected(host, proof, lookup_began, now);
+        if lookup_began.is_some() {
+            self.load.shook_hands(proof.took, None, now);
         }
     }
 
-    fn resume(&self, check_began: Instant, covered_the_network: bool) {
-        let mut state = locked(&self.state);
-        state.resolver_seen = Some(check_began);
-        if covered_the_network {
-            state.traffic.see_network(check_began, Instant::now(), self.timeout);
-        }
-        if let Some(pause) = state.pauses.last_mut().filter(|pause| pause.ended_at.is_none()) {
-            pause.ended_at = Some(Time::now());
-            state.fault_ended = Some(Instant::now());
-            self.console.say("resumed: the network is back.");
+    fn check_succeeded(&mut self, check: &Check, proof: Proof, now: At) {
+        self.vouching.check_succeeded(check, proof, now);
+        if let Some(before) = check.proof {
+            self.load.shook_hands(proof.took, Some(before.took), now);
         }
     }
 
-    pub(crate) fn connecting(&self, target: impl FnOnce() -> Target) {
-        locked(&self.state).traffic.connecting(target);
-    }
-
-    pub(crate) fn connected(&self, target: Target, at: Instant) {
-        locked(&self.state).traffic.connected(target, at, Instant::now(), self.timeout);
-    }
-
-    /// Gives the machine time to free what it has run out of.
-    pub(crate) async fn wait_out_shortage(&self, failure: &Failure) {
-        {
-            let mut state = locked(&self.state);
-            state.shortages += 1;
-            state.fault_ended = Some(Instant::now());
-            if state.shortages.is_power_of_two() && state.shortages.ilog2().is_multiple_of(10) {
-                self.console.say(format_args!(
-                    "warning: this machine is short of descriptors, ports or memory ({}). \
-                     The requests are repeated, with fewer sites at once.",
-                    failure.code
-                ));
-            }
+    /// Takes in that a check is late or has failed.
+    fn check_failed(&mut self, check: &Check, now: At) {
+        if self.vouching.check_failed(check, now) {
+            self.load.lost_a_connection(check.began, now);
         }
-        sleep(CHECK_INTERVAL).await;
     }
 
-    /// The process stood still for so long that the time-outs now due say nothing of any site.
-    pub(crate) fn stalled(&self) {
-        locked(&self.state).fault_ended = Some(Instant::now());
+    /// Takes in a sign that our side has room: an answer, or a failure that stands.
+    pub(crate) fn grow(&mut self, now: At) {
+        if self.vouching.is_fresh(now) {
+            self.load.grow(now);
+        }
     }
 
-    pub(crate) fn is_paused(&self) -> bool {
-        locked(&self.state).is_paused()
+    /// Takes in that a new host has long given no sign of life. It uses next to nothing of ours,
+    /// so that others may start beside it.
+    pub(crate) fn met_silence(&mut self, now: At) {
+        self.vouching.troubled(now);
+        (0..2).for_each(|_| self.grow(now));
     }
 
-    pub(crate) fn shortages(&self) -> u64 {
-        locked(&self.state).shortages
+    /// Of a failure, or an answer over plain HTTP. `None` until a witness has come or failed.
+    pub(crate) fn verdict(&mut self, span: Span, now: At) -> Option<Verdict> {
+        self.vouching.verdict(span, now).or(self.outage.map(|_| Verdict::Void))
     }
 
-    pub(crate) fn pauses(&self) -> Vec<Pause> {
-        locked(&self.state).pauses.clone()
+    pub(crate) fn outage(&self) -> Option<(Outage, At)> {
+        self.outage
+    }
+
+    /// Whether another site may be started. In a pause a few are, since any may be a witness.
+    pub(crate) fn admits_a_site(&mut self, now: At) -> bool {
+        if self.outage.is_none() {
+            return !self.vouching.is_broken();
+        }
+        // A list may open with many dead sites.
+        let interval = Duration::from_millis(if self.vouching.has_begun() { 1000 } else { 40 });
+        let is_due = now >= self.tried_at + interval;
+        if is_due {
+            self.tried_at = now;
+        }
+        is_due
+    }
+
+    /// What holds the run back, where that is our network or our machine.
+    pub(crate) fn bottleneck(&self, now: At) -> Bottleneck {
+        match self.outage {
+            Some(_) => Bottleneck::Outage,
+            None if self.lookups.are_held_up(now) => Bottleneck::Resolver,
+            None => self.load.narrowest(now),
+        }
     }
 }

@@ -1,5 +1,9 @@
 //! What spares the sites beyond a single visit's rules.
 
-pub(crate) mod opt_outs;
-pub(crate) mod pacer;
-pub(crate) mod refusals;
+mod opt_outs;
+mod pacer;
+mod refusals;
+
+pub(crate) use self::opt_outs::LiveOptOuts;
+pub(crate) use self::pacer::{Pacer, Turn};
+pub(super) use self::refusals::{Refusals, was_refused};

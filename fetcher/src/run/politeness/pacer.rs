@@ -71,7 +71,7 @@ impl Pacer {
 }
 
 /// How long a host's last hop is remembered: the longest wait that any profile keeps.
-const MEMORY: Duration = Duration::from_secs(30);
+const MEMORY: Duration = Duration::from_secs(60);
 
 /// A timer rounds up to the next millisecond even when there is nothing to wait for.
 async fn wait_until(time: Instant) {

@@ -1,35 +1,64 @@
-//! The cap on sites in flight at one address. The others wait here, without a slot.
+//! The cap on sites in flight at one address. The others wait here, without a seat.
 
 use std::collections::{HashMap, VecDeque};
 use std::net::IpAddr;
 
-pub(crate) struct Admission<T> {
+pub(super) struct Admission<T> {
     cap: usize,
     addresses: HashMap<IpAddr, Queue<T>>,
 }
 
 struct Queue<T> {
     in_flight: usize,
-    waiting: VecDeque<Applicant<T>>,
+    waiting: Line<T>,
 }
 
 /// A site, and the addresses at which it counts.
-pub(crate) struct Applicant<T> {
-    pub(crate) site: T,
-    pub(crate) addresses: Vec<IpAddr>,
+pub(super) struct Applicant<T> {
+    pub(super) site: T,
+    pub(super) addresses: Vec<IpAddr>,
+    /// Whether its visit has begun.
+    pub(super) is_urgent: bool,
+}
+
+/// Applicants in the order of their coming, the urgent ones first.
+pub(super) struct Line<T>([VecDeque<Applicant<T>>; 2]);
+
+impl<T> Default for Line<T> {
+    fn default() -> Self {
+        Self(Default::default())
+    }
+}
+
+impl<T> Line<T> {
+    pub(super) fn push(&mut self, applicant: Applicant<T>) {
+        self.0[usize::from(!applicant.is_urgent)].push_back(applicant);
+    }
+
+    pub(super) fn pop(&mut self) -> Option<Applicant<T>> {
+        self.0.iter_mut().find_map(VecDeque::pop_front)
+    }
+
+    pub(super) fn has_urgent(&self) -> bool {
+        !self.0[0].is_empty()
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.iter().all(VecDeque::is_empty)
+    }
 }
 
 impl<T> Admission<T> {
-    pub(crate) fn new(cap: usize) -> Self {
+    pub(super) fn new(cap: usize) -> Self {
         Self { cap, addresses: HashMap::new() }
     }
 
     /// Admits the site at all its addresses at once, or keeps it until one of them has room.
-    pub(crate) fn apply(&mut self, applicant: Applicant<T>) -> Option<Applicant<T>> {
+    pub(super) fn apply(&mut self, applicant: Applicant<T>) -> Option<Applicant<T>> {
         let is_full =
             |ip: &&IpAddr| self.addresses.get(ip).is_some_and(|q| q.in_flight >= self.cap);
         if let Some(&full) = applicant.addresses.iter().find(is_full) {
-            self.queue(full).waiting.push_back(applicant);
+            self.queue(full).waiting.push(applicant);
             return None;
         }
         for &ip in &applicant.addresses {
@@ -39,14 +68,14 @@ impl<T> Admission<T> {
     }
 
     /// Ends a site's stay at `addresses`, and returns the sites that this lets in.
-    pub(crate) fn release(&mut self, addresses: &[IpAddr]) -> Vec<Applicant<T>> {
+    pub(super) fn release(&mut self, addresses: &[IpAddr]) -> Vec<Applicant<T>> {
         for &ip in addresses {
             self.queue(ip).in_flight -= 1;
         }
         let mut admitted = Vec::new();
         for &ip in addresses {
             while self.queue(ip).in_flight < self.cap
-                && let Some(next) = self.queue(ip).waiting.pop_front()
+                && let Some(next) = self.queue(ip).waiting.pop()
             {
                 admitted.extend(self.apply(next));
             }
@@ -57,8 +86,12 @@ impl<T> Admission<T> {
         admitted
     }
 
+    pub(super) fn has_waiting(&self) -> bool {
+        self.addresses.values().any(|queue| !queue.waiting.is_empty())
+    }
+
     fn queue(&mut self, ip: IpAddr) -> &mut Queue<T> {
-        self.addresses.entry(ip).or_insert_with(|| Queue { in_flight: 0, waiting: VecDeque::new() })
+        self.addresses.entry(ip).or_insert_with(|| Queue { in_flight: 0, waiting: Line::default() })
     }
 }
 
@@ -74,7 +107,7 @@ mod tests {
             .filter_map(|site| {
                 let mut addresses = vec![ip(site % 3), ip(site % 7)];
                 addresses.dedup();
-                admission.apply(Applicant { site, addresses })
+                admission.apply(Applicant { site, addresses, is_urgent: site % 5 == 0 })
             })
             .collect();
         let mut done = Vec::new();

@@ -1,110 +1,117 @@
-//! Starts sites as slots, addresses and the disk allow, and sees each to its end.
+//! Starts sites as the network, their addresses and the disk allow, and sees each to its end.
+//!
+//! A site goes from the `agenda` to a scout, which looks it up, and then to its visit in `site`.
+//! It needs one of the `seats` for both. `upkeep` is what happens between.
 
-pub(crate) mod admission;
-pub(crate) mod disk;
-pub(crate) mod load;
-pub(crate) mod signals;
-pub(crate) mod site;
+mod admission;
+mod agenda;
+mod disk;
+mod machine;
+mod seats;
+mod signals;
+mod site;
+mod upkeep;
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::task::{self, JoinError, JoinSet};
 use tokio::time::{Instant, sleep_until};
+use tracing::Instrument;
 use wmrw_shared::manifest::Session;
 use wmrw_shared::text::counted;
 use wmrw_shared::visit::Status;
 
-use crate::run::Halt;
-use crate::run::context::Context;
-use crate::run::schedule::admission::{Admission, Applicant};
-use crate::run::schedule::disk::Disk;
-use crate::run::schedule::load::{Governor, Slot};
-use crate::run::schedule::signals::Signals;
-use crate::run::schedule::site::{Ending, Unwritten};
-use crate::run::session::outcomes::Outcomes;
-use crate::run::session::progress::Progress;
-use crate::source::live::hosts::Hosts;
+pub(crate) use self::agenda::{Agenda, Errand, Look};
+pub(super) use self::disk::Disk;
+pub(crate) use self::machine::runtime;
+pub(super) use self::machine::sites_that_fit;
+pub(crate) use self::seats::Seat;
+use self::seats::{Seats, Waiter};
+pub(super) use self::signals::Signals;
+pub(crate) use self::site::status_without_contact;
+use self::site::{Ending, Unwritten};
+use self::upkeep::Upkeep;
+use super::session::{Outcomes, Progress, WithheldSites};
+use super::{Context, Halt};
+use crate::source::live::{Abandoned, Hosts};
 use crate::store::Writer;
+use crate::store::journal::{Event, Withheld};
 
 const TICK: Duration = Duration::from_millis(50);
-/// For looking at the opt-outs and the disk, and for showing progress.
-const UPKEEP_INTERVAL: Duration = Duration::from_millis(250);
-const MANIFEST_INTERVAL: Duration = Duration::from_secs(30);
-/// An opt-out file may be unreadable for this long while someone saves it.
-const EDITING_GRACE: Duration = Duration::from_secs(5);
 
-/// A site whose addresses are known. It has not been contacted.
-struct Scouted {
-    place: u32,
-    hosts: Hosts,
-}
+type Scouted = (Waiter, Vec<IpAddr>, Seat);
 
-pub(crate) struct Scheduler<'a> {
+pub(super) struct Scheduler<'a> {
     context: Arc<Context>,
     writer: &'a Writer,
-    pub(crate) session: Session,
-    pub(crate) outcomes: Outcomes,
-    pub(crate) disk: Disk,
-    pub(crate) progress: Progress,
-    governor: Governor,
-    admission: Admission<Scouted>,
-    /// Sites go from `due` through `scouts` and, if they had to wait, `admitted` to `visits`.
-    due: std::vec::IntoIter<u32>,
-    scouts: JoinSet<(Applicant<Scouted>, Slot)>,
-    admitted: VecDeque<Applicant<Scouted>>,
+    pub(super) session: Session,
+    pub(super) outcomes: Outcomes,
+    pub(super) withheld: WithheldSites,
+    pub(super) disk: Disk,
+    pub(super) progress: Progress,
+    agenda: Agenda,
+    seats: Arc<Seats>,
+    /// The most visits under way, those without a seat included.
+    most_visits: usize,
+    scouts: JoinSet<Scouted>,
     visits: JoinSet<Result<Ending, Unwritten>>,
-    /// Each task's site, and the addresses at which it counts.
-    tasks: HashMap<task::Id, (u32, Vec<IpAddr>)>,
+    /// Each task's site and look.
+    tasks: HashMap<task::Id, (u32, Look)>,
+    /// The sites that have been started, and have no record yet.
+    started: BTreeSet<u32>,
+    /// Sites that have their start in the journal and no visit under way, and whether a request
+    /// has reached them.
+    set_aside: HashMap<u32, bool>,
     sites_due: u64,
     halt: Option<Halt>,
     must_abort: bool,
-    shortages_seen: u64,
-    opt_outs_unreadable_since: Option<Instant>,
-    last_upkeep: Instant,
-    last_manifest: Instant,
+    upkeep: Upkeep,
 }
 
 impl<'a> Scheduler<'a> {
-    pub(crate) fn new(
+    pub(super) fn new(
         context: Arc<Context>,
         writer: &'a Writer,
         session: Session,
         due: Vec<u32>,
+        spooled: HashSet<u32>,
+        most_visits: usize,
     ) -> Self {
+        let limits = &context.settings.conduct.limits;
+        let window = context.watch.with(|health, _| health.load.window());
         Self {
             writer,
             outcomes: Outcomes::default(),
+            withheld: WithheldSites::default(),
             disk: Disk::new(context.dir.archive()),
-            progress: Progress::new(context.console.clone(), due.len()),
-            governor: Governor::new(session.options.concurrency),
-            admission: Admission::new(session.options.sites_per_address),
+            progress: Progress::new(context.console.clone()),
             sites_due: due.len() as u64,
-            due: due.into_iter(),
+            agenda: Agenda::new(due, spooled, limits.timeout),
+            seats: Seats::new(window, limits.sites_per_address),
+            most_visits,
             scouts: JoinSet::new(),
-            admitted: VecDeque::new(),
             visits: JoinSet::new(),
             tasks: HashMap::new(),
+            started: BTreeSet::new(),
+            set_aside: HashMap::new(),
             halt: None,
             must_abort: false,
-            shortages_seen: 0,
-            opt_outs_unreadable_since: None,
-            last_upkeep: Instant::now(),
-            last_manifest: Instant::now(),
+            upkeep: Upkeep::new(),
             session,
             context,
         }
     }
 
     /// Runs until every due site has ended, or says why it stopped before.
-    pub(crate) async fn run(&mut self, signals: &mut Signals) -> Option<Halt> {
+    pub(super) async fn run(&mut self, signals: &mut Signals) -> Option<Halt> {
         let mut next_tick = Instant::now() + TICK;
+        let seats = self.seats.clone();
         while !self.must_abort {
             self.start_sites();
-            let has_more = self.halt.is_none() && (self.due.len() + self.admitted.len() > 0);
-            if self.scouts.is_empty() && self.visits.is_empty() && !has_more {
+            if self.tasks.is_empty() && (self.halt.is_some() || self.agenda.is_done()) {
                 break;
             }
             tokio::select! {
@@ -116,70 +123,100 @@ impl<'a> Scheduler<'a> {
                 }
                 Some(ended) = self.visits.join_next_with_id() => self.ended(ended),
                 Some(scouted) = self.scouts.join_next_with_id() => self.scouted(scouted),
+                () = seats.changed.notified() => {}
             }
         }
         self.scouts.shutdown().await;
         self.visits.shutdown().await;
+        for (&place, _) in self.set_aside.iter().filter(|&(_, &was_reached)| !was_reached) {
+            self.context.store.note(
+                Event::Withdraw,
+                &self.context.sites[place as usize].domain,
+                None,
+            );
+        }
         self.update_session();
-        self.halt.take()
+        self.session.bottleneck = None;
+        self.halt.take().or_else(|| self.withheld.fault().map(Halt::Fault))
     }
 
     fn start_sites(&mut self) {
-        let is_held = self.context.health.is_paused()
-            || self.context.certificates.look_bad()
-            || self.opt_outs_unreadable_since.is_some();
-        while self.halt.is_none() && !is_held && self.due.len() + self.admitted.len() > 0 {
-            let in_flight = self.governor.in_flight();
-            if !self.disk.has_room_for(in_flight + 1) {
-                if in_flight == 0 {
-                    self.drain(Halt::Fault(self.disk.full()));
-                }
+        let context = self.context.clone();
+        self.seats.set_limit(context.watch.with(|health, _| health.load.window()));
+        loop {
+            let may_start = self.may_start();
+            // Once the run is stopping, new sites are let through only to free their addresses.
+            let takes_new = self.halt.is_some()
+                || (may_start
+                    && self.seats.have_admitted()
+                    && context.watch.with(|health, now| health.admits_a_site(now)));
+            if let Some((waiter, seat)) = self.seats.next(takes_new) {
+                self.seat(waiter, seat);
+            } else if may_start
+                && !self.seats.are_full()
+                && let Some(errand) =
+                    context.watch.with(|health, now| self.agenda.next(health, now))
+            {
+                self.scout(errand);
+            } else {
                 return;
-            }
-            let Some(slot) = self.governor.slot() else { return };
-            if let Some(applicant) = self.admitted.pop_front() {
-                self.visit(applicant, slot);
-            } else if let Some(place) = self.due.next() {
-                self.scout(place, slot);
             }
         }
     }
 
-    fn scout(&mut self, place: u32, slot: Slot) {
-        let context = self.context.clone();
-        let task = self.scouts.spawn(async move {
-            let site = &context.sites[place as usize];
-            let mut hosts = Hosts::default();
-            let is_opted_out = context.opt_outs.covers(&site.domain);
-            let addresses = match site::status_without_contact(site, is_opted_out) {
-                Some(_) => Vec::new(),
-                None => hosts.scout(&site.domain, &context).await,
-            };
-            (Applicant { site: Scouted { place, hosts }, addresses }, slot)
-        });
-        self.tasks.insert(task.id(), (place, Vec::new()));
+    fn may_start(&mut self) -> bool {
+        if self.halt.is_some() || self.upkeep.lacks_opt_outs() || self.agenda.is_done() {
+            return false;
+        }
+        let has_room = self.disk.has_room_for(self.tasks.len() + 1);
+        if !has_room && self.tasks.is_empty() {
+            self.drain(Halt::Fault(self.disk.full()));
+        }
+        has_room && self.tasks.len() < self.most_visits
     }
 
-    fn scouted(&mut self, result: Result<(task::Id, (Applicant<Scouted>, Slot)), JoinError>) {
-        let (id, (applicant, slot)) = match result {
+    fn scout(&mut self, errand: Errand) {
+        let (context, seat, key) =
+            (self.context.clone(), self.seats.take(), (errand.place, errand.look));
+        let task = self.scouts.spawn(async move {
+            let site = &context.sites[errand.place as usize];
+            let mut hosts = Hosts::default();
+            let is_opted_out = context.opt_outs.covers(&site.domain);
+            let is_first = errand.look == Look::First && !errand.is_spooled;
+            let addresses = match status_without_contact(site, is_opted_out) {
+                Some(_) => Vec::new(),
+                None => hosts.scout(&site.domain, is_first, &context).await,
+            };
+            (Waiter::New(Box::new((errand, hosts))), addresses, seat)
+        });
+        self.tasks.insert(task.id(), key);
+    }
+
+    fn scouted(&mut self, result: Result<(task::Id, Scouted), JoinError>) {
+        let (id, (site, addresses, seat)) = match result {
             Ok(scouted) => scouted,
             Err(error) => return self.crashed(error),
         };
         self.tasks.remove(&id);
-        if self.halt.is_none()
-            && let Some(applicant) = self.admission.apply(applicant)
-        {
-            self.visit(applicant, slot);
+        if let Some((site, seat)) = self.seats.admit(site, addresses, seat) {
+            self.seat(site, seat);
         }
     }
 
-    fn visit(&mut self, applicant: Applicant<Scouted>, mut slot: Slot) {
-        let Applicant { site: Scouted { place, hosts }, addresses } = applicant;
-        let context = self.context.clone();
-        let task = self.visits.spawn(async move {
-            site::collect(&context, &context.sites[place as usize], hosts, &mut slot).await
-        });
-        self.tasks.insert(task.id(), (place, addresses));
+    fn seat(&mut self, waiter: Waiter, mut seat: Seat) {
+        let (errand, hosts) = match waiter {
+            Waiter::Back(site) => return drop(site.send(seat)),
+            Waiter::New(_) if self.halt.is_some() => return,
+            Waiter::New(scouted) => *scouted,
+        };
+        let (context, key) = (self.context.clone(), (errand.place, errand.look));
+        self.started.insert(errand.place);
+        let is_journalled = self.set_aside.remove(&errand.place).is_some();
+        let span =
+            tracing::info_span!("site", domain = context.sites[errand.place as usize].domain);
+        let visit =
+            async move { site::collect(&context, errand, is_journalled, hosts, &mut seat).await };
+        self.tasks.insert(self.visits.spawn(visit.instrument(span)).id(), key);
     }
 
     fn ended(&mut self, result: Result<(task::Id, Result<Ending, Unwritten>), JoinError>) {
@@ -187,21 +224,50 @@ impl<'a> Scheduler<'a> {
             Ok(ended) => ended,
             Err(error) => return self.crashed(error),
         };
-        let Some((_, addresses)) = self.tasks.remove(&id) else { return };
-        self.admitted.extend(self.admission.release(&addresses));
+        let Some((place, look)) = self.tasks.remove(&id) else { return };
+        self.agenda.ended(look);
         match ending {
-            Ok(Ending::Recorded { status, stop }) => self.outcomes.add(status, stop),
-            Ok(Ending::Unfinished) => {}
+            Ok(Ending::Recorded { status, stop, started_at }) => {
+                self.started.remove(&place);
+                self.outcomes.add(status, stop);
+                // That visit was an earlier run's, and this run owes the site one of its own.
+                let interval = self.context.settings.conduct.limits.revisit_after;
+                if interval == Some(Duration::ZERO) && started_at < self.session.started_at {
+                    self.sites_due += 1;
+                    self.agenda.revisit(place);
+                }
+            }
+            Ok(Ending::Abandoned(errand, why)) => self.abandoned(errand, why),
             Err(Unwritten(error)) => self.abort(Halt::Unwritten(error)),
         }
-        if self.context.certificates.is_alarmed() {
-            self.drain(Halt::certificates());
-        }
+    }
+
+    fn abandoned(&mut self, errand: Errand, why: Abandoned) {
+        let (context, place) = (self.context.clone(), errand.place);
+        let domain = &context.sites[place as usize].domain;
+        self.set_aside.insert(place, errand.is_spooled);
+        let withheld = match why {
+            Abandoned::FirstLook(hop, span) => {
+                let failure = hop.error.as_ref().map(|failure| &failure.code);
+                tracing::info!(domain, failure, "not reached, so it gets a second look");
+                return self.agenda.look_again(errand, *hop, span);
+            }
+            Abandoned::NullAddress => return self.agenda.put_off(errand),
+            Abandoned::Unsteady if self.agenda.postpone(errand) => return,
+            Abandoned::Unsteady => Withheld::Unsteady,
+            Abandoned::Withheld(withheld) => withheld,
+            Abandoned::RunStopped | Abandoned::OptedOut | Abandoned::Write(_) => return,
+        };
+        tracing::info!(domain, ?withheld, "left to do");
+        self.set_aside.remove(&place);
+        self.started.remove(&place);
+        self.withheld.add(withheld);
+        context.store.note(Event::Withdraw, domain, Some(withheld));
     }
 
     /// A defect costs its site only.
     fn crashed(&mut self, error: JoinError) {
-        let Some((place, addresses)) = self.tasks.remove(&error.id()) else { return };
+        let Some((place, look)) = self.tasks.remove(&error.id()) else { return };
         let Ok(panic) = error.try_into_panic() else { return };
         let message = (panic.downcast_ref::<String>().map(String::as_str))
             .or(panic.downcast_ref::<&str>().copied());
@@ -211,7 +277,7 @@ impl<'a> Scheduler<'a> {
             let site = &context.sites[place as usize];
             site::record_bare(&context, site, Status::CollectorError, message).await
         });
-        self.tasks.insert(task.id(), (place, addresses));
+        self.tasks.insert(task.id(), (place, look));
     }
 
     fn signalled(&mut self, name: &'static str) {
@@ -231,8 +297,8 @@ impl<'a> Scheduler<'a> {
         self.context.drain();
         if !self.visits.is_empty() {
             self.context.console.say(format_args!(
-                "stopping: letting {} in flight finish. Another signal stops at once, and leaves \
-                 them interrupted.",
+                "stopping: letting {} in flight finish. Another signal stops at once, and the \
+                 next run goes on with them.",
                 counted(self.visits.len() as u64, "site")
             ));
         }
@@ -242,55 +308,5 @@ impl<'a> Scheduler<'a> {
     fn abort(&mut self, halt: Halt) {
         self.halt = Some(halt);
         self.must_abort = true;
-    }
-
-    fn tick(&mut self, lag: Duration) {
-        self.governor.tick(lag);
-        if lag > (self.context.settings.conduct.limits.timeout / 2).max(Duration::from_secs(1)) {
-            self.context.health.stalled();
-        }
-        if self.writer.has_failed() {
-            self.abort(Halt::Unwritten(None));
-        }
-        if self.last_upkeep.elapsed() >= UPKEEP_INTERVAL {
-            self.last_upkeep = Instant::now();
-            self.upkeep();
-        }
-    }
-
-    fn upkeep(&mut self) {
-        let shortages = self.context.health.shortages();
-        if std::mem::replace(&mut self.shortages_seen, shortages) < shortages {
-            self.governor.shortage();
-        }
-        self.refresh_opt_outs();
-        self.disk.measure(self.outcomes.total());
-        let is_paused = self.context.health.is_paused();
-        self.progress.show(self.outcomes.total(), self.governor.in_flight(), is_paused);
-        let pauses_changed = self.session.pauses != self.context.health.pauses();
-        if pauses_changed || self.last_manifest.elapsed() >= MANIFEST_INTERVAL {
-            self.last_manifest = Instant::now();
-            self.update_session();
-            self.context.store.update(self.session.clone());
-        }
-    }
-
-    /// No site is started while someone's opt-out cannot be read.
-    fn refresh_opt_outs(&mut self) {
-        let Err(error) = self.context.opt_outs.refresh() else {
-            self.opt_outs_unreadable_since = None;
-            return;
-        };
-        if self.opt_outs_unreadable_since.get_or_insert_with(Instant::now).elapsed() > EDITING_GRACE
-        {
-            self.drain(Halt::Fault(format!("an opt-out cannot be read: {error}")));
-        }
-    }
-
-    fn update_session(&mut self) {
-        self.outcomes.fill(&mut self.session.counts);
-        self.session.remaining = self.sites_due - self.outcomes.total();
-        self.session.event_loop_delay_ms = self.governor.timer_lag();
-        self.session.pauses = self.context.health.pauses();
     }
 }

@@ -1,36 +1,45 @@
-//! One site's way through a run: the journal, the visit, the archive.
+//! One look at a site: the journal, the visit, the archive.
 
 use std::io;
 
-use wmrw_shared::archive::Spool;
+use wmrw_shared::archive::{Spool, SpoolHead};
 use wmrw_shared::domain;
 use wmrw_shared::site::Site;
 use wmrw_shared::time::Time;
 use wmrw_shared::visit::{Status, Stop, Visit};
 
-use crate::run::context::Context;
-use crate::run::politeness::refusals;
-use crate::run::schedule::load::Slot;
-use crate::source::live::hosts::Hosts;
-use crate::source::live::link::{Abandoned, Link};
-use crate::store;
+use super::agenda::Errand;
+use super::seats::Seat;
+use crate::run::Context;
+use crate::run::politeness::was_refused;
+use crate::source::live::{Abandoned, Hosts, Live};
+use crate::source::spooled::Spooled;
 use crate::store::journal::Event;
 use crate::visit::conduct_visit;
-use crate::{locked, plan};
+use crate::{locked, plan, store};
 
-pub(crate) enum Ending {
+pub(super) enum Ending {
     /// Its visit is in the archive.
-    Recorded { status: Status, stop: Option<Stop> },
-    /// The run stopped first. If no request had reached it, the next run starts it afresh.
-    Unfinished,
+    Recorded {
+        status: Status,
+        stop: Option<Stop>,
+        started_at: Time,
+    },
+    Abandoned(Errand, Abandoned),
 }
 
 /// The run cannot go on. Without an error, the writer has it.
-pub(crate) struct Unwritten(pub(crate) Option<io::Error>);
+pub(super) struct Unwritten(pub(super) Option<io::Error>);
 
 impl From<store::Failed> for Unwritten {
     fn from(_: store::Failed) -> Self {
         Self(None)
+    }
+}
+
+impl From<io::Error> for Unwritten {
+    fn from(error: io::Error) -> Self {
+        Self(Some(error))
     }
 }
 
@@ -43,75 +52,107 @@ pub(crate) fn status_without_contact(site: &Site, is_opted_out: bool) -> Option<
     }
 }
 
-pub(crate) async fn collect(
+pub(super) async fn collect(
     context: &Context,
-    site: &Site,
+    mut errand: Errand,
+    is_journalled: bool,
     hosts: Hosts,
-    slot: &mut Slot,
+    seat: &mut Seat,
 ) -> Result<Ending, Unwritten> {
-    let Context { settings, store, opt_outs, .. } = context;
+    let Context { settings, store, opt_outs, dir, .. } = context;
+    let site = &context.sites[errand.place as usize];
     if let Some(status) = status_without_contact(site, opt_outs.covers(&site.domain)) {
         return record_bare(context, site, status, None).await;
     }
-    store.journal(Event::Start, &site.domain).await?;
+    if !is_journalled {
+        store.journal(Event::Start, &site.domain).await?;
+    }
     #[cfg(debug_assertions)]
     assert!(
         std::env::var_os("WMRW_PANIC_ON").is_none_or(|domain| domain != *site.domain),
         "a defect was injected"
     );
 
-    let visit = new_visit(context, site, Status::Collected);
-    let mut spool = new_spool(context);
-    let planner = plan::planner(&settings.conduct, &context.salt, &context.earlier, &site.domain);
-    let mut link = Link::new(context, &site.domain, hosts, slot, &mut spool);
+    let resume = || Spool::resume(dir, &site.domain, settings.compression);
+    let resumed = errand.is_spooled.then(|| tokio::task::block_in_place(resume));
+    let (spool, head, kept) = match resumed.transpose()?.flatten() {
+        Some(resumed) => resumed,
+        None => {
+            let (domain, salt) = (site.domain.clone(), context.salt.clone());
+            let head = SpoolHead { domain, started_at: Time::now(), salt };
+            (Spool::new(dir, &head, settings.compression)?, head, Vec::new())
+        }
+    };
+    errand.is_spooled = !kept.is_empty();
+    tracing::debug!(look = ?errand.look, kept_steps = kept.len(), "visiting");
+    let visit = Visit {
+        started_at: head.started_at,
+        voided: errand.voided.clone(),
+        ..new_visit(context, site, Status::Collected)
+    };
+    let planner = plan::planner(&settings.conduct, &head.salt, &context.earlier, &site.domain);
+    let mut source = Spooled::new(Live::new(context, &errand, hosts, seat), spool, kept);
+    let observe = refusal_counter(context);
+    let result = conduct_visit(&*planner, &mut source, &settings.conduct, visit, observe).await;
+    let (was_reached, lacking) = (source.has_reached_the_site(), source.live.lacking());
+    let (spool, passed_over) = source.finish();
+    errand.is_spooled = was_reached;
+    match (result, lacking) {
+        (Ok(visit), Some(lack)) if visit.stop == Some(Stop::OriginUnreachable) => {
+            Ok(Ending::Abandoned(errand, Abandoned::Withheld(lack)))
+        }
+        (Ok(mut visit), _) => {
+            if matches!(
+                visit.stop,
+                Some(Stop::RateLimitedStop | Stop::EdgeRefused | Stop::Declined)
+            ) {
+                context.watch.with(|health, _| health.vouching.spare(&site.domain));
+            }
+            visit.voided.extend(passed_over);
+            visit.finished_at = Time::now();
+            record(context, &visit, spool).await
+        }
+        (Err(Abandoned::OptedOut), _) => record_bare(context, site, Status::Excluded, None).await,
+        (Err(Abandoned::Write(error)), _) => Err(error.into()),
+        (Err(abandoned), _) => Ok(Ending::Abandoned(errand, abandoned)),
+    }
+}
+
+/// Counts the site once, as soon as it is known whether it turns us away.
+fn refusal_counter(context: &Context) -> impl FnMut(&Visit) {
     let mut is_counted = false;
-    let count_refusal = |visit: &Visit| {
-        let Some(refused) = refusals::was_refused(visit).filter(|_| !is_counted) else { return };
+    move |visit| {
+        let Some(refused) = was_refused(visit).filter(|_| !is_counted) else { return };
         is_counted = true;
         if let Some(warning) = locked(&context.refusals).note(refused) {
             context.console.say(warning);
         }
-    };
-    let result = conduct_visit(&*planner, &mut link, &settings.conduct, visit, count_refusal).await;
-    let was_reached = link.has_reached_the_site();
-    drop(link);
-    match result {
-        Ok(mut visit) => {
-            visit.finished_at = Time::now();
-            record(context, &visit, spool).await
-        }
-        Err(Abandoned::OptedOut) => record_bare(context, site, Status::Excluded, None).await,
-        Err(Abandoned::RunStopped) if was_reached => Ok(Ending::Unfinished),
-        Err(Abandoned::RunStopped) => {
-            store.journal(Event::Withdraw, &site.domain).await?;
-            Ok(Ending::Unfinished)
-        }
-        Err(Abandoned::Write(error)) => Err(Unwritten(Some(error))),
     }
 }
 
 /// Records a visit that has nothing but its status.
-pub(crate) async fn record_bare(
+pub(super) async fn record_bare(
     context: &Context,
     site: &Site,
     status: Status,
     error: Option<String>,
 ) -> Result<Ending, Unwritten> {
+    if domain::is_usable(&site.domain) {
+        Spool::remove(&context.dir, &site.domain)?;
+    }
     let visit = Visit { error, ..new_visit(context, site, status) };
-    record(context, &visit, new_spool(context)).await
+    record(context, &visit, Spool::in_memory(context.settings.compression)).await
 }
 
 async fn record(context: &Context, visit: &Visit, spool: Spool) -> Result<Ending, Unwritten> {
-    let site = spool.commit(visit).map_err(|error| Unwritten(Some(error)))?;
-    context.store.append(site).await?;
-    Ok(Ending::Recorded { status: visit.status, stop: visit.stop })
+    context.store.append(spool.commit(visit)?).await?;
+    let Visit { status, stop, started_at, counts, .. } = *visit;
+    let requests = counts.wire_requests;
+    tracing::info!(%status, stop = stop.map(|it| it.to_string()), requests, "archived");
+    Ok(Ending::Recorded { status, stop, started_at })
 }
 
 fn new_visit(context: &Context, site: &Site, status: Status) -> Visit {
     let conduct = &context.settings.conduct;
     Visit::new(conduct.profile, site.clone(), status, &conduct.token, Time::now())
-}
-
-fn new_spool(context: &Context) -> Spool {
-    Spool::new(context.settings.compression, &context.dir.archive())
 }

@@ -1,18 +1,20 @@
 //! The manifest's account of a session as it begins.
 
+use std::collections::HashSet;
 use std::env;
 use std::fs::File;
 
 use wmrw_shared::hash::sha256_hex_of;
 use wmrw_shared::manifest::{
-    Config, Options, SampleUse, Session, SessionCounts, SessionOutcome, TimerLag,
+    Bottleneck, Config, Network, Options, SampleUse, Session, SessionCounts, SessionOutcome,
+    TimerLag,
 };
 use wmrw_shared::time::Time;
 use wmrw_shared::visit::Identity;
 
-use crate::run::session::workload::{Inputs, Workload};
+use super::workload::{Inputs, Workload};
 use crate::run::settings::Settings;
-use crate::source::live;
+use crate::source::live::{self, Resolver};
 use crate::store::sample;
 use crate::{millis, plan};
 
@@ -21,6 +23,7 @@ pub(crate) fn begin(
     inputs: &Inputs,
     workload: &Workload,
     salt: &str,
+    resolver: &Resolver,
 ) -> Session {
     let binary = env::current_exe().and_then(File::open).and_then(sha256_hex_of);
     let hashes =
@@ -35,6 +38,12 @@ pub(crate) fn begin(
         argv: env::args_os().map(|word| word.to_string_lossy().into_owned()).collect(),
         vantage_note: settings.vantage_note.clone(),
         host_has_ipv6: live::has_ipv6(),
+        network: Some(Network {
+            resolvers: resolver.servers().iter().map(ToString::to_string).collect(),
+            roots: live::tls::ROOTS.to_owned(),
+            witnesses: settings.named_witnesses(),
+            certificate_alarm: settings.certificate_alarm,
+        }),
         sample: SampleUse {
             path: inputs.path.display().to_string(),
             sha256: sample::sha256(&inputs.sites),
@@ -51,14 +60,16 @@ pub(crate) fn begin(
         remaining: workload.due.len() as u64,
         event_loop_delay_ms: TimerLag::default(),
         pauses: Vec::new(),
+        bottleneck: Some(Bottleneck::Start),
     };
     let domain = |&place: &u32| inputs.sites[place as usize].domain.clone();
-    add_interrupted(&mut session, workload.interrupted.iter().map(domain));
+    add_interrupted(&mut session, workload.lost.iter().chain(&workload.cut_off).map(domain));
     session
 }
 
 pub(crate) fn add_interrupted(session: &mut Session, domains: impl Iterator<Item = String>) {
-    session.interrupted_domains.extend(domains);
+    let listed: HashSet<_> = session.interrupted_domains.iter().cloned().collect();
+    session.interrupted_domains.extend(domains.filter(|domain| !listed.contains(domain)));
     session.counts.interrupted = session.interrupted_domains.len() as u64;
 }
 
@@ -75,6 +86,7 @@ fn options(settings: &Settings) -> Options {
         limit: settings.limit,
         shard: settings.shard.map(|shard| shard.to_string()),
         retry_interrupted: settings.retry_interrupted,
+        retry_unreachable: settings.retry_unreachable,
         resolver: settings.resolver.map(|server| server.to_string()),
         ca_file: settings.ca_file.as_ref().map(|path| path.display().to_string()),
         allow_net: guard.own.iter().map(ToString::to_string).collect(),

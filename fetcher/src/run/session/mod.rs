@@ -1,8 +1,17 @@
 //! What a session has to do, and its account of what it did.
 
-pub(crate) mod manifest;
-pub(crate) mod outcomes;
-pub(crate) mod progress;
-pub(crate) mod standing;
-pub(crate) mod status;
-pub(crate) mod workload;
+pub(super) mod manifest;
+mod outcomes;
+mod progress;
+mod standing;
+mod status;
+mod withheld;
+mod workload;
+
+pub(super) use self::outcomes::Outcomes;
+pub(super) use self::progress::{Console, Progress};
+pub(super) use self::standing::Standings;
+pub(crate) use self::status::RunStatus;
+pub(super) use self::withheld::WithheldSites;
+pub(super) use self::workload::earlier_answers;
+pub(crate) use self::workload::{Inputs, Workload};

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use wmrw_shared::cli::can_redraw;
+use wmrw_shared::manifest::Bottleneck;
 use wmrw_shared::text::thousands;
 
 const LINE_INTERVAL: Duration = Duration::from_secs(10);
@@ -28,7 +29,6 @@ impl Console {
 
 pub(crate) struct Progress {
     console: Console,
-    sites: u64,
     started: Instant,
     last_line: Instant,
     /// When the first site finished, and how many had by then: the rate counts from there.
@@ -36,35 +36,35 @@ pub(crate) struct Progress {
 }
 
 impl Progress {
-    pub(crate) fn new(console: Console, sites: usize) -> Self {
+    pub(crate) fn new(console: Console) -> Self {
         let started = Instant::now();
-        Self { console, sites: sites as u64, started, last_line: started, first: None }
+        Self { console, started, last_line: started, first: None }
     }
 
-    pub(crate) fn show(&mut self, done: u64, in_flight: usize, is_paused: bool) {
+    pub(crate) fn show(&mut self, done: u64, sites: u64, in_flight: usize, bottleneck: Bottleneck) {
         if done > 0 {
             self.first.get_or_insert((Instant::now(), done));
         }
         if !self.console.0.is_hidden() {
+            self.console.0.set_length(sites);
             self.console.0.set_position(done);
-            self.console.0.set_message(self.line(done, in_flight, is_paused));
+            self.console.0.set_message(self.line(done, sites, in_flight, bottleneck));
         } else if self.last_line.elapsed() >= LINE_INTERVAL {
             self.last_line = Instant::now();
-            self.console.say(self.line(done, in_flight, is_paused));
+            self.console.say(self.line(done, sites, in_flight, bottleneck));
         }
     }
 
-    fn line(&self, done: u64, in_flight: usize, is_paused: bool) -> String {
-        let mut line = format!(
-            "{} of {} sites, {in_flight} in flight",
-            thousands(done),
-            thousands(self.sites)
-        );
-        if is_paused {
-            line.push_str(", paused");
-        } else if let Some((since, before)) = self.first.filter(|&(_, before)| done > before) {
+    fn line(&self, done: u64, sites: u64, in_flight: usize, bottleneck: Bottleneck) -> String {
+        let mut line =
+            format!("{} of {} sites, {in_flight} in flight", thousands(done), thousands(sites));
+        if bottleneck == Bottleneck::Outage {
+            return line + ", paused";
+        }
+        line += &format!(", limited by {}", in_words(bottleneck));
+        if let Some((since, before)) = self.first.filter(|&(_, before)| done > before) {
             let rate = (done - before) as f64 / since.elapsed().as_secs_f64();
-            let left = Duration::try_from_secs_f64((self.sites - done) as f64 / rate);
+            let left = Duration::try_from_secs_f64((sites - done) as f64 / rate);
             line +=
                 &format!(", {rate:.1} sites/s, {} left", HumanDuration(left.unwrap_or_default()));
         }
@@ -75,5 +75,21 @@ impl Progress {
     pub(crate) fn finish(&self) -> Duration {
         self.console.0.finish_and_clear();
         self.started.elapsed()
+    }
+}
+
+pub(super) fn in_words(bottleneck: Bottleneck) -> &'static str {
+    match bottleneck {
+        Bottleneck::Start => "its slow start",
+        Bottleneck::Concurrency => "--concurrency",
+        Bottleneck::Addresses => "--sites-per-address",
+        Bottleneck::Sites => "the sites' own pace",
+        Bottleneck::Link => "our link",
+        Bottleneck::Resolver => "the resolver",
+        Bottleneck::Connections => "new connections that fail",
+        Bottleneck::Processor => "the processor",
+        Bottleneck::Descriptors => "descriptors, ports or memory",
+        Bottleneck::Disk => "the free disk space",
+        Bottleneck::Outage => "an outage",
     }
 }

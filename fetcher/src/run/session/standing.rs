@@ -1,23 +1,32 @@
-//! Where each site of the sample stands, by the journal and the archive.
+//! Where each site of the sample stands, by the journal, the spool and the archive.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::io;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use wmrw_shared::archive::{self, Damage};
+use wmrw_shared::archive::{self, Damage, Spool};
 use wmrw_shared::data_dir::DataDir;
 use wmrw_shared::site::Site;
 use wmrw_shared::time::Time;
 use wmrw_shared::visit::{Status, Stop};
 
-use crate::store::journal::{self, Event};
+use crate::store::journal::{self, Event, Withheld};
+
+/// So many of the sites that answered last are named as witnesses.
+const ANSWERED_KEPT: usize = 24;
 
 /// Times are milliseconds, and 0 is never, so that a million of these stay small.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Standing {
     started: i64,
     finished: i64,
+    /// Whether its last start was by a release that kept no spool.
+    began_without_spool: bool,
+    /// Whether it has a visit that can go on.
+    pub(crate) is_spooled: bool,
+    /// Why the last run left it to do.
+    pub(crate) withheld: Option<Withheld>,
     /// How its latest visit ended.
     pub(crate) outcome: Option<(Status, Option<Stop>)>,
 }
@@ -28,25 +37,33 @@ pub(crate) enum State {
     Due,
     /// It has its visit. With a time, it is due again then.
     Done(Option<Time>),
-    /// It was started and has no visit to show for it. With a time, it is due again then.
-    Interrupted(Option<Time>),
+    /// Its visit was cut off, and goes on from what was kept.
+    CutOff,
+    /// Its visit was cut off, and what it had answered is lost. With a time, it is due again then.
+    Lost(Option<Time>),
 }
 
 impl Standing {
     pub(crate) fn state(self, revisit_after: Option<Duration>, now: Time) -> State {
+        if self.is_unfinished() && !self.began_without_spool {
+            return State::CutOff;
+        }
+        if self.is_spooled {
+            return State::Due;
+        }
         let Some(interval) = revisit_after else {
             return match (self.outcome, self.started) {
                 (Some(_), _) => State::Done(None),
                 (None, 0) => State::Due,
-                (None, _) => State::Interrupted(None),
+                (None, _) => State::Lost(None),
             };
         };
         let due = self.started.max(self.finished) + interval.as_millis() as i64;
         let again = Timestamp::from_millisecond(due).ok().map(Time::from);
         if interval.is_zero() || due <= now.timestamp().as_millisecond() {
             State::Due
-        } else if self.started > self.finished {
-            State::Interrupted(again)
+        } else if self.is_unfinished() {
+            State::Lost(again)
         } else {
             State::Done(again)
         }
@@ -68,6 +85,10 @@ pub(crate) struct Standings {
     /// The length of the journal's whole lines.
     pub(crate) journal_length: u64,
     pub(crate) damage: Vec<Damage>,
+    /// Domains whose spool a crash left after their visit had reached the archive.
+    pub(crate) spent_spools: HashSet<String>,
+    /// The domains that served us last.
+    pub(crate) answered: VecDeque<String>,
 }
 
 impl Standings {
@@ -79,23 +100,39 @@ impl Standings {
         let mut earlier_starts = HashMap::new();
         let journal_length = journal::read(&dir.journal(), |line| {
             let Some(place) = place_of(&line.domain) else { return };
-            let started = &mut sites[place].started;
-            match line.event {
-                Event::Withdraw => *started = earlier_starts.remove(&place).unwrap_or(0),
+            let site = &mut sites[place];
+            let start = match line.event {
+                Event::Withdraw => earlier_starts.remove(&place).unwrap_or_default(),
                 Event::Start => {
-                    if *started != 0 {
-                        earlier_starts.insert(place, *started);
+                    // A start with a spool is taken over, and one without must not be forgotten.
+                    if site.began_without_spool {
+                        earlier_starts.insert(place, (site.started, true));
                     }
-                    *started = line.t.timestamp().as_millisecond();
+                    (line.t.timestamp().as_millisecond(), !line.promises_a_spool())
                 }
+            };
+            ((site.started, site.began_without_spool), site.withheld) = (start, line.withheld);
+        })?;
+        let spools = Spool::list(dir)?.into_iter().map(|head| (head.domain, head.started_at));
+        let mut spools: HashMap<_, _> = spools.collect();
+        let (mut spent_spools, mut answered) = (HashSet::new(), VecDeque::new());
+        let damage = archive::for_each_entry(dir, |entry| {
+            if spools.get(&entry.domain) == Some(&entry.started_at) {
+                spent_spools.extend(spools.remove_entry(&entry.domain).map(|(domain, _)| domain));
+            }
+            if let Some(place) = place_of(&entry.domain) {
+                sites[place].finished = entry.finished_at.timestamp().as_millisecond();
+                sites[place].outcome = Some((entry.status, entry.stop));
+            }
+            if (entry.status, entry.stop) == (Status::Collected, None) {
+                answered.truncate(ANSWERED_KEPT - 1);
+                answered.push_front(entry.domain);
             }
         })?;
-        let damage = archive::for_each_entry(dir, |entry| {
-            let Some(place) = place_of(&entry.domain) else { return };
-            sites[place].finished = entry.finished_at.timestamp().as_millisecond();
-            sites[place].outcome = Some((entry.status, entry.stop));
-        })?;
-        Ok(Self { sites, journal_length, damage })
+        for place in spools.keys().filter_map(|domain| place_of(domain)) {
+            sites[place].is_spooled = true;
+        }
+        Ok(Self { sites, journal_length, damage, spent_spools, answered })
     }
 }
 
@@ -110,13 +147,16 @@ mod tests {
         let at = |hours| Time::from(Timestamp::from_millisecond(hours * HOUR).unwrap());
         let day = Some(Duration::from_secs(24 * 3600));
         let outcome = Some((Status::Collected, None));
-        let done = Standing { started: 100 * HOUR, finished: 101 * HOUR, outcome };
+        let done =
+            Standing { started: 100 * HOUR, finished: 101 * HOUR, outcome, ..<_>::default() };
         assert_eq!(done.state(day, at(124)), State::Done(Some(at(125))));
         assert_eq!(done.state(day, at(125)), State::Due);
         assert_eq!(done.state(None, at(999)), State::Done(None));
         assert_eq!(done.state(Some(Duration::ZERO), at(50)), State::Due);
         let crashed = Standing { started: 130 * HOUR, ..done };
-        assert_eq!(crashed.state(day, at(153)), State::Interrupted(Some(at(154))));
+        assert_eq!(crashed.state(day, at(153)), State::CutOff);
+        let crashed = Standing { began_without_spool: true, ..crashed };
+        assert_eq!(crashed.state(day, at(153)), State::Lost(Some(at(154))));
         assert_eq!(crashed.state(day, at(154)), State::Due);
     }
 }

@@ -5,13 +5,15 @@ use std::fmt;
 use serde::Serialize;
 use wmrw_shared::data_dir::DataDir;
 use wmrw_shared::list;
-use wmrw_shared::manifest::{Manifest, SessionOutcome};
+use wmrw_shared::manifest::{Bottleneck, Manifest, SessionOutcome};
 use wmrw_shared::profile::Profile;
 use wmrw_shared::text::{printable, thousands};
 use wmrw_shared::time::Time;
 
-use crate::run::session::outcomes::Outcomes;
-use crate::run::session::standing::Standings;
+use super::outcomes::Outcomes;
+use super::progress::in_words;
+use super::standing::Standings;
+use super::withheld::WithheldSites;
 use crate::run::settings::Shard;
 
 /// `done`, `inFlight`, `interrupted` and `left` add up to `sampled`.
@@ -25,12 +27,16 @@ pub(crate) struct RunStatus {
     running: bool,
     /// Why it is waiting, if it is.
     paused: Option<String>,
+    /// What limits it now.
+    bottleneck: Option<Bottleneck>,
     last_session: Option<LastSession>,
     sampled: u64,
     done: u64,
     in_flight: u64,
     interrupted: u64,
     left: u64,
+    /// Of the sites that are left, those that our own side kept the last run from.
+    withheld: WithheldSites,
     outcomes: Outcomes,
 }
 
@@ -48,7 +54,7 @@ impl RunStatus {
         let manifest = Manifest::read(dir)?;
         let last = manifest.as_ref().and_then(|manifest| manifest.sessions.last());
         let live = last.filter(|last| last.outcome == SessionOutcome::Running && dir.is_locked());
-        let shard = manifest.as_ref().and_then(crate::run::session::workload::shard_of);
+        let shard = manifest.as_ref().and_then(super::workload::shard_of);
         let share = shard.and_then(|shard| shard.parse::<Shard>().ok());
         let pause = live.and_then(|live| live.pauses.last()).filter(|p| p.ended_at.is_none());
         let mut status = Self {
@@ -57,6 +63,7 @@ impl RunStatus {
             shard: shard.map(String::from),
             running: live.is_some(),
             paused: pause.map(|pause| pause.reason.clone()),
+            bottleneck: live.and_then(|live| live.bottleneck),
             last_session: last.map(|last| LastSession {
                 started_at: last.started_at,
                 outcome: last.outcome,
@@ -70,12 +77,16 @@ impl RunStatus {
                 continue;
             }
             status.sampled += 1;
-            match standing.outcome.filter(|_| visits_once || !standing.is_unfinished()) {
+            let is_done = visits_once || !(standing.is_unfinished() || standing.withheld.is_some());
+            match standing.outcome.filter(|_| is_done) {
                 Some((outcome, stop)) => {
                     status.done += 1;
                     status.outcomes.add(outcome, stop);
                 }
-                None if !standing.is_unfinished() => status.left += 1,
+                None if !standing.is_unfinished() => {
+                    status.left += 1;
+                    standing.withheld.into_iter().for_each(|it| status.withheld.add(it));
+                }
                 None if live.is_some_and(|live| standing.started_since(live.started_at)) => {
                     status.in_flight += 1;
                 }
@@ -93,7 +104,11 @@ impl fmt::Display for RunStatus {
             (_, Some(reason)) => writeln!(f, "The run is paused: {}.", printable(reason))?,
             (Some(last), None) => {
                 let state = match (last.outcome, &last.stop_reason) {
-                    _ if self.running => "is going".to_owned(),
+                    _ if self.running => {
+                        let limit =
+                            self.bottleneck.map(|it| format!(", limited by {}", in_words(it)));
+                        format!("is going{}", limit.unwrap_or_default())
+                    }
                     (SessionOutcome::Running, _) => "was killed".to_owned(),
                     (_, Some(reason)) => format!("stopped early: {}", printable(reason)),
                     (_, None) => "completed".to_owned(),
@@ -110,6 +125,7 @@ impl fmt::Display for RunStatus {
         ] {
             writeln!(f, "{:>10}  {label}", thousands(count))?;
         }
+        write!(f, "{}", self.withheld)?;
         if self.done > 0 {
             write!(f, "Outcomes so far:\n{}", self.outcomes)?;
         }

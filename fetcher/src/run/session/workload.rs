@@ -1,6 +1,6 @@
 //! What a run has to do: the list, checked against what the data directory holds already.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -13,12 +13,12 @@ use wmrw_shared::profile::Profile;
 use wmrw_shared::site::Site;
 use wmrw_shared::text::counted;
 use wmrw_shared::time::Time;
-use wmrw_shared::visit::Status;
+use wmrw_shared::visit::{Status, Stop};
 use wmrw_shared::{domain, frame, list, version};
 
+use super::standing::{Standings, State};
 use crate::plan::Earlier;
-use crate::run::politeness::opt_outs::LiveOptOuts;
-use crate::run::session::standing::{Standings, State};
+use crate::run::politeness::LiveOptOuts;
 use crate::run::settings::Settings;
 use crate::store::{sample, versions};
 
@@ -132,7 +132,12 @@ fn subdomain_warning(sites: &[Site]) -> Option<String> {
 pub(crate) struct Workload {
     pub(crate) due: Vec<u32>,
     pub(crate) done: Vec<u32>,
-    pub(crate) interrupted: Vec<u32>,
+    /// Of the due sites, those whose visit was cut off.
+    pub(crate) cut_off: Vec<u32>,
+    /// Of the due sites, those whose visit goes on from a spool.
+    pub(crate) spooled: HashSet<u32>,
+    /// Sites whose visit was cut off without a spool. They are not contacted again.
+    pub(crate) lost: Vec<u32>,
     /// When the sites that are skipped are due again, in a profile that revisits.
     pub(crate) due_again: Vec<(u32, Time)>,
 }
@@ -148,12 +153,24 @@ impl Workload {
             }
             // An opted-out site gets its record without being contacted.
             let is_opted_out = || inputs.opt_outs.covers(&inputs.sites[place as usize].domain);
+            let was_unreachable =
+                matches!(standing.outcome, Some((_, Some(Stop::OriginUnreachable))));
+            if standing.is_spooled {
+                workload.spooled.insert(place);
+            }
             match standing.state(settings.conduct.limits.revisit_after, now) {
-                State::Interrupted(again) if !settings.retry_interrupted && !is_opted_out() => {
-                    workload.interrupted.push(place);
+                State::CutOff => {
+                    workload.cut_off.push(place);
+                    workload.due.push(place);
+                }
+                State::Done(_) if settings.retry_unreachable && was_unreachable => {
+                    workload.due.push(place);
+                }
+                State::Lost(again) if !settings.retry_interrupted && !is_opted_out() => {
+                    workload.lost.push(place);
                     workload.due_again.extend(again.map(|time| (place, time)));
                 }
-                State::Interrupted(_) | State::Due => workload.due.push(place),
+                State::Lost(_) | State::Due => workload.due.push(place),
                 State::Done(again) => {
                     workload.done.push(place);
                     let was_contacted = matches!(
@@ -169,7 +186,7 @@ impl Workload {
     }
 
     pub(crate) fn selected(&self) -> usize {
-        self.due.len() + self.done.len() + self.interrupted.len()
+        self.due.len() + self.done.len() + self.lost.len()
     }
 }
 

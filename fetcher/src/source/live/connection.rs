@@ -1,7 +1,10 @@
 //! HTTP/1.1 to one origin at one address: one request at a time, nothing followed or decoded.
 
+use std::future::poll_fn;
 use std::net::SocketAddr;
+use std::pin::pin;
 use std::sync::Arc;
+use std::task::Poll;
 use std::time::Duration;
 
 use hyper::ext::ReasonPhrase;
@@ -22,25 +25,41 @@ use crate::source::Message;
 const MAX_HEADERS: usize = 1000;
 
 /// What came of sending a request. A failure in the body leaves both a response and a failure.
-pub(crate) struct Attempt {
-    pub(crate) received: Option<Received>,
-    pub(crate) failure: Option<Failure>,
-    /// When a new connection was opened, if the server was heard on it.
-    pub(crate) connected: Option<Instant>,
+pub(super) struct Attempt {
+    pub(super) received: Option<Received>,
+    pub(super) failure: Option<Failure>,
+}
+
+/// What happens while a request is under way.
+pub(super) enum Event {
+    /// A new connection is open, after its handshake if it has one.
+    Connected,
+    /// So many bytes of the body have arrived.
+    Received(usize),
+    /// The time that it should take has passed, in this phase.
+    Late(Phase),
+}
+
+/// What a request may take.
+#[derive(Clone, Copy)]
+pub(super) struct Allowance {
+    pub(super) body_cap: usize,
+    pub(super) late_after: Duration,
+    pub(super) timeout: Duration,
 }
 
 /// A response, with the facts of the wire that its bytes do not hold.
-pub(crate) struct Received {
-    pub(crate) response: Response,
-    pub(crate) ttfb: Duration,
-    pub(crate) tls_protocol: Option<&'static str>,
-    pub(crate) certificate_sha256: Option<String>,
+pub(super) struct Received {
+    pub(super) response: Response,
+    pub(super) ttfb: Duration,
+    pub(super) tls_protocol: Option<&'static str>,
+    pub(super) certificate_sha256: Option<String>,
     /// For the hints that they give. They must not be stored.
-    pub(crate) cookie_names: Vec<String>,
+    pub(super) cookie_names: Vec<String>,
 }
 
 /// Connects on first use, and again whenever the server has closed the connection.
-pub(crate) struct Connection {
+pub(super) struct Connection {
     origin: Origin,
     address: SocketAddr,
     client: reqwest::Client,
@@ -50,7 +69,7 @@ pub(crate) struct Connection {
 }
 
 impl Connection {
-    pub(crate) fn new(url: &Url, address: SocketAddr, tls: &ClientConfig) -> Self {
+    pub(super) fn new(url: &Url, address: SocketAddr, tls: &ClientConfig) -> Self {
         let stage = Stage::new();
         let mut tls = tls.clone();
         tls.resumption = Resumption::store(Arc::new(stage.clone()));
@@ -83,36 +102,50 @@ impl Connection {
         Self { origin: url.origin(), address, client, stage, certificate: None }
     }
 
-    pub(crate) fn serves(&self, origin: &Origin, address: SocketAddr) -> bool {
+    pub(super) fn serves(&self, origin: &Origin, address: SocketAddr) -> bool {
         self.address == address && self.origin == *origin
     }
 
-    /// Sends the request and reads up to `cap` bytes of the body, all within `timeout`.
-    pub(crate) async fn send(
+    /// Sends the request and reads its response, and tells `observe` as things happen.
+    pub(super) async fn send(
         &mut self,
         message: &Message<'_>,
-        cap: usize,
-        timeout: Duration,
+        allowance: Allowance,
+        mut observe: impl FnMut(Event),
     ) -> Attempt {
         let started = Instant::now();
-        let deadline = started + timeout;
-        let head = timeout_at(deadline, self.request(message).send()).await;
-        let progress = self.stage.take();
-        let failed = |failure| Attempt {
-            received: None,
-            failure: Some(failure),
-            connected: progress.connected.filter(|_| message.url.scheme() == "https"),
+        let mut clock =
+            Clock { late: Some(started + allowance.late_after), end: started + allowance.timeout };
+        let head = {
+            let (mut sending, stage) = (pin!(self.request(message).send()), &self.stage);
+            loop {
+                let progress = poll_fn(|context| match sending.as_mut().poll(context) {
+                    Poll::Pending if stage.has_connected() => Poll::Ready(None),
+                    polled => polled.map(Some),
+                });
+                let progress = clock.wait(progress, || observe(Event::Late(stage.phase()))).await;
+                if stage.take_connected() {
+                    observe(Event::Connected);
+                }
+                match progress {
+                    Some(None) => {}
+                    ended => break ended.flatten(),
+                }
+            }
         };
+        let phase = self.stage.finish();
+        let failed = |failure| Attempt { received: None, failure: Some(failure) };
         let mut head = match head {
-            Ok(Ok(head)) => head,
-            Ok(Err(error)) => return failed(failure::describe(&error, progress.phase)),
-            Err(_) => return failed(failure::timed_out(progress.phase)),
+            Some(Ok(head)) => head,
+            Some(Err(error)) => return failed(failure::describe(&error, phase)),
+            None => return failed(failure::timed_out(phase)),
         };
         let mut received = self.receive(&head, started.elapsed());
-        let failure = read_body(&mut head, &mut received.response, cap, deadline).await.err();
+        let body = read_body(&mut head, &mut received.response, allowance.body_cap, clock, observe);
+        let failure = body.await.err();
         let status_seen = Some(received.response.status);
         let failure = failure.map(|failure| Failure { status_seen, ..failure });
-        Attempt { received: Some(received), failure, connected: progress.connected }
+        Attempt { received: Some(received), failure }
     }
 
     fn request(&self, message: &Message<'_>) -> reqwest::RequestBuilder {
@@ -169,11 +202,37 @@ impl Connection {
     }
 }
 
+struct Clock {
+    /// Until it has passed.
+    late: Option<Instant>,
+    end: Instant,
+}
+
+impl Clock {
+    /// `None` if the time runs out.
+    async fn wait<T>(
+        &mut self,
+        work: impl Future<Output = T>,
+        is_late: impl FnOnce(),
+    ) -> Option<T> {
+        let mut work = pin!(work);
+        if let Some(late) = self.late.filter(|&late| late < self.end) {
+            if let Ok(done) = timeout_at(late, &mut work).await {
+                return Some(done);
+            }
+            self.late = None;
+            is_late();
+        }
+        timeout_at(self.end, work).await.ok()
+    }
+}
+
 async fn read_body(
     head: &mut reqwest::Response,
     response: &mut Response,
     cap: usize,
-    deadline: Instant,
+    mut clock: Clock,
+    mut observe: impl FnMut(Event),
 ) -> Result<(), Failure> {
     let length = head.content_length();
     let is_chunked =
@@ -181,10 +240,11 @@ async fn read_body(
     let ends_with_the_connection = length.is_none() && !is_chunked;
     let mut body = Vec::new();
     let (truncation, outcome) = loop {
-        let next = timeout_at(deadline, head.chunk()).await.ok();
+        let next = clock.wait(head.chunk(), || observe(Event::Late(Phase::Body))).await;
         break match next {
             Some(Ok(None)) => (None, Ok(())),
             Some(Ok(Some(chunk))) => {
+                observe(Event::Received(chunk.len()));
                 let room = cap - body.len();
                 body.extend_from_slice(&chunk[..chunk.len().min(room)]);
                 if chunk.len() <= room {

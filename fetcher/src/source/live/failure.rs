@@ -10,37 +10,52 @@ use wmrw_shared::visit::{Failure, FailureClass, Phase};
 
 pub(super) const NO_SUCH_NAME: &str = "ENOTFOUND";
 pub(super) const NO_DATA: &str = "ENODATA";
+pub(super) const FILTERED: &str = "EFILTERED";
+pub(super) const UNKNOWN_ISSUER: &str = "CERT_UNKNOWN_ISSUER";
+const BLOCKED: &str = "EBLOCKED";
 const TIMED_OUT: &str = "ETIMEDOUT";
 
 /// A message may quote what a site sent.
 const MAX_MESSAGE_BYTES: usize = 300;
 
-/// Why a failure may be ours and not the site's.
+/// How a failure may be ours and not the site's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Doubt {
     /// This machine ran out of descriptors, ports or memory.
     Exhaustion,
     /// The resolver gave no answer.
     Resolver,
-    /// Nothing came back.
-    Network,
+    /// The resolver says that it blocks the name.
+    Filter,
+    /// Nothing came back, or the connection was lost, as on a link that is full.
+    Load,
     /// The certificate did not verify, as none would under a wrong clock or a proxy.
     Certificate,
+    /// Anyone on the way could have said it.
+    Forgery,
 }
 
-pub(crate) fn doubt(failure: &Failure) -> Option<Doubt> {
+pub(crate) fn doubt(failure: &Failure) -> Doubt {
     match failure.code.as_str() {
         "EMFILE" | "ENFILE" | "ENOMEM" | "ENOBUFS" | "EADDRINUSE" | "EADDRNOTAVAIL" | "EAGAIN" => {
-            Some(Doubt::Exhaustion)
+            Doubt::Exhaustion
         }
-        NO_SUCH_NAME | NO_DATA => None,
-        _ if failure.class == FailureClass::BlockedAddress => None,
-        _ if failure.phase == Phase::Dns => Some(Doubt::Resolver),
-        TIMED_OUT | "ENETUNREACH" | "ENETDOWN" | "EHOSTUNREACH" | "EHOSTDOWN" | "EACCES"
-        | "EPERM" => Some(Doubt::Network),
-        code if code.starts_with("CERT_") => Some(Doubt::Certificate),
-        _ => None,
+        FILTERED => Doubt::Filter,
+        NO_SUCH_NAME | NO_DATA | BLOCKED => Doubt::Forgery,
+        _ if failure.phase == Phase::Dns => Doubt::Resolver,
+        TIMED_OUT | "ECONNRESET" => Doubt::Load,
+        code if code.starts_with("CERT_") => Doubt::Certificate,
+        _ => Doubt::Forgery,
     }
+}
+
+pub(crate) fn is_no_such_name(failure: &Failure) -> bool {
+    failure.code == NO_SUCH_NAME
+}
+
+/// Whether the name exists, without an address of the family that was asked for.
+pub(crate) fn has_no_address(failure: &Failure) -> bool {
+    failure.code == NO_DATA
 }
 
 pub(super) fn new(
@@ -57,12 +72,17 @@ pub(super) fn timed_out(phase: Phase) -> Failure {
     new(FailureClass::Timeout, TIMED_OUT, phase, "the time ran out")
 }
 
-pub(crate) fn blocked() -> Failure {
-    new(FailureClass::BlockedAddress, "EBLOCKED", Phase::Dns, "the address is not public")
+/// A question that the resolver has not answered.
+pub(crate) fn silence() -> Failure {
+    timed_out(Phase::Dns)
 }
 
-/// Names an error of the HTTP client that arose in `phase`.
-pub(super) fn describe(error: &reqwest::Error, phase: Phase) -> Failure {
+pub(crate) fn blocked() -> Failure {
+    new(FailureClass::BlockedAddress, BLOCKED, Phase::Dns, "the address is not public")
+}
+
+/// Names an error of a socket, of TLS or of the HTTP client that arose in `phase`.
+pub(super) fn describe(error: &(dyn Error + 'static), phase: Phase) -> Failure {
     let cause = causes(error).last().unwrap_or(error);
     let failure = |class, code: &str| new(class, code, phase, cause);
     let transport =
@@ -82,7 +102,7 @@ pub(super) fn describe(error: &reqwest::Error, phase: Phase) -> Failure {
 }
 
 /// Whether the server closed the connection while more was expected.
-pub(super) fn ended_early(error: &reqwest::Error) -> bool {
+pub(super) fn ended_early(error: &(dyn Error + 'static)) -> bool {
     causes(error).any(|cause| {
         cause.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::UnexpectedEof)
             || cause.downcast_ref().is_some_and(|error: &hyper::Error| {
@@ -132,7 +152,7 @@ fn tls_code(error: &rustls::Error) -> String {
             Expired | ExpiredContext { .. } => "CERT_HAS_EXPIRED",
             NotValidYet | NotValidYetContext { .. } => "CERT_NOT_YET_VALID",
             NotValidForName | NotValidForNameContext { .. } => "CERT_NAME_MISMATCH",
-            UnknownIssuer => "CERT_UNKNOWN_ISSUER",
+            UnknownIssuer => UNKNOWN_ISSUER,
             BadSignature => "CERT_BAD_SIGNATURE",
             _ => "CERT_INVALID",
         },
@@ -171,16 +191,15 @@ mod tests {
     }
 
     #[test]
-    fn only_an_answer_is_beyond_doubt() {
+    fn each_failure_has_its_doubt() {
         for (code, phase, expected) in [
-            ("ENOTFOUND", Phase::Dns, None),
-            ("ECONNREFUSED", Phase::Connect, None),
-            ("ECONNREFUSED", Phase::Dns, Some(Doubt::Resolver)),
-            ("ETIMEDOUT", Phase::Dns, Some(Doubt::Resolver)),
-            ("ETIMEDOUT", Phase::Body, Some(Doubt::Network)),
-            ("ENETUNREACH", Phase::Connect, Some(Doubt::Network)),
-            ("EMFILE", Phase::Dns, Some(Doubt::Exhaustion)),
-            ("CERT_HAS_EXPIRED", Phase::Tls, Some(Doubt::Certificate)),
+            ("ENOTFOUND", Phase::Dns, Doubt::Forgery),
+            ("ECONNREFUSED", Phase::Connect, Doubt::Forgery),
+            ("ECONNREFUSED", Phase::Dns, Doubt::Resolver),
+            ("ETIMEDOUT", Phase::Dns, Doubt::Resolver),
+            ("ETIMEDOUT", Phase::Body, Doubt::Load),
+            ("EMFILE", Phase::Dns, Doubt::Exhaustion),
+            ("CERT_HAS_EXPIRED", Phase::Tls, Doubt::Certificate),
         ] {
             assert_eq!(
                 doubt(&new(FailureClass::ConnectError, code, phase, "")),
@@ -188,6 +207,6 @@ mod tests {
                 "{code}"
             );
         }
-        assert_eq!(doubt(&blocked()), None);
+        assert_eq!(doubt(&blocked()), Doubt::Forgery);
     }
 }

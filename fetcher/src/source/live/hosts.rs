@@ -5,32 +5,54 @@ use std::net::IpAddr;
 
 use wmrw_shared::visit::Failure;
 
-use crate::run::context::Context;
-use crate::source::live;
+use super::dns::Family;
+use super::failure;
+use crate::run::{Context, Span};
 
-/// The first address and two to fall back on.
-const MAX_ADDRESSES: usize = 3;
+/// Of each family, the first address and two to fall back on.
+pub(crate) const MAX_ADDRESSES: usize = 3;
 
 /// Each host is resolved once, so that the robots.txt pair and all after it meet the same server.
 #[derive(Default)]
-pub(crate) struct Hosts(HashMap<String, Result<Vec<IpAddr>, Box<Unresolved>>>);
+pub(crate) struct Hosts {
+    known: HashMap<String, Host>,
+    /// Names whose denial the resolver has borne out, so that another needs no second question.
+    denied: Vec<String>,
+}
+
+/// What the resolver has said of a host.
+#[derive(Clone)]
+pub(super) struct Host {
+    /// In the order to try them.
+    pub(super) addresses: Result<Vec<IpAddr>, Box<Unresolved>>,
+    /// When it said so, until a valid certificate or a witness has borne that out.
+    pub(super) unproven: Option<Span>,
+    has_ipv6_too: bool,
+}
 
 /// A host without an address that may be contacted.
 #[derive(Clone)]
-pub(crate) struct Unresolved {
-    pub(crate) failure: Failure,
+pub(super) struct Unresolved {
+    pub(super) failure: Failure,
     /// The address that the guard refused.
-    pub(crate) blocked: Option<IpAddr>,
+    pub(super) blocked: Option<IpAddr>,
 }
 
 impl Hosts {
-    /// The addresses at which a visit to `domain` will count against the cap.
-    pub(crate) async fn scout(&mut self, domain: &str, context: &Context) -> Vec<IpAddr> {
+    /// The addresses at which a visit to `domain` will count against the cap. A first look goes no
+    /// further than the domain's own name.
+    pub(crate) async fn scout(
+        &mut self,
+        domain: &str,
+        is_first: bool,
+        context: &Context,
+    ) -> Vec<IpAddr> {
         let mut capped = Vec::new();
         for host in [domain, &format!("www.{domain}")] {
-            let Ok(addresses) = self.resolve(host, context).await else { continue };
-            capped.extend(addresses.into_iter().filter(|&ip| context.settings.caps(ip)));
-            if capped.is_empty() {
+            let addresses = self.resolve(host, !is_first, context).await.addresses;
+            let goes_on = addresses.is_err() && !is_first;
+            capped.extend(addresses.into_iter().flatten().filter(|&ip| context.settings.caps(ip)));
+            if capped.is_empty() && !goes_on {
                 break;
             }
         }
@@ -39,46 +61,84 @@ impl Hosts {
         capped
     }
 
-    /// The addresses of `host` in the order to try them, the pinned one first.
-    pub(crate) async fn resolve(
+    /// A failure `is_decisive` if it may go into the record.
+    pub(super) async fn resolve(
         &mut self,
-        host: &str,
+        name: &str,
+        is_decisive: bool,
         context: &Context,
-    ) -> Result<Vec<IpAddr>, Box<Unresolved>> {
-        if let Some(known) = self.0.get(host) {
+    ) -> Host {
+        if let Some(known) = self.known.get(name) {
             return known.clone();
         }
-        let found = match host.trim_matches(['[', ']']).parse() {
-            Ok(literal) => Ok(vec![literal]),
-            Err(_) => context.health.look_up(host).await,
-        };
-        let admitted = match found {
-            Err(failure) => Err(Box::new(Unresolved { failure, blocked: None })),
-            Ok(mut addresses) => {
-                let blocked = addresses.first().copied();
-                addresses.retain(|&ip| context.settings.guard.admits(ip));
-                addresses.dedup();
-                addresses.truncate(MAX_ADDRESSES);
-                if addresses.is_empty() {
-                    Err(Box::new(Unresolved { failure: live::blocked(), blocked }))
-                } else {
-                    Ok(addresses)
+        let host = match name.trim_matches(['[', ']']).parse() {
+            Ok(literal) => {
+                let addresses = admit(Ok(vec![literal]), context);
+                Host { addresses, unproven: None, has_ipv6_too: true }
+            }
+            Err(_) => {
+                let is_decisive = is_decisive && !self.denied.iter().any(|it| it == name);
+                let (mut found, mut span) =
+                    context.watch.look_up(name, Family::V4, is_decisive).await;
+                if is_decisive && found.as_ref().is_err_and(failure::is_no_such_name) {
+                    self.denied.push(name.to_owned());
                 }
+                let has_ipv6_too = found.as_ref().is_err_and(failure::has_no_address);
+                if has_ipv6_too {
+                    let second;
+                    (found, second) = context.watch.look_up(name, Family::V6, is_decisive).await;
+                    span.ended = second.ended;
+                }
+                Host { addresses: admit(found, context), unproven: Some(span), has_ipv6_too }
             }
         };
-        self.0.insert(host.to_owned(), admitted.clone());
-        admitted
+        self.known.insert(name.to_owned(), host.clone());
+        host
     }
 
-    /// Keeps `ip` for every later request to `host`.
-    pub(crate) fn pin(&mut self, host: &str, ip: IpAddr) {
-        if let Some(Ok(addresses)) = self.0.get_mut(host) {
+    /// The IPv6 addresses of a host whose others cannot be connected to, if they are new.
+    pub(super) async fn add_ipv6(&mut self, name: &str, context: &Context) -> Vec<IpAddr> {
+        let Some(host) = self.known.get_mut(name).filter(|host| !host.has_ipv6_too) else {
+            return Vec::new();
+        };
+        let (found, _) = context.watch.look_up(name, Family::V6, false).await;
+        let more = admit(found, context).unwrap_or_default();
+        host.has_ipv6_too = true;
+        host.addresses.iter_mut().for_each(|addresses| addresses.extend(&more));
+        more
+    }
+
+    /// Keeps `ip` for every later request to the host.
+    pub(super) fn pin(&mut self, name: &str, ip: IpAddr) {
+        if let Some(Host { addresses: Ok(addresses), unproven, .. }) = self.known.get_mut(name) {
             let place = addresses.iter().position(|&known| known == ip);
             addresses.rotate_left(place.unwrap_or(0));
+            *unproven = None;
         }
     }
 
-    pub(crate) fn forget_failures(&mut self) {
-        self.0.retain(|_, addresses| addresses.is_ok());
+    pub(super) fn forget_failures(&mut self) {
+        self.known.retain(|_, host| host.addresses.is_ok());
     }
+
+    /// Forgets what a false resolver could have said in a look-up that `is_doubted`.
+    pub(super) fn forget_unproven(&mut self, is_doubted: impl Fn(Span) -> bool) {
+        self.known.retain(|_, host| !host.unproven.is_some_and(&is_doubted));
+        self.denied.retain(|name| self.known.contains_key(name));
+    }
+}
+
+fn admit(
+    found: Result<Vec<IpAddr>, Failure>,
+    context: &Context,
+) -> Result<Vec<IpAddr>, Box<Unresolved>> {
+    let mut addresses = found.map_err(|failure| Unresolved { failure, blocked: None })?;
+    let blocked = addresses.first().copied();
+    addresses.retain(|&ip| !ip.is_unspecified() && context.settings.guard.admits(ip));
+    addresses.dedup();
+    addresses.truncate(MAX_ADDRESSES);
+    if addresses.is_empty() {
+        return Err(Box::new(Unresolved { failure: failure::blocked(), blocked }));
+    }
+    Ok(addresses)
 }

@@ -1,19 +1,218 @@
-//! The wire: addresses, DNS, TLS and HTTP. It knows nothing of probes or of the run.
+//! The live web as a source.
+//!
+//! For each hop, [`Live`] waits for its turn (`waiting`), sends it (`sending`), and asks whose doing
+//! the outcome was (`judging`). The other modules are the wire: addresses, DNS, TLS and HTTP.
 
 mod connection;
 mod cookies;
 mod dns;
 mod failure;
 mod guard;
-pub(crate) mod hosts;
-pub(crate) mod link;
+mod hosts;
+mod judging;
 mod routes;
+mod sending;
 mod signatures;
 mod stage;
 pub(crate) mod tls;
+mod waiting;
 
-pub(crate) use connection::{Attempt, Connection, Received};
-pub(crate) use dns::Dns;
-pub(crate) use failure::{Doubt, blocked, doubt};
-pub(crate) use guard::{Guard, PortMapping};
-pub(crate) use routes::{has_ipv6, has_route};
+use tokio::time::Instant;
+use wmrw_shared::time::Time;
+use wmrw_shared::visit::{AddressFallback, Hop, Phase};
+
+use self::connection::Connection;
+pub(crate) use self::dns::{Family, Resolver};
+pub(crate) use self::failure::{Doubt, blocked, doubt, has_no_address, is_no_such_name, silence};
+pub(crate) use self::guard::{Guard, PortMapping};
+use self::hosts::Unresolved;
+pub(crate) use self::hosts::{Hosts, MAX_ADDRESSES};
+use self::judging::Trial;
+pub(crate) use self::routes::has_ipv6;
+pub(crate) use self::tls::shake_hands;
+use super::{Message, Sent, Source};
+use crate::millis;
+use crate::plan::host_of;
+use crate::run::{Context, Errand, Seat, Span, Verdict};
+use crate::store::journal::Withheld;
+
+/// Why a visit ends without a result.
+#[derive(Debug)]
+pub(crate) enum Abandoned {
+    /// The site opted out while we were there.
+    OptedOut,
+    /// The run is stopping, and the visit cannot be finished truthfully or soon.
+    RunStopped,
+    /// The first attempt to reach the site failed, in this span. It gets a second look.
+    FirstLook(Box<Hop>, Span),
+    /// A name has the address 0.0.0.0, which only the whole list can tell from a filter.
+    NullAddress,
+    /// One hop has been voided too often, and the visit should go on when the rest are done.
+    Unsteady,
+    /// Our side keeps us from the site.
+    Withheld(Withheld),
+    /// The evidence could not be written.
+    Write(std::io::Error),
+}
+
+pub(crate) struct Live<'a> {
+    context: &'a Context,
+    errand: &'a Errand,
+    domain: &'a str,
+    hosts: Hosts,
+    seat: &'a mut Seat,
+    /// The most recently used is last.
+    connections: Vec<Connection>,
+    last_hop_ended: Option<Instant>,
+    /// The time of the site's quickest answer.
+    quickest: Option<std::time::Duration>,
+    has_reached_the_site: bool,
+    /// What the present hop's voided attempts weigh.
+    setbacks: u32,
+    /// The family of an address that we could not try for the site's sake.
+    lacking: Option<Withheld>,
+}
+
+impl<'a> Live<'a> {
+    pub(crate) fn new(
+        context: &'a Context,
+        errand: &'a Errand,
+        hosts: Hosts,
+        seat: &'a mut Seat,
+    ) -> Self {
+        Self {
+            context,
+            errand,
+            domain: &context.sites[errand.place as usize].domain,
+            hosts,
+            seat,
+            connections: Vec::new(),
+            // A request may have been in flight until a moment ago.
+            last_hop_ended: errand.is_spooled.then(Instant::now),
+            quickest: None,
+            has_reached_the_site: errand.is_spooled,
+            setbacks: 0,
+            lacking: None,
+        }
+    }
+
+    /// Why a site that could not be connected to may be alive all the same.
+    pub(crate) fn lacking(&self) -> Option<Withheld> {
+        self.lacking
+    }
+
+    async fn try_addresses(&mut self, message: &Message<'_>) -> Result<Sent, Abandoned> {
+        let (name, is_https) = (host_of(message.url), message.url.scheme() == "https");
+        let host = self.resolve(name).await?;
+        let mut addresses = match host.addresses {
+            Ok(addresses) => addresses,
+            Err(unresolved) => return self.unresolved(message, *unresolved, host.unproven).await,
+        };
+        // The attempts at addresses that could not be connected to.
+        let (mut failed, mut next) = (Vec::<Hop>::new(), 0);
+        while let Some(&ip) = addresses.get(next) {
+            let Some(trial) = self.attempt(message, ip, host.unproven).await? else {
+                return Ok(Sent::OptedOut);
+            };
+            if self.judge(&trial, is_https).await? == Verdict::Void {
+                // What came may not be the site's, so it is not archived as the site's.
+                return Ok(Sent::Voided(Hop { wire: None, ..trial.hop }));
+            }
+            let Trial { hop, response, .. } = trial;
+            let Some(failure) = hop.error.as_ref().filter(|it| it.phase == Phase::Connect) else {
+                self.hosts.pin(name, ip);
+                return Ok(Sent::Done(after(failed, hop), response));
+            };
+            match self.lack_of(ip, failure).await {
+                Some(lack) => self.lacking = Some(lack),
+                None => failed.push(hop),
+            }
+            next += 1;
+            if next == addresses.len() {
+                addresses.extend(
+                    unless_stopped(self.context, self.hosts.add_ipv6(name, self.context)).await?,
+                );
+            }
+        }
+        match failed.pop() {
+            Some(last) => Ok(Sent::Done(after(failed, last), None)),
+            None => Err(Abandoned::Withheld(self.lacking.unwrap_or(Withheld::NoIpv6))),
+        }
+    }
+
+    async fn unresolved(
+        &mut self,
+        message: &Message<'_>,
+        unresolved: Unresolved,
+        lookup: Option<Span>,
+    ) -> Result<Sent, Abandoned> {
+        let hop = Hop {
+            elapsed_ms: lookup.map_or(0, |span| millis(span.ended - span.began)),
+            remote_ip: unresolved.blocked,
+            error: Some(unresolved.failure),
+            ..Hop::new(message.url.as_str(), Time::now())
+        };
+        // An address that the site itself gave needs no witness.
+        let Some(span) = lookup else { return Ok(Sent::Done(hop, None)) };
+        let trial = Trial { hop, response: None, span, began: span.began };
+        Ok(match self.judge(&trial, false).await? {
+            Verdict::Stands => Sent::Done(trial.hop, None),
+            Verdict::Void => Sent::Voided(trial.hop),
+        })
+    }
+}
+
+impl Source for Live<'_> {
+    type Abandoned = Abandoned;
+
+    async fn send(&mut self, message: &Message<'_>) -> Result<Sent, Abandoned> {
+        if self.setbacks > 0 {
+            self.recover().await?;
+        }
+        self.wait_for_the_site(message).await?;
+        if message.url.scheme() != "https" {
+            // No certificate will show that the address is the site's.
+            self.wait_for_calm().await?;
+            let watch = &self.context.watch;
+            self.hosts
+                .forget_unproven(|it| watch.with(|health, _| health.vouching.doubts(it.began)));
+        }
+        let sent = self.try_addresses(message).await?;
+        if !matches!(sent, Sent::Voided(_)) {
+            self.setbacks = 0;
+        }
+        Ok(sent)
+    }
+
+    fn is_opted_out(&self, host: &str) -> bool {
+        self.context.opt_outs.covers(host)
+    }
+
+    fn forget_failed_names(&mut self) {
+        self.hosts.forget_failures();
+    }
+}
+
+/// A wait for the network need not hold up a run that is paused and told to stop.
+async fn unless_stopped<T>(
+    context: &Context,
+    wait: impl Future<Output = T>,
+) -> Result<T, Abandoned> {
+    tokio::select! {
+        biased;
+        done = wait => Ok(done),
+        () = context.drained_while_paused() => Err(Abandoned::RunStopped),
+    }
+}
+
+/// The hop whose `last` attempt came after others had `failed`.
+fn after(failed: Vec<Hop>, mut last: Hop) -> Hop {
+    last.started_at = failed.first().map_or(last.started_at, |first| first.started_at);
+    for hop in failed {
+        last.elapsed_ms += hop.elapsed_ms;
+        let fallback = hop.remote_ip.zip(hop.error);
+        (last.address_fallbacks)
+            .extend(fallback.map(|(remote_ip, it)| AddressFallback { remote_ip, code: it.code }));
+    }
+    last
+}

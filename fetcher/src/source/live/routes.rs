@@ -2,10 +2,6 @@
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 
-pub(crate) fn has_route(to: SocketAddr) -> bool {
-    source_for(to).is_some()
-}
-
 /// Whether this host has a route to the IPv6 Internet.
 pub(crate) fn has_ipv6() -> bool {
     let documentation = Ipv6Addr::new(0x2001, 0xdb8, 0, 0, 0, 0, 0, 1);

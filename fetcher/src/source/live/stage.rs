@@ -10,7 +10,6 @@ use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use rustls::NamedGroup;
 use rustls::client::{ClientSessionStore, Tls12ClientSessionValue, Tls13ClientSessionValue};
 use rustls::pki_types::ServerName;
-use tokio::time::Instant;
 use tower_layer::Layer;
 use tower_service::Service;
 use wmrw_shared::visit::Phase;
@@ -18,14 +17,14 @@ use wmrw_shared::visit::Phase;
 use crate::locked;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Progress {
-    pub(super) phase: Phase,
-    /// When this request opened a connection, if it did not reuse one.
-    pub(super) connected: Option<Instant>,
+struct Progress {
+    phase: Phase,
+    /// Whether this request has opened a connection, and nobody has been told yet.
+    has_connected: bool,
 }
 
 /// On a connection from the pool, no hook is called.
-const REUSED: Progress = Progress { phase: Phase::Headers, connected: None };
+const REUSED: Progress = Progress { phase: Phase::Headers, has_connected: false };
 
 #[derive(Clone, Debug)]
 pub(super) struct Stage(Arc<Mutex<Progress>>);
@@ -35,14 +34,25 @@ impl Stage {
         Self(Arc::new(Mutex::new(REUSED)))
     }
 
-    /// The progress of the request that has just ended, leaving a clean slate for the next.
-    pub(super) fn take(&self) -> Progress {
-        std::mem::replace(&mut locked(&self.0), REUSED)
+    pub(super) fn phase(&self) -> Phase {
+        locked(&self.0).phase
+    }
+
+    pub(super) fn has_connected(&self) -> bool {
+        locked(&self.0).has_connected
+    }
+
+    pub(super) fn take_connected(&self) -> bool {
+        std::mem::take(&mut locked(&self.0).has_connected)
+    }
+
+    /// The phase of the request that has just ended, leaving a clean slate for the next.
+    pub(super) fn finish(&self) -> Phase {
+        std::mem::replace(&mut *locked(&self.0), REUSED).phase
     }
 
     fn enter(&self, phase: Phase) {
-        *locked(&self.0) =
-            Progress { phase, connected: (phase == Phase::Headers).then(Instant::now) };
+        *locked(&self.0) = Progress { phase, has_connected: phase == Phase::Headers };
     }
 }
 

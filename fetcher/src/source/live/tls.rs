@@ -1,13 +1,25 @@
 //! Whom we trust, and how we shake hands.
 
+use std::net::SocketAddr;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use rustls::crypto::ring::{self, cipher_suite, kx_group};
-use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, ServerName};
 use rustls::{ClientConfig, RootCertStore};
+use tokio::io::AsyncWriteExt;
+use tokio::net::TcpStream;
+use tokio::time::{Instant, timeout_at};
+use tokio_rustls::TlsConnector;
+use wmrw_shared::visit::{Failure, Phase};
+
+use super::failure;
+
+/// Where the built-in roots come from. The manifest of the workspace pins this version.
+pub(crate) const ROOTS: &str = "webpki-roots 1.0.10";
 
 /// HTTP/1.1 over TLS 1.2 or 1.3, trusting Mozilla's roots and those in `ca_file`.
 pub(crate) fn config(ca_file: Option<&Path>) -> anyhow::Result<ClientConfig> {
@@ -30,6 +42,32 @@ pub(crate) fn config(ca_file: Option<&Path>) -> anyhow::Result<ClientConfig> {
         .with_no_client_auth();
     config.alpn_protocols = vec![b"http/1.1".to_vec()];
     Ok(config)
+}
+
+/// Connects, verifies the certificate of `host`, and closes the connection without a request.
+pub(crate) async fn shake_hands(
+    host: &str,
+    address: SocketAddr,
+    config: Arc<ClientConfig>,
+    timeout: Duration,
+) -> Result<(), Failure> {
+    let deadline = Instant::now() + timeout;
+    let name = ServerName::try_from(host.to_owned());
+    let name = name.map_err(|error| failure::describe(&error, Phase::Tls))?;
+    let stream = by(deadline, Phase::Connect, TcpStream::connect(address)).await?;
+    let mut stream =
+        by(deadline, Phase::Tls, TlsConnector::from(config).connect(name, stream)).await?;
+    let _ = timeout_at(deadline, stream.shutdown()).await;
+    Ok(())
+}
+
+async fn by<T>(
+    deadline: Instant,
+    phase: Phase,
+    work: impl Future<Output = std::io::Result<T>>,
+) -> Result<T, Failure> {
+    let done = timeout_at(deadline, work).await.map_err(|_| failure::timed_out(phase))?;
+    done.map_err(|error| failure::describe(&error, phase))
 }
 
 fn roots(ca_file: Option<&Path>) -> anyhow::Result<RootCertStore> {
@@ -62,6 +100,14 @@ mod tests {
             roots.iter().any(|root| root.subject.windows(name.len()).any(|part| part == name))
         };
         assert!(roots.len() > 80 && names(b"ISRG Root X1"));
+    }
+
+    #[test]
+    fn the_roots_have_the_version_that_the_manifest_names() {
+        let lock = concat!(env!("CARGO_MANIFEST_DIR"), "/../Cargo.lock");
+        let (name, version) = ROOTS.split_once(' ').unwrap();
+        let entry = format!("name = \"{name}\"\nversion = \"{version}\"");
+        assert!(std::fs::read_to_string(lock).unwrap().contains(&entry));
     }
 
     #[test]

@@ -1,0 +1,116 @@
+//! Asks a host for a witness: a look-up and a handshake, and no request.
+
+use std::net::IpAddr;
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::task::JoinSet;
+use tokio::time::{Instant, timeout};
+use wmrw_shared::visit::Failure;
+
+use super::{Check, Proof, Watch};
+use crate::locked;
+use crate::source::live::{self, Family};
+
+/// Hosts that are asked at once for a witness over the other family of addresses.
+const FAMILY_HOSTS: usize = 8;
+const FAMILY_INTERVAL: Duration = Duration::from_secs(300);
+
+impl Watch {
+    pub(super) async fn check(self: Arc<Self>, check: Check) {
+        if self.opt_outs.covers(&check.host) {
+            return self.report(|health, _| health.vouching.dismiss(&check));
+        }
+        let family = check.proof.map(|proof| Family::of(proof.ip));
+        let Some(found) = self.addresses_of(&check.host, family).await else {
+            return self.report(|health, now| health.check_failed(&check, now));
+        };
+        let outcome = match found {
+            Ok(addresses) => self.in_time(&check, addresses).await,
+            Err(failure) => Err(failure),
+        };
+        tracing::debug!(host = check.host, outcome = ?outcome, "witness");
+        match outcome {
+            Ok(proof) => self.report(|health, now| health.check_succeeded(&check, proof, now)),
+            Err(failure) => {
+                self.note_cause(&failure);
+                self.report(|health, now| {
+                    health.check_failed(&check, now);
+                    health.vouching.distrust(&check.host);
+                });
+            }
+        }
+    }
+
+    /// `None` if the resolver failed us.
+    async fn addresses_of(
+        self: &Arc<Self>,
+        host: &str,
+        family: Option<Family>,
+    ) -> Option<Result<Vec<IpAddr>, Failure>> {
+        let mut found = self.ask_thrice(host, family.unwrap_or(Family::V4), false).await?;
+        if family.is_none() && found.as_ref().is_err_and(live::has_no_address) {
+            found = self.ask_thrice(host, Family::V6, false).await?;
+        }
+        Some(found.and_then(|mut addresses| {
+            addresses.retain(|&ip| self.guard.admits(ip));
+            if addresses.is_empty() { Err(live::blocked()) } else { Ok(addresses) }
+        }))
+    }
+
+    /// Shakes hands, and reports as soon as a known host is late.
+    async fn in_time(&self, check: &Check, mut addresses: Vec<IpAddr>) -> Result<Proof, Failure> {
+        let Some(before) = check.proof else {
+            return self.shake_hands(&check.host, addresses).await;
+        };
+        addresses.sort_by_key(|&ip| ip != before.ip);
+        let mut handshake = pin!(self.shake_hands(&check.host, addresses));
+        let slack = self.with(|health, _| health.load.slack());
+        if let Ok(outcome) = timeout(before.took + slack, &mut handshake).await {
+            return outcome;
+        }
+        self.report(|health, now| health.check_failed(check, now));
+        handshake.await
+    }
+
+    async fn shake_hands(&self, host: &str, addresses: Vec<IpAddr>) -> Result<Proof, Failure> {
+        let mut last = live::blocked();
+        for ip in addresses.into_iter().take(live::MAX_ADDRESSES) {
+            let (began, address) = (Instant::now(), self.guard.socket(ip, 443));
+            match live::shake_hands(host, address, self.tls.clone(), self.timeout).await {
+                Err(failure) if !self.accepts(&failure) => last = failure,
+                _ => {
+                    self.saw_family_of(ip);
+                    return Ok(Proof { ip, took: began.elapsed() });
+                }
+            }
+        }
+        Err(last)
+    }
+
+    /// Whether we are known to reach addresses of this family. A route alone does not show that.
+    pub(crate) async fn reaches(self: &Arc<Self>, family: Family) -> bool {
+        let is_known = || locked(&self.families)[usize::from(family == Family::V6)];
+        if is_known() {
+            return true;
+        }
+        let mut sought = self.family_sought.lock().await;
+        if sought.is_none_or(|at| self.now() > at + FAMILY_INTERVAL) {
+            let hosts: Vec<_> = self.with(|health, _| {
+                health.vouching.proven_hosts().take(FAMILY_HOSTS).map(String::from).collect()
+            });
+            let mut checks = JoinSet::new();
+            for host in hosts.into_iter().filter(|host| !self.opt_outs.covers(host)) {
+                let watch = self.clone();
+                checks.spawn(async move {
+                    let addresses = watch.addresses_of(&host, Some(family)).await?.ok()?;
+                    watch.shake_hands(&host, addresses).await.ok()
+                });
+            }
+            while !is_known() && checks.join_next().await.is_some() {}
+            *sought = Some(self.now());
+        }
+        is_known()
+    }
+}

@@ -1,0 +1,140 @@
+//! Whether what came of an attempt is the site's.
+
+use std::net::IpAddr;
+use std::time::Duration;
+
+use wmrw_shared::response::Response;
+use wmrw_shared::visit::{Failure, Hop};
+
+use super::failure::UNKNOWN_ISSUER;
+use super::{Abandoned, Doubt, Family, Live, doubt, unless_stopped};
+use crate::run::{At, Look, Span, Verdict};
+use crate::store::journal::Withheld;
+
+/// A hop whose voided attempts weigh this much is put off. One that arrived weighs three.
+const MAX_SETBACKS: u32 = 9;
+/// For the machine to free what it has run out of.
+const SHORTAGE_WAIT: Duration = Duration::from_secs(1);
+
+/// An attempt that has not been judged.
+pub(super) struct Trial {
+    pub(super) hop: Hop,
+    pub(super) response: Option<Response>,
+    /// The time that witnesses must vouch for.
+    pub(super) span: Span,
+    /// When the attempt itself began.
+    pub(super) began: At,
+}
+
+impl Live<'_> {
+    pub(super) async fn judge(
+        &mut self,
+        trial: &Trial,
+        is_https: bool,
+    ) -> Result<Verdict, Abandoned> {
+        let verdict = match &trial.hop.error {
+            None if is_https => Verdict::Stands,
+            None => self.witnesses_verdict(trial.span).await?,
+            Some(failure) => self.judge_failure(trial, failure).await?,
+        };
+        let Hop { url, status, error, .. } = &trial.hop;
+        let failure = error.as_ref().map(|failure| &failure.code);
+        if verdict == Verdict::Stands {
+            tracing::debug!(url, status, failure, ms = trial.hop.elapsed_ms, "hop");
+            return Ok(verdict);
+        }
+        tracing::info!(url, status, failure, "voided, since it may have been our doing");
+        self.setbacks += if trial.hop.has_reached_the_site() { 3 } else { 1 };
+        Ok(verdict)
+    }
+
+    /// Waits until a hop that was voided can be sent again.
+    pub(super) async fn recover(&mut self) -> Result<(), Abandoned> {
+        if self.setbacks >= MAX_SETBACKS {
+            return Err(Abandoned::Unsteady);
+        }
+        self.connections.clear();
+        self.hosts.forget_unproven(|_| true);
+        self.wait_for_room().await;
+        self.wait_for_calm().await
+    }
+
+    async fn judge_failure(
+        &mut self,
+        trial: &Trial,
+        failure: &Failure,
+    ) -> Result<Verdict, Abandoned> {
+        let watch = &self.context.watch;
+        // A host without IPv6 has no address to connect from, however long it waits.
+        let is_over_ipv6 = trial.hop.remote_ip.is_some_and(|ip| ip.is_ipv6());
+        let lacks_a_source = is_over_ipv6 && failure.code == "EADDRNOTAVAIL";
+        if doubt(failure) == Doubt::Exhaustion && !lacks_a_source {
+            watch.with(|health, now| health.load.ran_short(trial.began, now));
+            self.connections.clear();
+            tokio::time::sleep(SHORTAGE_WAIT).await;
+            return Ok(Verdict::Void);
+        }
+        watch.failed(failure);
+        if failure.code == UNKNOWN_ISSUER {
+            watch.with(|health, _| health.meddling.saw_unknown_issuer(self.errand.place));
+        }
+        if self.errand.look == Look::First && !self.has_reached_the_site {
+            return Err(Abandoned::FirstLook(Box::new(trial.hop.clone()), trial.span));
+        }
+        if self.witnesses_verdict(trial.span).await? == Verdict::Void {
+            return Ok(Verdict::Void);
+        }
+        self.look_for_meddling(&trial.hop, failure)?;
+        Ok(watch.with(|health, now| {
+            let is_repeat = self.setbacks > 0;
+            let is_load = doubt(failure) == Doubt::Load
+                && health.load.verdict(trial.began, failure.phase, is_repeat, now) == Verdict::Void;
+            if is_load {
+                return Verdict::Void;
+            }
+            health.grow(now);
+            Verdict::Stands
+        }))
+    }
+
+    async fn witnesses_verdict(&self, span: Span) -> Result<Verdict, Abandoned> {
+        let verdict = self.context.watch.until(|health, now| health.verdict(span, now));
+        unless_stopped(self.context, verdict).await
+    }
+
+    /// Ends the visit if a failure comes from a filter or a proxy that spares the witnesses, or may.
+    fn look_for_meddling(&self, hop: &Hop, failure: &Failure) -> Result<(), Abandoned> {
+        let (place, look) = (self.errand.place, self.errand.look);
+        self.context.watch.with(|health, _| {
+            let meddling = &mut health.meddling;
+            if doubt(failure) == Doubt::Filter {
+                return Err(Abandoned::Withheld(Withheld::Filtered));
+            }
+            if hop.remote_ip.is_some_and(|ip| ip.is_unspecified()) {
+                meddling.saw_null_address(place);
+                if look != Look::Last {
+                    return Err(Abandoned::NullAddress);
+                }
+                if meddling.resolver_filters(self.context.selected) {
+                    return Err(Abandoned::Withheld(Withheld::Filtered));
+                }
+            }
+            let is_suspect =
+                failure.code == UNKNOWN_ISSUER && self.context.settings.certificate_alarm;
+            if is_suspect && meddling.proxy_intercepts() {
+                return Err(Abandoned::Withheld(Withheld::Intercepted));
+            }
+            Ok(())
+        })
+    }
+
+    /// What we lack, if a failure to connect to `ip` says nothing of the site. The witnesses that
+    /// vouch for it may all have come over the other family of addresses.
+    pub(super) async fn lack_of(&self, ip: IpAddr, failure: &Failure) -> Option<Withheld> {
+        let family = Family::of(ip);
+        if failure.code == "ECONNREFUSED" || self.context.watch.reaches(family).await {
+            return None;
+        }
+        Some(if family == Family::V6 { Withheld::NoIpv6 } else { Withheld::NoIpv4 })
+    }
+}

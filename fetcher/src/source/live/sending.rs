@@ -1,0 +1,126 @@
+//! One attempt at one address, and what the run learns from it as it goes.
+
+use std::net::{IpAddr, SocketAddr};
+
+use tokio::time::Instant;
+use wmrw_shared::response::Response;
+use wmrw_shared::text;
+use wmrw_shared::time::Time;
+use wmrw_shared::visit::{Hop, Phase, Wire};
+
+use super::connection::{Allowance, Attempt, Connection, Event, Received};
+use super::judging::Trial;
+use super::waiting::FRESH_LOOKUP;
+use super::{Abandoned, Live};
+use crate::millis;
+use crate::plan::{MAX_URL_BYTES, host_of};
+use crate::run::{Proof, Span, Wait};
+use crate::source::{Message, Source};
+
+/// Enough for the usual chain: plain HTTP, HTTPS, and `www`.
+const MAX_CONNECTIONS: usize = 3;
+
+impl Live<'_> {
+    /// `lookup` is there if the address is unproven. `None` if the host opted out meanwhile.
+    pub(super) async fn attempt(
+        &mut self,
+        message: &Message<'_>,
+        ip: IpAddr,
+        lookup: Option<Span>,
+    ) -> Result<Option<Trial>, Abandoned> {
+        let turn = self.wait_for_a_turn(message, ip, lookup).await?;
+        let (host, is_https) = (host_of(message.url), message.url.scheme() == "https");
+        if self.is_opted_out(self.domain) {
+            return Err(Abandoned::OptedOut);
+        }
+        if self.is_opted_out(host) {
+            return Ok(None);
+        }
+        let (settings, watch) = (&self.context.settings, &self.context.watch);
+        let port = message.url.port_or_known_default().unwrap_or_default();
+        let mut connection = self.connection(message, settings.guard.socket(ip, port));
+        let allowance = Allowance {
+            body_cap: settings.conduct.limits.body_cap,
+            late_after: self.quickest.unwrap_or_default() + watch.with(|it, _| it.load.slack()),
+            timeout: settings.conduct.limits.timeout,
+        };
+
+        let (started_at, mut open) = (Time::now(), watch.open());
+        let began = open.began;
+        let fresh = lookup.filter(|lookup| began < lookup.ended + FRESH_LOOKUP);
+        let shook_hands = || {
+            // A check goes to port 443.
+            let proof = Proof { ip, took: watch.now() - began };
+            let host = Some(host).filter(|_| message.url.port().is_none());
+            watch.connected(host, proof, fresh.map(|lookup| lookup.began));
+            watch.now()
+        };
+        let mut verified_at = None;
+        let observe = |event| match event {
+            Event::Connected => verified_at = is_https.then(shook_hands),
+            Event::Received(bytes) => open.received(bytes),
+            Event::Late(Phase::Body) => open.turned_late(Wait::Body),
+            Event::Late(_) if self.quickest.is_some() => open.turned_late(Wait::Headers),
+            Event::Late(_) => watch.with(|health, now| health.met_silence(now)),
+        };
+        let Attempt { received, failure } = connection.send(message, allowance, observe).await;
+        let ended = watch.now();
+        self.last_hop_ended = Some(Instant::now());
+        drop(turn);
+
+        match (&failure, &received) {
+            (None, Some(received)) => {
+                open.answered(received.response.body.len());
+                self.quickest =
+                    Some(self.quickest.map_or(received.ttfb, |it| it.min(received.ttfb)));
+                self.connections.push(connection);
+            }
+            (Some(failure), _) if watch.accepts(failure) => drop(shook_hands()),
+            _ => {}
+        }
+        if verified_at.is_some() && !self.has_reached_the_site {
+            watch.with(|health, _| health.meddling.saw_valid_certificate());
+        }
+        let mut hop = Hop {
+            elapsed_ms: millis(ended - began),
+            remote_ip: Some(ip),
+            error: failure,
+            ..Hop::new(message.url.as_str(), started_at)
+        };
+        self.has_reached_the_site |= hop.has_reached_the_site();
+        let response = received.map(|received| self.describe(received, &mut hop));
+        // A certificate vouches for all before it. Without one, the address itself may be false.
+        let since = verified_at.or(lookup.map(|lookup| lookup.began)).unwrap_or(began);
+        Ok(Some(Trial { hop, response, span: Span { began: since, ended }, began }))
+    }
+
+    fn connection(&mut self, message: &Message<'_>, address: SocketAddr) -> Connection {
+        let origin = message.url.origin();
+        if let Some(place) = self.connections.iter().position(|open| open.serves(&origin, address))
+        {
+            return self.connections.remove(place);
+        }
+        if self.connections.len() == MAX_CONNECTIONS {
+            self.connections.remove(0);
+        }
+        Connection::new(message.url, address, &self.context.tls)
+    }
+
+    /// Adds the response's facts to the hop. Its record's id comes when it is spooled.
+    fn describe(&self, received: Received, hop: &mut Hop) -> Response {
+        let Received { response, ttfb, tls_protocol, certificate_sha256, cookie_names } = received;
+        let names: Vec<_> = cookie_names.iter().map(String::as_str).collect();
+        hop.wire = Some(Wire {
+            record_id: String::new(),
+            tls_protocol: tls_protocol.map(String::from),
+            certificate_sha256,
+            ttfb_ms: millis(ttfb),
+            set_cookie_count: names.len() as u32,
+            bot_managers: self.context.settings.conduct.codebook.bot_managers(&names),
+        });
+        hop.status = hop.error.is_none().then_some(response.status);
+        let location = response.headers.first("location");
+        hop.location = location.map(|location| text::head(&location, MAX_URL_BYTES).to_owned());
+        response
+    }
+}

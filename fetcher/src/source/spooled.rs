@@ -1,0 +1,131 @@
+//! Writes each hop of a visit to its spool as it comes, and gives a cut visit its hops back.
+//!
+//! Planners and the follower are deterministic, so a visit that is given the same answers comes to
+//! the same point. From there it goes on at the live web.
+
+use std::collections::VecDeque;
+use std::io;
+
+use jiff::SignedDuration;
+use wmrw_shared::archive::{Exchange, Spool, Step};
+use wmrw_shared::response::Response;
+use wmrw_shared::time::Time;
+use wmrw_shared::visit::Hop;
+
+use super::live::{Abandoned, Live};
+use super::{Message, Sent, Source};
+
+/// RFC 9309 lets a robots.txt be relied on for this long.
+const RULES_HOLD_FOR: SignedDuration = SignedDuration::from_hours(24);
+
+pub(crate) struct Spooled<'a> {
+    pub(crate) live: Live<'a>,
+    spool: Spool,
+    /// The steps of an earlier session that have not been asked for again.
+    kept: VecDeque<(Step, Option<Response>)>,
+    /// Answers that were kept, and that the visit now does without.
+    passed_over: Vec<Hop>,
+    /// When robots.txt was read, until the visit has gone on at the live web.
+    rules_read_at: Option<Time>,
+    has_reached_the_site: bool,
+}
+
+impl<'a> Spooled<'a> {
+    pub(crate) fn new(live: Live<'a>, spool: Spool, kept: Vec<(Step, Option<Response>)>) -> Self {
+        let since_reading =
+            kept.rsplit(|(step, _)| *step == Step::Stale).next().unwrap_or_default();
+        let rules_read_at = since_reading.iter().find_map(|(step, _)| match step {
+            Step::Done(_, hop) => Some(hop.started_at),
+            Step::Voided(..) | Step::Stale => None,
+        });
+        let has_reached_the_site = !kept.is_empty();
+        let (kept, passed_over) = (kept.into(), Vec::new());
+        Self { live, spool, kept, passed_over, rules_read_at, has_reached_the_site }
+    }
+
+    /// Whether any request may have arrived, so that the spool has a file.
+    pub(crate) fn has_reached_the_site(&self) -> bool {
+        self.has_reached_the_site
+    }
+
+    /// The spool, and the hops in it that the visit does not know of.
+    pub(crate) fn finish(mut self) -> (Spool, Vec<Hop>) {
+        self.pass_over(self.kept.len());
+        (self.spool, self.passed_over)
+    }
+
+    fn pass_over(&mut self, steps: usize) {
+        self.passed_over.extend(self.kept.drain(..steps).filter_map(|(step, _)| match step {
+            Step::Done(_, hop) | Step::Voided(_, hop) => Some(hop),
+            Step::Stale => None,
+        }));
+    }
+
+    /// An opt-out or another codebook may have changed what is asked for.
+    fn replay(&mut self, message: &Message<'_>) -> Option<Sent> {
+        let place = self.kept.iter().position(|(step, _)| match step {
+            Step::Done(probe, hop) | Step::Voided(probe, hop) => {
+                probe == message.probe && hop.url == message.url.as_str()
+            }
+            Step::Stale => true,
+        })?;
+        self.pass_over(place);
+        Some(match self.kept.pop_front()? {
+            (Step::Done(_, hop), response) => Sent::Done(hop, response),
+            (Step::Voided(_, hop), _) => Sent::Voided(hop),
+            (Step::Stale, _) => Sent::Stale,
+        })
+    }
+
+    fn keep(&mut self, message: &Message<'_>, sent: &mut Sent) -> io::Result<()> {
+        if let Sent::Done(hop, Some(response)) = sent
+            && let Some(wire) = &mut hop.wire
+        {
+            wire.record_id = self.spool.add(&Exchange {
+                url: message.url,
+                started_at: hop.started_at,
+                remote_ip: hop.remote_ip,
+                method: message.method,
+                request_headers: message.headers,
+                response,
+            })?;
+        }
+        let step = match sent {
+            Sent::Done(hop, _) => Step::Done(message.probe.to_owned(), hop.clone()),
+            Sent::Voided(hop) => Step::Voided(message.probe.to_owned(), hop.clone()),
+            Sent::Stale => Step::Stale,
+            Sent::OptedOut => return Ok(()),
+        };
+        self.spool.note(&step)?;
+        if let Step::Done(_, hop) | Step::Voided(_, hop) = &step {
+            self.has_reached_the_site |= hop.has_reached_the_site();
+        }
+        // Until then, starting over costs the site nothing.
+        if self.has_reached_the_site { self.spool.save() } else { Ok(()) }
+    }
+}
+
+impl Source for Spooled<'_> {
+    type Abandoned = Abandoned;
+
+    async fn send(&mut self, message: &Message<'_>) -> Result<Sent, Abandoned> {
+        if let Some(sent) = self.replay(message) {
+            return Ok(sent);
+        }
+        let age = |read: Time| Time::now().timestamp().duration_since(read.timestamp());
+        let mut sent = match self.rules_read_at.take() {
+            Some(read) if age(read) > RULES_HOLD_FOR => Sent::Stale,
+            _ => self.live.send(message).await?,
+        };
+        self.keep(message, &mut sent).map_err(Abandoned::Write)?;
+        Ok(sent)
+    }
+
+    fn is_opted_out(&self, host: &str) -> bool {
+        self.live.is_opted_out(host)
+    }
+
+    fn forget_failed_names(&mut self) {
+        self.live.forget_failed_names();
+    }
+}
