@@ -37,6 +37,7 @@ pub(crate) fn page(settings: &Settings, operator: &Operator) -> Page {
         ))],
         identity(settings),
         vec![Heading("Request budget"), Bullets(budget(settings))],
+        vec![Heading("When something fails"), Bullets(failures(conduct))],
         probes(conduct),
         vec![Heading("Your robots.txt"), Bullets(robots_txt(conduct))],
         vec![Heading("What we keep, and for how long"), Bullets(kept(conduct.profile, operator))],
@@ -58,7 +59,8 @@ fn identity(settings: &Settings) -> Vec<Block> {
     if conduct.profile == Profile::Study {
         blocks.push(Paragraph(
             "There is one exception. To learn whether a site shows crawlers and people the same \
-             rules, we request `/robots.txt` a second time as a browser:"
+             rules, we request `/robots.txt` twice, in either order. We always send both, whatever \
+             the first is answered and whatever the file says. One of the two has a browser's name:"
                 .to_owned(),
         ));
         blocks.push(Code(conduct.user_agent(Identity::Browser)));
@@ -79,61 +81,78 @@ fn budget(settings: &Settings) -> Vec<String> {
              HEAD requests. A redirect or retry of a HEAD request counts as one of the {budget}."
         ),
         None => format!(
-            "Each request listed below is sent at most once per visit, and follows up to {}.",
+            "Unless something fails, each request listed below is sent at most once per visit. It \
+             follows up to {}.",
             counted(limits.max_redirects.into(), "redirect")
         ),
     };
     let visits = match limits.revisit_after {
         None => "One visit per site in the whole study.".to_owned(),
         Some(Duration::ZERO) => "One visit per site each time the record is brought up to date. \
-                                 We ask for a file's content only if it has changed."
+                                 If a file has an `ETag` or a date, we ask for its content only if \
+                                 it has changed."
             .to_owned(),
         Some(interval) => {
             format!("One scan per site in {}, however often it is submitted.", span(interval))
         }
     };
-    let after_429 = match limits.max_retry_after {
-        Some(most) => format!(
-            "After status 429 we wait as long as `Retry-After` asks, up to {}, and try once more. \
-             A longer wait, or a second 429, ends the visit.",
-            span(most)
-        ),
-        None => {
-            "We never try again after status 429. If you ask us to slow down, we leave.".to_owned()
-        }
+    let not_counted = match limits.sites_waiting {
+        0 => "",
+        _ => " A visit that is waiting, such as for a `Crawl-delay`, does not count meanwhile.",
     };
     let mut lines = vec![
         requests,
         visits,
         format!(
-            "One request at a time to a site, with at least {} between two.",
+            "One request at a time in a visit, with at least {} between two.",
             span(limits.gap.max(MIN_PUBLIC_GAP))
         ),
         format!(
-            "At most {} at once, and at most {} on one IP address.",
+            "At most {} at once, and at most {} on one IP address.{not_counted}",
             counted(shards.saturating_mul(limits.sites_at_once as u64), "site"),
             shards.saturating_mul(limits.sites_per_address.min(limits.sites_at_once) as u64)
         ),
-        format!(
-            "A request times out after {}, and is tried once more after a network error.",
-            span(limits.timeout)
-        ),
-        after_429,
-        format!("We read at most {} bytes of an answer.", thousands(limits.body_cap as u64)),
+        format!("We read at most {} bytes of a body.", thousands(limits.body_cap as u64)),
     ];
     let watched = limits.max_domains.map(|most| counted(most as u64, "domain"));
     lines.extend(watched.map(|domains| format!("Our list has at most {domains}.")));
+    lines
+}
+
+fn failures(conduct: &Conduct) -> Vec<String> {
+    let limits = &conduct.limits;
+    let but_for_the_pair = match conduct.profile {
+        Profile::Study => ", but for the second request for robots.txt",
+        Profile::Ledger | Profile::Scan => "",
+    };
+    let asked_to_wait = "After status 429, or a 503 with `Retry-After` anywhere but at robots.txt,";
+    let slowing_down = match limits.max_retry_after {
+        Some(most) => format!(
+            "{asked_to_wait} we wait as long as you ask, up to {}, and try at most once more. A \
+             longer wait, or a second such answer, ends the visit{but_for_the_pair}.",
+            span(most)
+        ),
+        None => format!("{asked_to_wait} we never try again. If you ask us to wait, we leave."),
+    };
     let fallback = match limits.https_only {
         true => "We use HTTPS only. If your domain takes no connection, we try its `www` host.",
         false => "If your domain takes no connection, we try its `www` host, then plain HTTP.",
     };
-    lines.push(fallback.to_owned());
-    lines.push(
-        "When our own network seems to be down, we may test it by opening a connection to your \
-         server and closing it without a request."
+    vec![
+        format!(
+            "A request times out after {}, and is tried once more after a network error.",
+            span(limits.timeout)
+        ),
+        slowing_down,
+        format!("{fallback} A site that no request has reached is tried again later."),
+        "If our own network may have spoiled an answer, we send that request again, at most nine \
+         times in a run. If our crawler crashes, the visit goes on later, and the request that was under \
+         way is sent once more."
             .to_owned(),
-    );
-    lines
+        "To test our own network we may look your name up, open a TLS connection and close it \
+         without a request: about once a second at most, also after a visit and in a later run."
+            .to_owned(),
+    ]
 }
 
 fn probes(conduct: &Conduct) -> Vec<Block> {
@@ -160,7 +179,7 @@ fn probes(conduct: &Conduct) -> Vec<Block> {
         }
         Profile::Ledger => (
             vec!["`GET /robots.txt`".to_owned(), "`GET /llms.txt`".to_owned(), licences],
-            "If a licence is on another host, we first read that host's robots.txt.".to_owned(),
+            "They are sent in this order.".to_owned(),
         ),
         Profile::Scan => scan_probes(conduct),
     };
@@ -176,7 +195,7 @@ fn scan_probes(conduct: &Conduct) -> (Vec<String>, String) {
         let host = if probe.is_for_docs() { " on your documentation host" } else { "" };
         format!("`{} {}`{host}: {}", probe.method, probe.path, probe.purpose)
     });
-    let mut remark = "They are sent in this order.".to_owned();
+    let mut remark = "Unless robots.txt is refused, they are sent in this order.".to_owned();
     if !labels.is_empty() {
         remark += &format!(
             " A documentation host is the subdomain `{}`. We request one at most, and only if \
@@ -191,28 +210,38 @@ fn robots_txt(conduct: &Conduct) -> Vec<String> {
     let (token, delay) = (&conduct.token, span(conduct.limits.max_crawl_delay));
     let mut lines = vec![format!(
         "We read it first, and obey the group for `{token}` or else the one for `*`. A path that \
-         it disallows is not requested."
+         it disallows is not requested, unless a robots.txt redirects there."
     )];
+    lines.push(
+        "Before a redirect or a link takes us to another host, we request that host's \
+         `/robots.txt` and obey it too. A visit that goes on after more than a day reads the files \
+         again."
+            .to_owned(),
+    );
+    let if_longer = match conduct.profile {
+        Profile::Study | Profile::Ledger => "we request no other path".to_owned(),
+        Profile::Scan => format!("we wait {delay}"),
+    };
+    lines.push(format!(
+        "Once we have read your `Crawl-delay`, we honour it up to {delay}. If it is longer, \
+         {if_longer}."
+    ));
     if conduct.profile == Profile::Ledger {
-        lines.push(format!(
-            "We honour `Crawl-delay` up to {delay}. If it is longer, we request nothing else."
-        ));
         lines.push(
             "Only status 404 or 410 means that there are no rules. After any other failure to \
-             read it, we request nothing else."
+             read robots.txt, we request nothing else."
                 .to_owned(),
         );
     } else {
-        lines.push(format!("We honour `Crawl-delay` up to {delay}."));
         lines.push(
-            "If it fails with a server or network error, we request no other path. If it is \
+            "If robots.txt fails with a server or network error, we request no other path. If it is \
              refused, we try the home page next, and leave unless that is served."
                 .to_owned(),
         );
     }
     if conduct.profile == Profile::Scan {
         lines.push(
-            "If it disallows everything and does not exempt us, you have declined the scan. We \
+            "If robots.txt disallows everything and does not exempt us, you have declined the scan. We \
              request nothing else, the other checks count neither for nor against you, and your \
              page says that its rating rests only on your public robots.txt."
                 .to_owned(),
@@ -234,8 +263,7 @@ fn kept(profile: Profile, operator: &Operator) -> Vec<String> {
                 .to_owned(),
         ),
         Profile::Scan => (
-            "until the scan has been scored, and then we delete them. Only the log of the \
-             requests stays",
+            "until we delete them, for which we set no time limit",
             format!(
                 "We publish one snapshot per site: the signals and status codes that were scored, \
                  at most {} bytes of excerpt per answer, the versions of our tools and the time. \
@@ -246,8 +274,11 @@ fn kept(profile: Profile, operator: &Operator) -> Vec<String> {
     };
     let retention = operator.retention.as_deref().map_or(default_retention.to_owned(), typed);
     vec![
-        format!("We keep your answers, with their headers, in a private archive {retention}."),
-        "The names and values of cookies are never stored.".to_owned(),
+        format!(
+            "We keep your answers, with their headers, in an archive that we do not publish, {retention}."
+        ),
+        "The name and value in each `Set-Cookie` header are replaced before it is stored."
+            .to_owned(),
         published,
     ]
 }
@@ -257,13 +288,13 @@ fn opting_out(conduct: &Conduct, operator: &Operator) -> Vec<Block> {
         Some(address) => format!("`{address}`"),
         None => "the operator of the site that publishes this page".to_owned(),
     };
+    let how_often = if conduct.profile == Profile::Study { ", twice," } else { "" };
     vec![
         Heading("How to opt out"),
-        Paragraph(
+        Paragraph(format!(
             "You need not talk to us. With these lines in your robots.txt, that file is all that \
-             we request from our next visit on:"
-                .to_owned(),
-        ),
+             we request of your site{how_often} from our next visit on:"
+        )),
         Code(format!("User-agent: {}\nDisallow: /", conduct.token)),
         Paragraph(format!(
             "Or send your domain to {us}. Once it is on our opt-out list, we contact neither it \
