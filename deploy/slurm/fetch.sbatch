@@ -13,6 +13,11 @@ data=$2/shards/$SLURM_ARRAY_TASK_ID
 shard=$SLURM_ARRAY_TASK_ID/$3
 shift 3
 
+sites_done() {
+  fetcher status --data-dir "$data" --json 2>/dev/null | sed -n 's/^  "done": \([0-9]*\),$/\1/p'
+}
+before=$(sites_done)
+
 fetcher run "$sample" --data-dir "$data" --shard "$shard" --fail-if-stopped "$@" &
 fetcher=$!
 # The warning, 15 minutes before the time limit, becomes the one signal that drains the fetcher.
@@ -27,6 +32,11 @@ wait "$fetcher"
 status=$?
 
 if ((status == 75)) && [[ $warned ]]; then
+  after=$(sites_done)
+  if ((${after:-0} <= ${before:-0})); then
+    echo "Shard $shard finished no site in its time, so it is not requeued." >&2
+    exit 1
+  fi
   scontrol requeue "${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID"
 fi
 exit "$status"
