@@ -222,3 +222,29 @@ fn retry_unreachable_visits_only_the_sites_that_no_request_reached() {
     assert_eq!(web.request_count(), 3 * BRIEF_VISIT);
     status(&product).expect(json!({"done": 3, "outcomes.stops": {}}));
 }
+
+#[test]
+fn a_site_that_only_our_lack_of_ipv6_keeps_from_us_stays_to_do() {
+    let only_ipv6 = brief("b.test").dns(Dns::Forged(Address::SilentV6.ip()));
+    let (web, product) = (Web::start([brief("a.test"), only_ipv6]), Product::new());
+    // A system that cannot even listen there lacks IPv6 all the more.
+    let _ = web.listen_on(Address::SilentV6);
+    let run = product.fetch(&web, ["a.test", "b.test"]).arg("--allow-net=::1/128");
+    run.flag("--timeout", "1s").ok().says("without IPv6");
+    status(&product).expect(json!({"done": 1, "left": 1, "withheld": {"no-ipv6": 1}}));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_firewall_that_spares_the_contact_page_pauses_a_run_whose_sites_had_answered() {
+    let (names, gate, product) = (names(24), Gate::closed(), Product::new());
+    let web = Web::start(names.iter().map(|name| held(name, &gate)));
+    let mut running = product.fetch(&web, &names).flag("--concurrency", "12").spawn();
+    running.until("twelve sites are in flight", |_| web.request_count() == 12);
+    names.iter().for_each(|name| web.put(brief(name).at([Address::Refusing])));
+    gate.open();
+    running.until_it_says("paused");
+    names.iter().for_each(|name| web.put(brief(name)));
+    running.wait().exited(0);
+    assert_none_blamed(&product.build(), &names);
+}

@@ -62,3 +62,12 @@ fn the_html_page_keeps_text_as_text() {
     let page = call.ok().stdout;
     assert!(page.contains("&lt;b&gt;R&amp;D") && page.contains("<code>GET /&lt;random&gt;.txt"));
 }
+
+#[test]
+fn the_studys_page_says_that_both_requests_of_the_pair_are_always_sent() {
+    let page = policy("study").ok().stdout;
+    for text in ["We always send both", "but for the second request", "up to 60 s", "a 503 with"] {
+        assert!(page.contains(text), "{text}: {page}");
+    }
+    assert!(!policy("ledger").ok().stdout.contains("both"));
+}

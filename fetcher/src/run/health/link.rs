@@ -68,7 +68,7 @@ impl Link {
     /// Takes in a handshake, with the quickest that its host has given before.
     pub(super) fn shook_hands(&mut self, took: Duration, before: Option<Duration>, now: At) {
         if let Some(before) = before {
-            self.delayed = [(took > before + QUEUE_DELAY).then_some(now), self.delayed[0]];
+            self.delayed = [(took > before * 3 / 2 + QUEUE_DELAY).then_some(now), self.delayed[0]];
         } else {
             self.handshakes.push_back((now, took));
             self.quickest[0] = Some(self.quickest[0].map_or(took, |quickest| quickest.min(took)));
@@ -102,12 +102,13 @@ impl Link {
     pub(super) fn has_queue(&self, now: At) -> bool {
         let is_recent = |at: &Option<At>| at.is_some_and(|at| at + Duration::from_secs(3) > now);
         let all_are_delayed = |quickest: &Duration| {
-            self.handshakes.len() >= IN_A_ROW
-                && self.handshakes.iter().all(|&(_, took)| took > 2 * *quickest + QUEUE_DELAY)
+            self.handshakes.iter().all(|&(_, took)| took > 2 * *quickest + QUEUE_DELAY)
         };
-        self.rate >= TRICKLE
-            && (self.delayed.iter().all(is_recent)
-                || self.quickest.iter().flatten().min().is_some_and(all_are_delayed))
+        let is_delayed = match self.handshakes.len() >= IN_A_ROW {
+            true => self.quickest.iter().flatten().min().is_some_and(all_are_delayed),
+            false => self.delayed.iter().all(is_recent),
+        };
+        is_delayed && self.rate >= TRICKLE
     }
 
     /// Whether a quarter of the hops are late, at too many of the `sites` in flight for chance.

@@ -78,7 +78,7 @@ impl Watch {
             for _ in [&again, &control].into_iter().filter(|found| is_answer(found)) {
                 health.lookups.answered(asked_at, now);
             }
-            if let Some((known, _)) = known.filter(|_| is_denial(&control)) {
+            if let Some((known, _)) = known.filter(|_| control.is_err()) {
                 health.vouching.distrust(&known);
             }
             if again.is_ok() || is_denial(&control) {

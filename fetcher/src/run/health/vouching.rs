@@ -10,7 +10,7 @@ use std::time::Duration;
 use wmrw_shared::domain;
 
 use super::chain::{Chain, SETTLING};
-use super::witnesses::{Proof, Witness, Witnesses};
+use super::witnesses::{Proof, Witnesses};
 use super::{At, Span, Verdict};
 
 /// While the run's own sites give witnesses this often, no host is troubled for one.
@@ -86,12 +86,11 @@ impl Vouching {
 
     /// The latest host to be found with a valid certificate, and its address.
     pub(super) fn a_proven_host(&self) -> Option<(String, IpAddr)> {
-        let witness = self.witnesses.proven().last()?;
-        Some((witness.host.clone(), witness.proof?.ip))
+        self.witnesses.proven().last().map(|(host, proof)| (host.to_owned(), proof.ip))
     }
 
     pub(super) fn proven_hosts(&self) -> impl Iterator<Item = &str> {
-        self.witnesses.proven().map(|witness| witness.host.as_str())
+        self.witnesses.proven().map(|(host, _)| host)
     }
 
     pub(super) fn connected(
@@ -154,8 +153,7 @@ impl Vouching {
         let is_in_doubt = is_within(self.troubled_at, ROUTINE) && self.witnesses.has_proven();
         let is_stale = self.open > 0 && self.has_begun() && !self.is_fresh(now);
         let is_routine = (is_in_doubt || is_stale) && now >= self.checked_at + ROUTINE;
-        let Witness { host, proof } =
-            (is_wanted || is_routine).then(|| self.witnesses.next(now))??;
+        let (host, proof) = (is_wanted || is_routine).then(|| self.witnesses.next(now))??;
         self.checked_at = now;
         self.checks.push(Check { host, proof, began: now });
         self.checks.last().cloned()

@@ -45,6 +45,12 @@ pub(crate) enum State {
 
 impl Standing {
     pub(crate) fn state(self, revisit_after: Option<Duration>, now: Time) -> State {
+        // Whatever a clock that was set back makes of the times.
+        let was_reached =
+            self.outcome.is_some_and(|(_, stop)| stop != Some(Stop::OriginUnreachable));
+        if revisit_after.is_none() && was_reached {
+            return State::Done(None);
+        }
         if self.is_unfinished() && !self.began_without_spool {
             return State::CutOff;
         }
@@ -122,6 +128,7 @@ impl Standings {
             }
             if let Some(place) = place_of(&entry.domain) {
                 sites[place].finished = entry.finished_at.timestamp().as_millisecond();
+                sites[place].withheld.take_if(|_| entry.status == Status::Excluded);
                 sites[place].outcome = Some((entry.status, entry.stop));
             }
             if (entry.status, entry.stop) == (Status::Collected, None) {

@@ -4,7 +4,7 @@ use std::net::IpAddr;
 use std::pin::pin;
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep_until, timeout};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
 use wmrw_shared::manifest::Bottleneck;
 
 use super::hosts::Host;
@@ -65,7 +65,10 @@ impl Live<'_> {
             Ok(turn) => turn,
             Err(_) => {
                 self.seat.leave();
-                turn.await
+                tokio::select! {
+                    turn = turn => turn,
+                    () = self.stopped_after(VERY_LONG_WAIT) => return Err(Abandoned::RunStopped),
+                }
             }
         };
         loop {
@@ -80,6 +83,14 @@ impl Live<'_> {
                 return Ok(turn);
             }
             self.wait_for_calm().await?;
+        }
+    }
+
+    fn stopped_after(&self, wait: Duration) -> impl Future<Output = ()> + use<'_> {
+        let context = self.context;
+        async move {
+            sleep(wait).await;
+            context.drained().await;
         }
     }
 
