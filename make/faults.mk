@@ -2,9 +2,10 @@
 
 .PHONY: faults snapshots
 
-# The long form of the injected faults: 200 kills, 1,000 domains on one address.
+# The long form of the injected faults: 200 kills, 2,000 sites behind 20 Mbit/s, 400 behind a
+# resolver that takes 20 questions a second, and 1,000 on one address.
 faults:
-	WMRW_LONG=1 cargo test --locked --workspace --test faults
+	WMRW_LONG=1 cargo test --locked --workspace --test faults -- --show-output
 
 # Writes the scenarios' records and the list of flags anew. Read `git diff` afterwards: it shows what moved.
 snapshots:

@@ -4,6 +4,7 @@ import argparse
 import shutil
 from pathlib import Path
 
+import caution
 import pace
 import reading
 import wire
@@ -14,6 +15,8 @@ PARTS = {
     "robots": reading.robots,
     "build": reading.build,
     "pace": pace.bench,
+    "dead": caution.dead,
+    "link": caution.link,
     "scale": reading.scale,
     "start": pace.start_up,
 }
@@ -25,6 +28,7 @@ def main() -> None:
     for name in ("bin", "corpus", "scratch", "robotstxt"):
         parser.add_argument(f"--{name}", type=lambda path: Path(path).resolve(), required=True)
     parser.add_argument("--sites", type=int, default=20_000)
+    parser.add_argument("--baseline", type=Path, help="the folder with another release's fetcher")
     parser.add_argument("--reuse", action="store_true", help="keep an earlier run's archives")
     args = parser.parse_args()
     if unknown := set(args.parts) - set(PARTS):
@@ -34,8 +38,9 @@ def main() -> None:
     if not args.reuse:
         shutil.rmtree(args.scratch, ignore_errors=True)
     args.scratch.mkdir(parents=True, exist_ok=True)
+    setup = Setup(args.bin, args.corpus, args.scratch, args.robotstxt, args.sites, args.baseline)
     for part in args.parts or PARTS:
-        PARTS[part](Setup(args.bin, args.corpus, args.scratch, args.robotstxt, args.sites))
+        PARTS[part](setup)
 
 
 if __name__ == "__main__":

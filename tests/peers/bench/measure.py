@@ -25,6 +25,7 @@ class Setup:
     scratch: Path
     robotstxt: Path
     sites: int
+    baseline: Path | None
 
     def fetch(self, sample: Path, data: Path, *options: object) -> Command:
         words = ["run", sample, "--data-dir", data, "--contact", CONTACT]

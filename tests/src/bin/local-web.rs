@@ -73,10 +73,10 @@ struct Serve {
 
 fn main() -> ExitCode {
     let outcome = match Cli::parse() {
-        Cli::Demo(options) => serve(demo::sites(), &options),
-        Cli::Scan(options) => serve(scan::sites(), &options),
+        Cli::Demo(options) => serve(demo::sites(), None, &options),
+        Cli::Scan(options) => serve(scan::sites(), None, &options),
         Cli::Corpus { shape, serve: options } => {
-            corpus::sites(&shape).and_then(|sites| serve(sites, &options))
+            corpus::sites(&shape).and_then(|sites| serve(sites, shape.link_mbit, &options))
         }
         Cli::Sandbox { dir, command } => sandbox(&dir, &command),
         Cli::Check { data_dir } => check(&data_dir),
@@ -87,7 +87,7 @@ fn main() -> ExitCode {
     })
 }
 
-fn serve(sites: Sites, options: &Serve) -> Result<ExitCode> {
+fn serve(sites: Sites, link_mbit: Option<u64>, options: &Serve) -> Result<ExitCode> {
     let write = |name: &str, text: String| {
         let path = options.dir.join(name);
         fs::create_dir_all(&options.dir)
@@ -97,6 +97,7 @@ fn serve(sites: Sites, options: &Serve) -> Result<ExitCode> {
     write("sites.csv", sites.sample_csv())?;
     write("opt-out.txt", sites.opt_outs.join("\n") + "\n")?;
     let web = Web::unlogged(sites.hosts);
+    link_mbit.into_iter().for_each(|mbit| web.narrow_the_link(mbit * 1_000_000));
     let flags = web.flags().map(|(flag, value)| [flag.to_owned(), value]);
     let flags = flags.as_flattened();
 

@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use super::{Row, STRATA, Sites};
 use crate::web::Coding;
-use crate::{Address, Host, Reply};
+use crate::{Address, Dns, Host, Reply};
 
 /// The corpus's folders of policy files, and where a site serves each.
 const FILES: [(&str, &str); 14] = [
@@ -55,6 +55,32 @@ pub struct Shape {
     /// Turn Crawl-delay lines into unknown fields, so that only the gap sets the pace
     #[arg(long)]
     pub no_crawl_delay: bool,
+    /// Let four sites in five be dead in this way
+    #[arg(long, value_name = "HOW")]
+    pub mostly_dead: Option<Death>,
+    /// Make all that the sites send share a link of so many Mbit/s
+    #[arg(long, value_name = "N")]
+    pub link_mbit: Option<u64>,
+}
+
+/// How a site is dead, at its own name and at `www`.
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+pub enum Death {
+    NoSuchName,
+    ServerFailure,
+    Refusing,
+    Silent,
+}
+
+impl Death {
+    fn host(self, name: String) -> Host {
+        match self {
+            Self::NoSuchName => Host::new(name).dns(Dns::NoSuchName),
+            Self::ServerFailure => Host::new(name).dns(Dns::ServFail),
+            Self::Refusing => Host::new(name).at([Address::Refusing]),
+            Self::Silent => Host::new(name).at([Address::Silent]),
+        }
+    }
 }
 
 /// Builds the web: half of the sites redirect to `www`, 1 in 50 is dead, 1 in 15 is behind a
@@ -74,6 +100,10 @@ pub fn sites(shape: &Shape) -> Result<Sites> {
             rank,
             stratum: 1 + STRATA.iter().filter(|(_, last)| rank > *last).count(),
         });
+        if let Some(death) = shape.mostly_dead.filter(|_| n % 5 != 0) {
+            sites.hosts.extend([format!("www.{domain}"), domain].map(|name| death.host(name)));
+            continue;
+        }
         let address = match shape.sharing {
             Some(count) if !among(n, count) => Address::Numbered((n % SPREAD) as u16),
             _ => Address::Main,

@@ -32,6 +32,8 @@ pub enum Address {
     Guarded,
     /// `::1`, likewise.
     GuardedV6,
+    /// `::1`, where nothing answers an attempt to connect, as over IPv6 that is broken.
+    SilentV6,
 }
 
 impl Address {
@@ -46,7 +48,7 @@ impl Address {
             Self::Silent => [127, 2, 0, 4],
             Self::Portal => [127, 2, 0, 5],
             Self::Guarded => [127, 200, 0, 1],
-            Self::GuardedV6 => return Ipv6Addr::LOCALHOST.into(),
+            Self::GuardedV6 | Self::SilentV6 => return Ipv6Addr::LOCALHOST.into(),
         };
         Ipv4Addr::from(octets).into()
     }

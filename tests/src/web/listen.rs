@@ -49,7 +49,7 @@ impl Listeners {
                 (Address::Refusing, _)
                 | (Address::HttpOnly | Address::Portal, true)
                 | (Address::HttpsOnly, false) => self.refusing.push(socket),
-                (Address::Silent, _) => {
+                (Address::Silent | Address::SilentV6, _) => {
                     let listener = socket.listen(0)?;
                     let plug = plug(&listener);
                     tokio::spawn(async move {
