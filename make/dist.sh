@@ -21,7 +21,7 @@ for binary in fetcher analyzer; do
   completions "$binary" zsh "zsh/site-functions/_$binary"
   completions "$binary" fish "fish/vendor_completions.d/$binary.fish"
 done
-cp -R README.md docs LICENSE-APACHE LICENSE-MIT "$doc/"
+cp -R README.md CHANGELOG.md docs LICENSE-APACHE LICENSE-MIT "$doc/"
 python3 -B make/licenses.py notices >"$doc/THIRD-PARTY-NOTICES"
 
 cd "$out"
