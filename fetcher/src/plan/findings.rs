@@ -109,7 +109,10 @@ impl Findings {
     /// The scheme does not count: most hosts have one robots.txt, and many redirect between the two.
     fn rules_at(&self, url: &Url) -> Option<&HostRules> {
         let is_there = |known: &Url| host_of(known) == host_of(url) && known.port() == url.port();
-        self.hosts.iter().find(|host| is_there(&host.url))
+        // But one port that takes no connection says nothing of the other.
+        let holds =
+            |host: &HostRules| host.unconnected.is_none() || host.url.scheme() == url.scheme();
+        self.hosts.iter().find(|host| is_there(&host.url) && holds(host))
     }
 
     pub(super) fn policy_at(&self, url: &Url) -> Option<&Policy> {

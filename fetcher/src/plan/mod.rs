@@ -8,6 +8,7 @@ mod findings;
 mod ledger;
 mod place;
 mod policy;
+mod rate_limit;
 mod scan;
 mod stop;
 mod study;
@@ -24,6 +25,7 @@ pub(crate) use self::ask::{Answer, Ask, reachability};
 pub(crate) use self::conduct::Conduct;
 pub(crate) use self::earlier::{Earlier, EarlierResponse};
 pub(crate) use self::findings::{Access, Findings, MAX_HOSTS};
+pub(crate) use self::rate_limit::{retry_after, wait_asked_by};
 
 pub(crate) const ROBOTS_PATH: &str = "/robots.txt";
 

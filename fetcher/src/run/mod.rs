@@ -126,11 +126,8 @@ pub(crate) async fn run(
     let session = session::manifest::begin(&settings, &inputs, &workload, &salt, &resolver);
     manifest.sessions.push(session.clone());
     let writer = Writer::start(dir, settings.compression, manifest, standings.journal_length)?;
-    let watch = Arc::new(Watch::new(&settings, resolver, &tls, inputs.opt_outs.clone()));
-    for domain in &standings.answered {
-        watch.with(|health, _| health.vouching.offer(domain));
-    }
-    drop(standings);
+    let Standings { served, .. } = { standings };
+    let watch = Arc::new(Watch::new(&settings, resolver, &tls, inputs.opt_outs.clone(), served));
 
     let Inputs { sites, opt_outs, .. } = inputs;
     let limits = &settings.conduct.limits;

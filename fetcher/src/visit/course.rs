@@ -16,6 +16,8 @@ pub(super) struct Course {
     pub(super) hops: Vec<Hop>,
     /// The last hop's, unless that failed.
     pub(super) response: Option<Response>,
+    /// What had arrived of the last hop's, if that failed in the body.
+    pub(super) broken: Option<Response>,
     pub(super) retries: u32,
     pub(super) redirect_stop: Option<RedirectStop>,
     pub(super) not_followed: Option<Url>,

@@ -12,7 +12,6 @@ use wmrw_shared::visit::{
 
 use super::course::{Course, earlier};
 use super::log::Log;
-use super::rate_limit;
 use super::redirect::{self, Chain};
 use crate::plan::{
     self, Access, Ask, Bar, Conduct, EarlierResponse, MAX_HOSTS, ROBOTS_PATH, host_of,
@@ -188,7 +187,8 @@ impl<'a, S: Source> Follower<'a, S> {
             Sent::Done(hop, response) => {
                 self.retry_after = Duration::ZERO;
                 log.attempt(&hop);
-                course.response = response.filter(|_| hop.error.is_none());
+                (course.response, course.broken) =
+                    if hop.error.is_none() { (response, None) } else { (None, response) };
                 course.hops.push(hop);
                 return Ok(true);
             }
@@ -226,11 +226,11 @@ impl<'a, S: Source> Follower<'a, S> {
                 let target = redirect::target(url, response);
                 return self.redirect(target, ask, course, log);
             }
-            Some(_) => self.slow_down(may_retry, ask, course, log),
-            None => {
+            Some(_) => self.slow_down(may_retry, ask, course, log).unwrap_or(false),
+            None => self.slow_down(may_retry, ask, course, log).unwrap_or_else(|| {
                 let failure = course.hops.last().and_then(|hop| hop.error.as_ref());
                 may_retry && failure.is_some_and(|it| it.class != FailureClass::BlockedAddress)
-            }
+            }),
         };
         if let Some(hop) = course.hops.last_mut().filter(|_| retry) {
             hop.retried = true;
@@ -265,28 +265,29 @@ impl<'a, S: Source> Follower<'a, S> {
         course.redirect_stop.is_none()
     }
 
-    /// Takes in a response that may ask us to slow down, and says whether the request is repeated.
+    /// If the response asks us to slow down, even with a broken body, says whether it is retried.
     fn slow_down(
         &mut self,
         may_retry: bool,
         ask: &Ask,
         course: &mut Course,
         log: &mut Log<'_>,
-    ) -> bool {
-        let (Some(response), Some(hop)) = (&course.response, course.hops.last()) else {
-            return false;
-        };
-        let asked = rate_limit::retry_after(response, hop.started_at);
-        match response.status {
-            429 => {}
-            // At robots.txt it is a server error, after which nothing may be requested anyway.
-            503 if asked.is_some() && !ask.is_for_rules => {}
-            _ => return false,
+    ) -> Option<bool> {
+        let response = course.response.as_ref().or(course.broken.as_ref())?;
+        let sent_at = course.hops.last()?.started_at;
+        let wait = plan::wait_asked_by(response, sent_at)?;
+        if response.status == 503 && ask.is_for_rules {
+            // At robots.txt it is a server error and no rate limit, but we still wait.
+            if Some(wait) <= self.conduct.limits.max_retry_after {
+                self.retry_after = wait;
+            }
+            return None;
         }
         // A challenge does not pass with time. At robots.txt it leads to the refusal check.
         let is_challenge =
             plan::reachability(response, self.conduct) == Reachability::EdgeChallenge;
-        let wait = asked.or((!is_challenge).then_some(rate_limit::DEFAULT_WAIT));
+        let asked = plan::retry_after(response, sent_at);
+        let wait = if is_challenge { asked } else { Some(wait) };
         let is_too_long = wait > self.conduct.limits.max_retry_after;
         let is_too_often = log.rate_limit_episode() > 1 && !(is_challenge && ask.is_for_rules);
         if !is_too_long {
@@ -305,7 +306,7 @@ impl<'a, S: Source> Follower<'a, S> {
                 });
             }
         }
-        retried
+        Some(retried)
     }
 }
 

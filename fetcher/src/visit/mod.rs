@@ -4,7 +4,6 @@
 mod course;
 mod follow;
 mod log;
-mod rate_limit;
 mod redirect;
 #[cfg(test)]
 mod tests;

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use hickory_proto::op::{Edns, Message, ResponseCode};
 use hickory_proto::rr::rdata::NS;
@@ -114,7 +115,11 @@ fn answer(packet: &[u8], tcp: bool, state: &State) -> Option<Vec<u8>> {
     reply.metadata.recursion_desired = question.metadata.recursion_desired;
     reply.metadata.recursion_available = true;
     reply.add_query(query.clone());
+    static FAILS: AtomicBool = AtomicBool::new(false);
     match (behaviour, served) {
+        (Dns::Wavering, _) if FAILS.fetch_not(Ordering::Relaxed) => {
+            reply.metadata.response_code = ResponseCode::ServFail;
+        }
         (Dns::Silent, _) => return None,
         (Dns::ServFail, _) => reply.metadata.response_code = ResponseCode::ServFail,
         (Dns::TcpOnly, _) if !tcp => reply.metadata.truncation = true,
@@ -132,7 +137,9 @@ fn answer(packet: &[u8], tcp: bool, state: &State) -> Option<Vec<u8>> {
             reply.edns = question.edns.as_ref().map(|_| edns);
         }
         (Dns::Forged(ip), _) => add_address(&mut reply, ip),
-        (Dns::NoSuchName, _) | (_, None) => reply.metadata.response_code = ResponseCode::NXDomain,
+        (Dns::NoSuchName | Dns::Wavering, _) | (_, None) => {
+            reply.metadata.response_code = ResponseCode::NXDomain
+        }
         (_, Some(served)) => {
             served.host.addresses.iter().for_each(|address| add_address(&mut reply, address.ip()));
         }

@@ -90,6 +90,8 @@ pub enum Dns {
     Refused,
     /// That there is no such name.
     NoSuchName,
+    /// That there is no such name, and with SERVFAIL, by turns.
+    Wavering,
     /// With the root's servers, as one does that resolves nothing itself.
     Referral,
     /// That there is no such name, with this extended error.

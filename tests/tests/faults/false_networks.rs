@@ -248,3 +248,39 @@ fn a_firewall_that_spares_the_contact_page_pauses_a_run_whose_sites_had_answered
     running.wait().exited(0);
     assert_none_blamed(&product.build(), &names);
 }
+
+#[test]
+fn the_bad_certificates_that_are_left_for_a_later_run_are_no_proxy_unless_the_others_fail_too() {
+    let (names, product) = (names(14), Product::new());
+    let self_made = |name| brief(name).tls(Tls::Untrusted);
+    let web = Web::start(names[..2].iter().map(brief).chain(names[2..].iter().map(self_made)));
+    let run = product.fetch(&web, &names);
+    run.clone().flag("--limit", "2").ok();
+    names[..2].iter().for_each(|name| web.put(self_made(name)));
+    run.exits(1).says("proxy");
+    names[..2].iter().for_each(|name| web.put(brief(name)));
+    run.ok();
+    status(&product).expect(json!({"done": 14}));
+}
+
+#[test]
+fn a_name_that_is_denied_and_fails_by_turns_is_not_asked_for_ever() {
+    let (web, product) = (Web::start([brief("a.test").dns(Dns::Wavering)]), Product::new());
+    product.fetch(&web, ["a.test"]).ok();
+    product.build()["a.test"].expect(json!({"origin.candidates.0.outcome": "dns-error"}));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_voided_answer_that_asks_for_a_long_wait_is_not_asked_for_again() {
+    let (gate, product) = (Gate::closed(), Product::new());
+    let later = wmrw_tests::Reply::status(429).header("Retry-After", "3600").held(&gate);
+    let web = Web::start([Host::new("a.test").fallback(later).at([Address::HttpOnly])]);
+    let mut running = product.fetch(&web, ["a.test"]).spawn();
+    running.until("the site is in flight", |_| web.request_count() == 1);
+    web.set_resolver(Resolver::Every(Dns::NoSuchName));
+    gate.open();
+    running.wait().exited(1);
+    status(&product).expect(json!({"left": 1, "withheld": {"unsteady": 1}}));
+    assert_eq!(web.request_count(), 1);
+}

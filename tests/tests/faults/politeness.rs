@@ -88,3 +88,12 @@ fn sites_that_ask_us_to_wait_hold_neither_a_seat_nor_their_address() {
     run.spawn().until("the quick sites are done", |_| web.requests(&names[7]).len() == BRIEF_VISIT);
     assert!(slow.iter().all(|name| (1..=2).contains(&web.requests(name).len())));
 }
+
+#[test]
+fn a_site_that_waits_gets_its_address_back_though_no_new_site_may_start() {
+    let names = names(6);
+    let waiting = |name| Host::new(name).robots(format!("{BRIEF_ROBOTS}Crawl-delay: 0.7\n"));
+    let (web, product) = (Web::start(names.iter().map(waiting)), Product::new());
+    product.fetch(&web, &names).flag("--profile", "scan").flag("--sites-per-address", "1").ok();
+    crate::status(&product).expect(wmrw_tests::json!({"done": 6}));
+}

@@ -129,3 +129,26 @@ fn a_ledger_finishes_the_cut_visit_and_then_makes_this_runs() {
     );
     product.analyzer(&["archive", "check"]).ok().prints("sound: 2 visits");
 }
+
+#[test]
+fn a_ledger_makes_no_second_visit_to_a_site_that_has_just_asked_it_to_wait() {
+    let (web, product) = (Web::start([site(&Gate::closed())]), Product::new());
+    let pass = product.fetch(&web, [SITE]).flag("--profile", "ledger");
+    cut_off(&pass, &web);
+    web.put(Host::new(SITE).fallback(Reply::status(429).header("Retry-After", "3600")));
+    pass.ok();
+    assert_eq!(web.paths(SITE), ["/robots.txt", "/llms.txt", "/llms.txt"]);
+}
+
+#[test]
+fn a_ledgers_second_visit_waits_out_the_crawl_delay() {
+    let (gate, product) = (Gate::closed(), Product::new());
+    let web = Web::start([site(&gate).robots("User-agent: *\nCrawl-delay: 0.4\n")]);
+    let pass = product.fetch(&web, [SITE]).flag("--profile", "ledger");
+    cut_off(&pass, &web);
+    gate.open();
+    pass.ok();
+    let requests = web.requests(SITE);
+    assert_eq!(requests.len(), 5);
+    assert!(requests[3].at - requests[2].at >= std::time::Duration::from_millis(400));
+}

@@ -100,3 +100,35 @@ fn rules_under_a_transfer_coding_are_obeyed_and_reported() {
     let census = wmrw_tests::Call::analyzer(&["census"]).arg(&scenario.product.archive_files()[0]);
     census.ok().prints("full-disallow");
 }
+
+#[test]
+fn a_request_to_wait_counts_though_its_body_breaks_off() {
+    for status in [429, 503] {
+        let head =
+            format!("HTTP/1.1 {status} Later\r\nRetry-After: 3600\r\nContent-Length: 9\r\n\r\n");
+        visit([Host::new(SITE).robots("").fallback(Reply::raw(head).then_close())])
+            .expect(json!({"stop": "rate-limited-stop", "counts.wireRequests": 3}));
+    }
+}
+
+#[test]
+fn a_503_at_robots_txt_is_no_rate_limit_but_its_wait_is_kept() {
+    let later = Reply::status(503).header("Retry-After", "0.4");
+    let scenario = visit([Host::new(SITE).fallback(later)]);
+    scenario.expect(json!({"counts.wireRequests": 2, "counts.rateLimitEpisodes": 0}));
+    let requests = scenario.web.requests(SITE);
+    assert!(requests[1].at - requests[0].at >= std::time::Duration::from_millis(400));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_hosts_closed_port_says_nothing_of_its_other_port() {
+    let shop = Host::new("shop.a.test").at([wmrw_tests::Address::HttpsOnly]);
+    // The licence comes last in every order.
+    let apex =
+        Host::redirecting(SITE, "http://shop.a.test").robots("License: https://shop.a.test/l\n");
+    visit([apex, shop]).expect(json!({
+        "llms-txt.error.code": "ECONNREFUSED",
+        "rsl-license.status": 404,
+    }));
+}

@@ -13,9 +13,9 @@ use super::{Check, Proof, Watch};
 use crate::locked;
 use crate::source::live::{self, Family};
 
-/// Hosts that are asked at once for a witness over the other family of addresses.
-const FAMILY_HOSTS: usize = 8;
-const FAMILY_INTERVAL: Duration = Duration::from_secs(300);
+/// Sites that are asked at once for a particular kind of witness, and how often.
+const POLLED: usize = 8;
+const POLL_INTERVAL: Duration = Duration::from_secs(300);
 
 impl Watch {
     pub(super) async fn check(self: Arc<Self>, check: Check) {
@@ -96,21 +96,51 @@ impl Watch {
             return true;
         }
         let mut sought = self.family_sought.lock().await;
-        if sought.is_none_or(|at| self.now() > at + FAMILY_INTERVAL) {
-            let hosts: Vec<_> = self.with(|health, _| {
-                health.vouching.proven_hosts().take(FAMILY_HOSTS).map(String::from).collect()
+        if sought.is_none_or(|at| self.now() > at + POLL_INTERVAL) {
+            let hosts = self.with(|health, _| {
+                health.vouching.proven_hosts().take(POLLED).map(String::from).collect()
             });
-            let mut checks = JoinSet::new();
-            for host in hosts.into_iter().filter(|host| !self.opt_outs.covers(host)) {
-                let watch = self.clone();
-                checks.spawn(async move {
-                    let addresses = watch.addresses_of(&host, Some(family)).await?.ok()?;
-                    watch.shake_hands(&host, addresses).await.ok()
-                });
-            }
-            while !is_known() && checks.join_next().await.is_some() {}
+            self.any_shakes_hands(hosts, Some(family)).await;
             *sought = Some(self.now());
         }
         is_known()
+    }
+
+    /// Whether nearly all sites show an unknown issuer. What is left for a resume may be the sites
+    /// with bad certificates, so those of earlier sessions count too, if they still verify.
+    pub(crate) async fn proxy_intercepts(self: &Arc<Self>) -> bool {
+        let intercepts = |earlier| self.with(|health, _| health.meddling.proxy_intercepts(earlier));
+        if intercepts(0) == intercepts(self.served.count) {
+            return intercepts(0);
+        }
+        let mut polled = self.served_polled.lock().await;
+        if polled.is_none_or(|(at, _)| self.now() > at + POLL_INTERVAL) {
+            let domains = self.served.latest.iter().take(POLLED);
+            let hosts = domains.flat_map(|it| [it.clone(), format!("www.{it}")]).collect();
+            let verifies = self.any_shakes_hands(hosts, None).await;
+            *polled = Some((self.now(), verifies));
+        }
+        polled.is_none_or(|(_, verifies)| !verifies)
+    }
+
+    async fn any_shakes_hands(
+        self: &Arc<Self>,
+        hosts: Vec<String>,
+        family: Option<Family>,
+    ) -> bool {
+        let mut checks = JoinSet::new();
+        for host in hosts.into_iter().filter(|host| !self.opt_outs.covers(host)) {
+            let watch = self.clone();
+            checks.spawn(async move {
+                let addresses = watch.addresses_of(&host, family).await?.ok()?;
+                watch.shake_hands(&host, addresses).await.ok()
+            });
+        }
+        while let Some(check) = checks.join_next().await {
+            if matches!(check, Ok(Some(_))) {
+                return true;
+            }
+        }
+        false
     }
 }

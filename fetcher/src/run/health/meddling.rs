@@ -36,8 +36,9 @@ impl Meddling {
     }
 
     /// Whether nine sites in ten show an unknown issuer, as behind a proxy that opens TLS.
-    pub(crate) fn proxy_intercepts(&self) -> bool {
-        self.of_unknown_issuer.len() >= FEWEST_INTERCEPTED.max(9 * self.verified)
+    /// So many sites of `earlier` sessions count as verified.
+    pub(crate) fn proxy_intercepts(&self, earlier: usize) -> bool {
+        self.of_unknown_issuer.len() >= FEWEST_INTERCEPTED.max(9 * (self.verified + earlier))
     }
 }
 
@@ -55,8 +56,9 @@ mod tests {
 
         (0..10).for_each(|place| meddling.saw_unknown_issuer(place));
         meddling.saw_valid_certificate();
-        assert!(meddling.proxy_intercepts());
+        assert!(meddling.proxy_intercepts(0));
+        assert!(!meddling.proxy_intercepts(9));
         meddling.saw_valid_certificate();
-        assert!(!meddling.proxy_intercepts());
+        assert!(!meddling.proxy_intercepts(0));
     }
 }

@@ -38,6 +38,7 @@ impl Watch {
         family: Family,
         is_decisive: bool,
     ) -> (Found, Span) {
+        let mut denials = 0;
         loop {
             let place = self.questions.acquire().await;
             self.take_turn(1).await;
@@ -49,8 +50,14 @@ impl Watch {
                 Ok(found) => found,
                 Err(_) => asking.await,
             };
-            if is_decisive && found.as_ref().is_some_and(is_denial) {
-                found = self.confirm_denial(host, family).await;
+            if let Some(denial) = found.take_if(|found| is_decisive && is_denial(found)) {
+                denials += 1;
+                // A name may be denied and fail by turns for ever.
+                let again = self.confirm_denial(host, family).await;
+                found = again.and_then(|again| match is_answer(&again) {
+                    true => Some(again),
+                    false => (denials >= TRIES).then_some(denial),
+                });
             }
             tracing::debug!(host, ?family, ?found, "looked up");
             if let Some(found) = found {
@@ -85,7 +92,7 @@ impl Watch {
                 health.lookups.caught_a_false_denial(asked_at, now);
             }
             let is_sound = control.is_ok() && health.lookups.verdict(asked_at) == Verdict::Stands;
-            (again.is_ok() || (is_answer(&again) && is_sound)).then_some(again)
+            (again.is_ok() || is_sound).then_some(again)
         })
     }
 

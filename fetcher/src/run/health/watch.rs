@@ -13,6 +13,7 @@ use wmrw_shared::visit::Failure;
 use super::{At, Health, Outage, Proof, Wait};
 use crate::locked;
 use crate::run::politeness::LiveOptOuts;
+use crate::run::session::Served;
 use crate::run::settings::Settings;
 use crate::source::live::{self, Doubt, Guard, Resolver};
 
@@ -33,6 +34,9 @@ pub(crate) struct Watch {
     pub(super) families: Mutex<[bool; 2]>,
     /// When a witness over the other family was last sought.
     pub(super) family_sought: tokio::sync::Mutex<Option<At>>,
+    pub(super) served: Served,
+    /// When those were last asked for a witness, and whether one came.
+    pub(super) served_polled: tokio::sync::Mutex<Option<(At, bool)>>,
     pub(super) questions: Semaphore,
     pub(super) turns: tokio::sync::Mutex<()>,
     pub(super) resolver: Resolver,
@@ -49,9 +53,11 @@ impl Watch {
         resolver: Resolver,
         tls: &ClientConfig,
         opt_outs: Arc<LiveOptOuts>,
+        served: Served,
     ) -> Self {
         let limits = &settings.conduct.limits;
-        let health = Health::new(limits, settings.named_witnesses());
+        let mut health = Health::new(limits, settings.named_witnesses());
+        served.latest.iter().for_each(|domain| health.vouching.offer(domain));
         let mut tls = tls.clone();
         // A resumed session shows no certificate.
         tls.resumption = rustls::client::Resumption::disabled();
@@ -63,6 +69,8 @@ impl Watch {
             causes: Mutex::default(),
             families: Mutex::default(),
             family_sought: <_>::default(),
+            served,
+            served_polled: <_>::default(),
             questions: Semaphore::new(QUESTIONS_AT_ONCE),
             turns: <_>::default(),
             resolver,

@@ -30,6 +30,8 @@ pub(crate) struct Errand {
     pub(crate) look: Look,
     /// Whether its visit has begun, and goes on from its spool.
     pub(crate) is_spooled: bool,
+    /// The wait that is owed to the site, if a visit to it has only just ended.
+    pub(crate) rest: Option<Duration>,
     /// The failures of its first looks.
     pub(super) voided: Vec<Hop>,
     postponements: u8,
@@ -37,7 +39,8 @@ pub(crate) struct Errand {
 
 impl Errand {
     pub(super) fn new(place: u32, is_spooled: bool) -> Self {
-        Self { place, look: Look::First, is_spooled, voided: Vec::new(), postponements: 0 }
+        let voided = Vec::new();
+        Self { place, look: Look::First, is_spooled, rest: None, voided, postponements: 0 }
     }
 }
 
@@ -147,8 +150,8 @@ impl Agenda {
         has_a_chance
     }
 
-    /// Adds a new visit to a site.
-    pub(super) fn revisit(&mut self, place: u32) {
-        self.again.push_back(Errand::new(place, false));
+    /// Adds a new visit to a site, after a `rest`.
+    pub(super) fn revisit(&mut self, place: u32, rest: Duration) {
+        self.again.push_back(Errand { rest: Some(rest), ..Errand::new(place, false) });
     }
 }

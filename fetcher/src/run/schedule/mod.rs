@@ -145,11 +145,9 @@ impl<'a> Scheduler<'a> {
         self.seats.set_limit(context.watch.with(|health, _| health.load.window()));
         loop {
             let may_start = self.may_start();
-            // Once the run is stopping, new sites are let through only to free their addresses.
-            let takes_new = self.halt.is_some()
-                || (may_start
-                    && self.seats.have_admitted()
-                    && context.watch.with(|health, now| health.admits_a_site(now)));
+            let takes_new = may_start
+                && self.seats.have_a_vacancy()
+                && context.watch.with(|health, now| health.admits_a_site(now));
             if let Some((waiter, seat)) = self.seats.next(takes_new) {
                 self.seat(waiter, seat);
             } else if may_start
@@ -227,14 +225,16 @@ impl<'a> Scheduler<'a> {
         let Some((place, look)) = self.tasks.remove(&id) else { return };
         self.agenda.ended(look);
         match ending {
-            Ok(Ending::Recorded { status, stop, started_at }) => {
+            Ok(Ending::Recorded { status, stop, started_at, rest }) => {
                 self.started.remove(&place);
                 self.outcomes.add(status, stop);
                 // That visit was an earlier run's, and this run owes the site one of its own.
                 let interval = self.context.settings.conduct.limits.revisit_after;
-                if interval == Some(Duration::ZERO) && started_at < self.session.started_at {
+                let is_owed =
+                    interval == Some(Duration::ZERO) && started_at < self.session.started_at;
+                if let Some(rest) = rest.filter(|_| is_owed) {
                     self.sites_due += 1;
-                    self.agenda.revisit(place);
+                    self.agenda.revisit(place, rest);
                 }
             }
             Ok(Ending::Abandoned(errand, why)) => self.abandoned(errand, why),

@@ -1,12 +1,13 @@
 //! The places of the sites in flight. A site gives its seat up while it waits, or when too many
 //! have one, and then comes before any new site.
 
+use std::collections::VecDeque;
 use std::net::IpAddr;
 use std::sync::{Arc, Mutex};
 
 use tokio::sync::{Notify, oneshot};
 
-use super::admission::{Admission, Applicant, Line};
+use super::admission::{Admission, Applicant};
 use super::agenda::Errand;
 use crate::locked;
 use crate::source::live::Hosts;
@@ -28,8 +29,8 @@ struct State {
     taken: usize,
     limit: usize,
     admission: Admission<Waiter>,
-    /// Those that have their addresses, and lack only the seat.
-    admitted: Line<Waiter>,
+    /// Sites that come back, have their addresses, and lack only the seat.
+    admitted: VecDeque<Applicant<Waiter>>,
 }
 
 pub(crate) struct Seat {
@@ -42,7 +43,7 @@ pub(crate) struct Seat {
 impl Seats {
     pub(super) fn new(limit: usize, sites_per_address: usize) -> Arc<Self> {
         let admission = Admission::new(sites_per_address);
-        let state = State { taken: 0, limit, admission, admitted: Line::default() };
+        let state = State { taken: 0, limit, admission, admitted: VecDeque::new() };
         Arc::new(Self { state: Mutex::new(state), changed: Notify::new() })
     }
 
@@ -63,8 +64,8 @@ impl Seats {
         locked(&self.state).admission.has_waiting()
     }
 
-    pub(super) fn have_admitted(&self) -> bool {
-        !locked(&self.state).admitted.is_empty()
+    pub(super) fn have_a_vacancy(&self) -> bool {
+        locked(&self.state).admission.has_a_vacancy()
     }
 
     /// A seat for a site whose addresses are not known yet.
@@ -76,8 +77,11 @@ impl Seats {
     /// Seats the next site that waits. A new one only if it `takes_new`.
     pub(super) fn next(self: &Arc<Self>, takes_new: bool) -> Option<(Waiter, Seat)> {
         let mut state = locked(&self.state);
-        let is_wanted = state.taken < state.limit && (takes_new || state.admitted.has_urgent());
-        let Applicant { site, addresses, .. } = is_wanted.then(|| state.admitted.pop())??;
+        if state.taken >= state.limit {
+            return None;
+        }
+        let Applicant { site, addresses, .. } = (state.admitted.pop_front())
+            .or_else(|| takes_new.then(|| state.admission.fill_a_vacancy())?)?;
         state.taken += 1;
         Some((site, Seat { seats: self.clone(), addresses, is_held: true }))
     }
@@ -101,9 +105,8 @@ impl Seat {
         if std::mem::take(&mut self.is_held) {
             let mut state = locked(&self.seats.state);
             state.taken -= 1;
-            for applicant in state.admission.release(&self.addresses) {
-                state.admitted.push(applicant);
-            }
+            let admitted = state.admission.release(&self.addresses);
+            state.admitted.extend(admitted);
             self.seats.changed.notify_one();
         }
     }
@@ -125,7 +128,7 @@ impl Seat {
         {
             let mut state = locked(&self.seats.state);
             if let Some(admitted) = state.admission.apply(applicant) {
-                state.admitted.push(admitted);
+                state.admitted.push_back(admitted);
             }
         }
         self.seats.changed.notify_one();

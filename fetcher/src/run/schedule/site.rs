@@ -1,6 +1,7 @@
 //! One look at a site: the journal, the visit, the archive.
 
 use std::io;
+use std::time::Duration;
 
 use wmrw_shared::archive::{Spool, SpoolHead};
 use wmrw_shared::domain;
@@ -24,6 +25,8 @@ pub(super) enum Ending {
         status: Status,
         stop: Option<Stop>,
         started_at: Time,
+        /// The wait after which another visit is welcome, if one is.
+        rest: Option<Duration>,
     },
     Abandoned(Errand, Abandoned),
 }
@@ -95,6 +98,7 @@ pub(super) async fn collect(
     let observe = refusal_counter(context);
     let result = conduct_visit(&*planner, &mut source, &settings.conduct, visit, observe).await;
     let (was_reached, lacking) = (source.has_reached_the_site(), source.live.lacking());
+    let crawl_delay = source.live.crawl_delay();
     let (spool, passed_over) = source.finish();
     errand.is_spooled = was_reached;
     match (result, lacking) {
@@ -110,7 +114,8 @@ pub(super) async fn collect(
             }
             visit.voided.extend(passed_over);
             visit.finished_at = Time::now();
-            record(context, &visit, spool).await
+            let is_welcome = visit.stop.is_none() && visit.counts.rate_limit_episodes == 0;
+            record(context, &visit, spool, is_welcome.then_some(crawl_delay)).await
         }
         (Err(Abandoned::OptedOut), _) => record_bare(context, site, Status::Excluded, None).await,
         (Err(Abandoned::Write(error)), _) => Err(error.into()),
@@ -141,15 +146,20 @@ pub(super) async fn record_bare(
         Spool::remove(&context.dir, &site.domain)?;
     }
     let visit = Visit { error, ..new_visit(context, site, status) };
-    record(context, &visit, Spool::in_memory(context.settings.compression)).await
+    record(context, &visit, Spool::in_memory(context.settings.compression), None).await
 }
 
-async fn record(context: &Context, visit: &Visit, spool: Spool) -> Result<Ending, Unwritten> {
+async fn record(
+    context: &Context,
+    visit: &Visit,
+    spool: Spool,
+    rest: Option<Duration>,
+) -> Result<Ending, Unwritten> {
     context.store.append(spool.commit(visit)?).await?;
     let Visit { status, stop, started_at, counts, .. } = *visit;
     let requests = counts.wire_requests;
     tracing::info!(%status, stop = stop.map(|it| it.to_string()), requests, "archived");
-    Ok(Ending::Recorded { status, stop, started_at })
+    Ok(Ending::Recorded { status, stop, started_at, rest })
 }
 
 fn new_visit(context: &Context, site: &Site, status: Status) -> Visit {

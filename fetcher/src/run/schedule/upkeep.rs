@@ -117,7 +117,7 @@ impl Scheduler<'_> {
         let (ours, window) =
             self.context.watch.with(|it, now| (it.bottleneck(now), it.load.window()));
         let is_full = self.seats.are_full() || self.tasks.len() >= self.most_visits;
-        let has_more = self.agenda.has_new() || self.seats.have_admitted();
+        let has_more = self.agenda.has_new() || self.seats.have_a_vacancy();
         match ours {
             Bottleneck::Outage | Bottleneck::Resolver => ours,
             _ if has_more && !self.disk.has_room_for(self.tasks.len() + 1) => Bottleneck::Disk,

@@ -10,7 +10,7 @@ mod workload;
 
 pub(super) use self::outcomes::Outcomes;
 pub(super) use self::progress::{Console, Progress};
-pub(super) use self::standing::Standings;
+pub(super) use self::standing::{Served, Standings};
 pub(crate) use self::status::RunStatus;
 pub(super) use self::withheld::WithheldSites;
 pub(super) use self::workload::earlier_answers;

@@ -14,7 +14,7 @@ use wmrw_shared::visit::{Status, Stop};
 use crate::store::journal::{self, Event, Withheld};
 
 /// So many of the sites that answered last are named as witnesses.
-const ANSWERED_KEPT: usize = 24;
+const SERVED_KEPT: usize = 24;
 
 /// Times are milliseconds, and 0 is never, so that a million of these stay small.
 #[derive(Clone, Copy, Default)]
@@ -93,8 +93,15 @@ pub(crate) struct Standings {
     pub(crate) damage: Vec<Damage>,
     /// Domains whose spool a crash left after their visit had reached the archive.
     pub(crate) spent_spools: HashSet<String>,
-    /// The domains that served us last.
-    pub(crate) answered: VecDeque<String>,
+    pub(crate) served: Served,
+}
+
+/// The visits in the archive that went to their end.
+#[derive(Default)]
+pub(crate) struct Served {
+    pub(crate) count: usize,
+    /// The domains of the last few.
+    pub(crate) latest: VecDeque<String>,
 }
 
 impl Standings {
@@ -121,7 +128,7 @@ impl Standings {
         })?;
         let spools = Spool::list(dir)?.into_iter().map(|head| (head.domain, head.started_at));
         let mut spools: HashMap<_, _> = spools.collect();
-        let (mut spent_spools, mut answered) = (HashSet::new(), VecDeque::new());
+        let (mut spent_spools, mut served) = (HashSet::new(), Served::default());
         let damage = archive::for_each_entry(dir, |entry| {
             if spools.get(&entry.domain) == Some(&entry.started_at) {
                 spent_spools.extend(spools.remove_entry(&entry.domain).map(|(domain, _)| domain));
@@ -132,14 +139,15 @@ impl Standings {
                 sites[place].outcome = Some((entry.status, entry.stop));
             }
             if (entry.status, entry.stop) == (Status::Collected, None) {
-                answered.truncate(ANSWERED_KEPT - 1);
-                answered.push_front(entry.domain);
+                served.count += 1;
+                served.latest.truncate(SERVED_KEPT - 1);
+                served.latest.push_front(entry.domain);
             }
         })?;
         for place in spools.keys().filter_map(|domain| place_of(domain)) {
             sites[place].is_spooled = true;
         }
-        Ok(Self { sites, journal_length, damage, spent_spools, answered })
+        Ok(Self { sites, journal_length, damage, spent_spools, served })
     }
 }
 

@@ -84,7 +84,11 @@ impl Live<'_> {
         if self.witnesses_verdict(trial.span).await? == Verdict::Void {
             return Ok(Verdict::Void);
         }
-        self.look_for_meddling(&trial.hop, failure)?;
+        self.look_for_a_filter(&trial.hop, failure)?;
+        let is_suspect = failure.code == UNKNOWN_ISSUER && self.context.settings.certificate_alarm;
+        if is_suspect && watch.proxy_intercepts().await {
+            return Err(Abandoned::Withheld(Withheld::Intercepted));
+        }
         Ok(watch.with(|health, now| {
             let is_repeat = self.setbacks > 0;
             let is_load = doubt(failure) == Doubt::Load
@@ -102,8 +106,8 @@ impl Live<'_> {
         unless_stopped(self.context, verdict).await
     }
 
-    /// Ends the visit if a failure comes from a filter or a proxy that spares the witnesses, or may.
-    fn look_for_meddling(&self, hop: &Hop, failure: &Failure) -> Result<(), Abandoned> {
+    /// Ends the visit if a failure comes from a filter that spares the witnesses, or may.
+    fn look_for_a_filter(&self, hop: &Hop, failure: &Failure) -> Result<(), Abandoned> {
         let (place, look) = (self.errand.place, self.errand.look);
         self.context.watch.with(|health, _| {
             let meddling = &mut health.meddling;
@@ -118,11 +122,6 @@ impl Live<'_> {
                 if meddling.resolver_filters(self.context.selected) {
                     return Err(Abandoned::Withheld(Withheld::Filtered));
                 }
-            }
-            let is_suspect =
-                failure.code == UNKNOWN_ISSUER && self.context.settings.certificate_alarm;
-            if is_suspect && meddling.proxy_intercepts() {
-                return Err(Abandoned::Withheld(Withheld::Intercepted));
             }
             Ok(())
         })

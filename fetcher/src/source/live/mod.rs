@@ -17,6 +17,8 @@ mod stage;
 pub(crate) mod tls;
 mod waiting;
 
+use std::time::Duration;
+
 use tokio::time::Instant;
 use wmrw_shared::time::Time;
 use wmrw_shared::visit::{AddressFallback, Hop, Phase};
@@ -32,7 +34,7 @@ pub(crate) use self::routes::has_ipv6;
 pub(crate) use self::tls::shake_hands;
 use super::{Message, Sent, Source};
 use crate::millis;
-use crate::plan::host_of;
+use crate::plan::{host_of, wait_asked_by};
 use crate::run::{Context, Errand, Seat, Span, Verdict};
 use crate::store::journal::Withheld;
 
@@ -64,8 +66,12 @@ pub(crate) struct Live<'a> {
     /// The most recently used is last.
     connections: Vec<Connection>,
     last_hop_ended: Option<Instant>,
+    /// A wait before the next hop that the follower does not know of.
+    owed: Duration,
+    /// The `Crawl-delay` of the latest hop.
+    crawl_delay: Duration,
     /// The time of the site's quickest answer.
-    quickest: Option<std::time::Duration>,
+    quickest: Option<Duration>,
     has_reached_the_site: bool,
     /// What the present hop's voided attempts weigh.
     setbacks: u32,
@@ -88,7 +94,9 @@ impl<'a> Live<'a> {
             seat,
             connections: Vec::new(),
             // A request may have been in flight until a moment ago.
-            last_hop_ended: errand.is_spooled.then(Instant::now),
+            last_hop_ended: (errand.is_spooled || errand.rest.is_some()).then(Instant::now),
+            owed: errand.rest.unwrap_or_default(),
+            crawl_delay: Duration::ZERO,
             quickest: None,
             has_reached_the_site: errand.is_spooled,
             setbacks: 0,
@@ -99,6 +107,10 @@ impl<'a> Live<'a> {
     /// Why a site that could not be connected to may be alive all the same.
     pub(crate) fn lacking(&self) -> Option<Withheld> {
         self.lacking
+    }
+
+    pub(crate) fn crawl_delay(&self) -> Duration {
+        self.crawl_delay
     }
 
     async fn try_addresses(&mut self, message: &Message<'_>) -> Result<Sent, Abandoned> {
@@ -115,8 +127,7 @@ impl<'a> Live<'a> {
                 return Ok(Sent::OptedOut);
             };
             if self.judge(&trial, is_https).await? == Verdict::Void {
-                // What came may not be the site's, so it is not archived as the site's.
-                return Ok(Sent::Voided(Hop { wire: None, ..trial.hop }));
+                return self.void(trial);
             }
             let Trial { hop, response, .. } = trial;
             let Some(failure) = hop.error.as_ref().filter(|it| it.phase == Phase::Connect) else {
@@ -138,6 +149,16 @@ impl<'a> Live<'a> {
             Some(last) => Ok(Sent::Done(after(failed, last), None)),
             None => Err(Abandoned::Withheld(self.lacking.unwrap_or(Withheld::NoIpv6))),
         }
+    }
+
+    /// What came may not be the site's, so it is not archived. It may be, so a wait in it is kept.
+    fn void(&mut self, Trial { hop, response, .. }: Trial) -> Result<Sent, Abandoned> {
+        let wait = response.and_then(|response| wait_asked_by(&response, hop.started_at));
+        if wait > self.context.settings.conduct.limits.max_retry_after {
+            return Err(Abandoned::Withheld(Withheld::Unsteady));
+        }
+        self.owed = wait.unwrap_or_default();
+        Ok(Sent::Voided(Hop { wire: None, ..hop }))
     }
 
     async fn unresolved(

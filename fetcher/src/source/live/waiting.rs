@@ -1,5 +1,6 @@
 //! All that a hop waits for. A site that waits long gives up its seat meanwhile.
 
+use std::mem::take;
 use std::net::IpAddr;
 use std::pin::pin;
 use std::time::Duration;
@@ -26,7 +27,8 @@ impl Live<'_> {
         &mut self,
         message: &Message<'_>,
     ) -> Result<(), Abandoned> {
-        let asked = message.crawl_delay.max(message.retry_after);
+        self.crawl_delay = message.crawl_delay;
+        let asked = message.crawl_delay.max(message.retry_after).max(take(&mut self.owed));
         let Some(until) = self.last_hop_ended.map(|ended| ended + asked) else { return Ok(()) };
         let wait = until.saturating_duration_since(Instant::now());
         if wait > VERY_LONG_WAIT {

@@ -6,13 +6,22 @@ use wmrw_shared::response::Response;
 use wmrw_shared::time::Time;
 
 /// The wait after a 429 that names none.
-pub(super) const DEFAULT_WAIT: Duration = Duration::from_secs(5);
+const DEFAULT_WAIT: Duration = Duration::from_secs(5);
 
 /// Beyond this a number is no longer exact in every reader of JSON.
 const MAX_SECONDS: f64 = 1e12;
 
+/// The wait that a response asks for, if it is a 429 or a 503 with a `Retry-After`.
+pub(crate) fn wait_asked_by(response: &Response, now: Time) -> Option<Duration> {
+    match response.status {
+        429 => Some(retry_after(response, now).unwrap_or(DEFAULT_WAIT)),
+        503 => retry_after(response, now),
+        _ => None,
+    }
+}
+
 /// The `Retry-After` of a response that was requested at `now`, if it is usable.
-pub(super) fn retry_after(response: &Response, now: Time) -> Option<Duration> {
+pub(crate) fn retry_after(response: &Response, now: Time) -> Option<Duration> {
     let value = response.headers.first("retry-after")?;
     let value = value.trim();
     if value.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') {
