@@ -21,14 +21,13 @@ pub(crate) fn hop_of<'a>(
     if visit.requests.is_empty() {
         bail!("{domain} has no responses: its status is {}", visit.status);
     }
-    let all = || visit.requests.iter().chain(&visit.consulted);
-    let request = all().find(|request| request.id == probe).with_context(|| {
-        let mut ids: Vec<_> = all().map(|request| request.id.as_str()).collect();
+    let request = visit.all_requests().find(|request| request.id == probe).with_context(|| {
+        let mut ids: Vec<_> = visit.all_requests().map(|request| request.id.as_str()).collect();
         ids.sort_unstable();
         ids.dedup();
         format!("there is no probe {probe:?}; the probes are {}", printable(&ids.join(", ")))
     })?;
-    let requests = all().filter(|request| request.id == probe);
+    let requests = visit.all_requests().filter(|request| request.id == probe);
     let hops: Vec<_> = requests.filter_map(Request::fetch).flat_map(|fetch| &fetch.hops).collect();
     if let Some(reason) = request.not_fetched().filter(|_| hops.is_empty()) {
         bail!("{probe} was not sent to {domain}: {reason}");

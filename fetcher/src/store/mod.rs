@@ -39,15 +39,15 @@ enum Order {
 pub(crate) struct Store(Sender<Order>);
 
 impl Store {
-    /// Returns once the line is durable.
-    pub(crate) async fn journal(&self, event: Event, domain: &str) -> Result<(), Failed> {
-        self.order(|done| Order::Journal(Line::new(event, domain, None), done)).await
+    /// Returns once the site's start is durable in the journal.
+    pub(crate) async fn start(&self, domain: &str) -> Result<(), Failed> {
+        self.order(|done| Order::Journal(Line::new(Event::Start, domain, None), done)).await
     }
 
-    /// Adds a line that nothing waits for.
-    pub(crate) fn note(&self, event: Event, domain: &str, withheld: Option<Withheld>) {
-        let _ =
-            self.0.send(Order::Journal(Line::new(event, domain, withheld), oneshot::channel().0));
+    /// Takes the site's start back. Nothing waits for that line.
+    pub(crate) fn withdraw(&self, domain: &str, withheld: Option<Withheld>) {
+        let line = Line::new(Event::Withdraw, domain, withheld);
+        let _ = self.0.send(Order::Journal(line, oneshot::channel().0));
     }
 
     /// Returns once the site is written, so that finished sites cannot pile up in memory.

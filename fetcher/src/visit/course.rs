@@ -2,7 +2,7 @@
 
 use url::Url;
 use wmrw_shared::response::Response;
-use wmrw_shared::visit::{Fetch, Hop, NotFetchedReason, Phase, RateLimit, Readings, RedirectStop};
+use wmrw_shared::visit::{Fetch, Hop, NotFetchedReason, RateLimit, Readings, RedirectStop};
 
 use super::redirect;
 use crate::plan::{Answer, Ask, Bar, EarlierResponse};
@@ -65,8 +65,7 @@ impl Course {
         };
         let confirmed = earlier(ask, final_url).filter(|_| last.status == Some(304));
         let until_last = last.started_at.timestamp().duration_since(first.started_at.timestamp());
-        let is_unconnected = last.error.as_ref().is_some_and(|it| it.phase < Phase::Headers);
-        let unconnected = is_unconnected.then(|| last.clone());
+        let unconnected = (!last.has_reached_the_site()).then(|| last.clone());
         let fetch = Fetch {
             seq: 0,
             started_at: first.started_at,

@@ -7,7 +7,7 @@ use wmrw_shared::domain;
 use wmrw_shared::response::Headers;
 use wmrw_shared::visit::{
     Candidate, CandidateOutcome, CandidateReason, FailureClass, Identity, Method, NotFetchedReason,
-    Phase, RateLimit, Reachability, RedirectStop,
+    RateLimit, Reachability, RedirectStop,
 };
 
 use super::course::{Course, earlier};
@@ -121,8 +121,8 @@ impl<'a, S: Source> Follower<'a, S> {
                     return Ok(());
                 }
             }
-            let failure = course.hops.last().and_then(|hop| hop.error.as_ref());
-            let failure = failure.filter(|failure| failure.phase < Phase::Headers);
+            let unconnected = course.hops.last().filter(|hop| !hop.has_reached_the_site());
+            let failure = unconnected.and_then(|hop| hop.error.as_ref());
             log.candidate(Candidate {
                 origin,
                 reason,

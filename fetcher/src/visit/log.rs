@@ -9,7 +9,7 @@ use wmrw_shared::visit::{
 use crate::plan::{Answer, Ask, Bar, Conduct, Findings};
 
 /// A bad spell voids the same hop again and again, and the first few show it well enough.
-pub(crate) const MAX_VOIDED: usize = 50;
+const MAX_VOIDED: usize = 50;
 
 pub(super) struct Log<'a> {
     visit: Visit,

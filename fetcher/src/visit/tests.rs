@@ -195,9 +195,10 @@ fn a_redirect_into_a_disallowed_path_is_not_sent() {
 fn in_every_profile_a_hosts_robots_txt_comes_before_anything_else_there() {
     for profile in [Profile::Study, Profile::Ledger, Profile::Scan] {
         check(profile, |visit, _| {
-            let requests = || visit.requests.iter().chain(&visit.consulted);
             let urls = |for_rules: bool| {
-                let wanted = requests().filter(move |it| it.id.contains("robots-txt") == for_rules);
+                let wanted = visit
+                    .all_requests()
+                    .filter(move |it| it.id.contains("robots-txt") == for_rules);
                 let hops = wanted.filter_map(|it| it.fetch()).flat_map(|fetch| &fetch.hops);
                 hops.map(|hop| Url::parse(&hop.url).unwrap())
             };

@@ -52,8 +52,7 @@ impl ArchivedSite {
 
     /// Whether every response that the mark speaks of is there.
     fn is_complete(&self) -> bool {
-        let fetches =
-            self.visit.requests.iter().chain(&self.visit.consulted).filter_map(|it| it.fetch());
+        let fetches = self.visit.all_requests().filter_map(|it| it.fetch());
         let mut hops = fetches.flat_map(|fetch| &fetch.hops);
         self.visit.purged || hops.all(|hop| hop.wire.is_none() || self.response(hop).is_some())
     }

@@ -120,6 +120,11 @@ impl Visit {
     pub fn request(&self, id: &str) -> Option<&Request> {
         self.requests.iter().find(|request| request.id == id)
     }
+
+    /// The probes, and then each robots.txt that was consulted.
+    pub fn all_requests(&self) -> impl Iterator<Item = &Request> {
+        self.requests.iter().chain(&self.consulted)
+    }
 }
 
 /// Whether a site was processed.

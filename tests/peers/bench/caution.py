@@ -3,7 +3,7 @@
 import shutil
 from dataclasses import replace
 
-from measure import Setup, corpus_web, records, report, run
+from measure import Setup, corpus_web, has_timed_out, records, report, run
 
 SITES = 2000
 LINK_MBIT = 20
@@ -34,8 +34,7 @@ def link(setup: Setup) -> None:
     used, timed_out = 0, 0
     for record in records(data):
         used += sum(entry.get("body", {}).get("wireBytes", 0) for entry in record["requests"])
-        hops = (hop for entry in record["requests"] for hop in entry.get("hops", []))
-        timed_out += any(hop["error"] and hop["error"]["class"] == "timeout" for hop in hops)
+        timed_out += has_timed_out(record)
     share = 8 * used / (LINK_MBIT * 1e6 * cost.wall)
     report("narrow link: share taken by recorded bodies", share, ">= 0.5", f"{cost.wall:.0f} s")
     report("narrow link: false time-outs", timed_out, "<= 0")

@@ -107,5 +107,10 @@ def records(data: Path) -> Iterator[dict[str, Any]]:
             yield from map(json.loads, lines)
 
 
+def has_timed_out(record: dict[str, Any]) -> bool:
+    hops = (hop for entry in record["requests"] for hop in entry.get("hops", []))
+    return any(hop["error"] and hop["error"]["class"] == "timeout" for hop in hops)
+
+
 def warcs(data: Path) -> list[Path]:
     return sorted((data / "archive").glob("*.warc.*"))

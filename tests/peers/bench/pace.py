@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from measure import Setup, corpus_web, records, report, run, warcs
+from measure import Setup, corpus_web, has_timed_out, records, report, run, warcs
 
 AT_ONCE = 2000
 GAP = 1.0
@@ -36,8 +36,7 @@ def bench(setup: Setup) -> None:
     for record in records(data):
         start, end = seconds(record["startedAt"]), seconds(record["finishedAt"])
         visits.append((start, end, least_duration(record)))
-        hops = (hop for entry in record["requests"] for hop in entry.get("hops", []))
-        timed_out += any(hop["error"] and hop["error"]["class"] == "timeout" for hop in hops)
+        timed_out += has_timed_out(record)
     # The queue is full from the first start until only sites behind the capped address are left.
     starts = sorted(start for start, _, _ in visits)
     begin, finish = starts[0], starts[-301]

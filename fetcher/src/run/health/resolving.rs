@@ -1,6 +1,5 @@
 //! Looks names up at the resolver's pace, and repeats a question until its failure is the name's.
 
-use std::net::IpAddr;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,19 +10,11 @@ use wmrw_shared::visit::Failure;
 
 use super::{Span, Verdict, Watch};
 use crate::locked;
-use crate::source::live::{self, Doubt, Family};
+use crate::source::live::{self, Doubt, Family, Found, is_answer};
 
 const TRIES: usize = 3;
 /// A question that is this old no longer fills the resolver's socket buffer.
 const BUFFERED: Duration = Duration::from_secs(1);
-
-type Found = Result<Vec<IpAddr>, Failure>;
-
-/// Whether the resolver has spoken for the name, be it to say that there is none.
-fn is_answer(found: &Found) -> bool {
-    let doubt = found.as_ref().err().map(live::doubt);
-    !matches!(doubt, Some(Doubt::Resolver | Doubt::Exhaustion))
-}
 
 fn is_denial(found: &Found) -> bool {
     found.as_ref().is_err_and(live::is_no_such_name)

@@ -38,7 +38,7 @@ use super::session::{Outcomes, Progress, WithheldSites};
 use super::{Context, Halt};
 use crate::source::live::{Abandoned, Hosts};
 use crate::store::Writer;
-use crate::store::journal::{Event, Withheld};
+use crate::store::journal::Withheld;
 
 const TICK: Duration = Duration::from_millis(50);
 
@@ -129,11 +129,7 @@ impl<'a> Scheduler<'a> {
         self.scouts.shutdown().await;
         self.visits.shutdown().await;
         for (&place, _) in self.set_aside.iter().filter(|&(_, &was_reached)| !was_reached) {
-            self.context.store.note(
-                Event::Withdraw,
-                &self.context.sites[place as usize].domain,
-                None,
-            );
+            self.context.store.withdraw(&self.context.sites[place as usize].domain, None);
         }
         self.update_session();
         self.session.bottleneck = None;
@@ -262,7 +258,7 @@ impl<'a> Scheduler<'a> {
         self.set_aside.remove(&place);
         self.started.remove(&place);
         self.withheld.add(withheld);
-        context.store.note(Event::Withdraw, domain, Some(withheld));
+        context.store.withdraw(domain, Some(withheld));
     }
 
     /// A defect costs its site only.

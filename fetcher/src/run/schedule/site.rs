@@ -15,7 +15,6 @@ use crate::run::Context;
 use crate::run::politeness::was_refused;
 use crate::source::live::{Abandoned, Hosts, Live};
 use crate::source::spooled::Spooled;
-use crate::store::journal::Event;
 use crate::visit::conduct_visit;
 use crate::{locked, plan, store};
 
@@ -68,7 +67,7 @@ pub(super) async fn collect(
         return record_bare(context, site, status, None).await;
     }
     if !is_journalled {
-        store.journal(Event::Start, &site.domain).await?;
+        store.start(&site.domain).await?;
     }
     #[cfg(debug_assertions)]
     assert!(

@@ -29,7 +29,13 @@ const EXTENDED_ERROR: EdnsCode = EdnsCode::Unknown(15);
 const FILTERING: std::ops::RangeInclusive<u16> = 15..=17;
 const SERVER_FAILURE: &str = "ESERVFAIL";
 
-type Found = Result<Vec<IpAddr>, Failure>;
+pub(crate) type Found = Result<Vec<IpAddr>, Failure>;
+
+/// Whether the resolver has spoken for the name, be it to say that there is none.
+pub(crate) fn is_answer(found: &Found) -> bool {
+    let doubt = found.as_ref().err().map(failure::doubt);
+    !matches!(doubt, Some(Doubt::Resolver | Doubt::Exhaustion))
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Family {
@@ -117,19 +123,12 @@ impl Servers {
             open.spawn(async move { (place, Question::outcome(question).await) });
             let until = if turn < count { Instant::now() + stagger } else { deadline };
             while let Ok(Some(Ok((place, found)))) = timeout_at(until, open.join_next()).await {
-                match found {
-                    Err(new)
-                        if matches!(failure::doubt(&new), Doubt::Resolver | Doubt::Exhaustion) =>
-                    {
-                        // SERVFAIL may be about the name. The others are about a server.
-                        failure =
-                            failure.filter(|it: &Failure| it.code == SERVER_FAILURE).or(Some(new));
-                    }
-                    answer => {
-                        self.preferred.store(place, Ordering::Relaxed);
-                        return answer;
-                    }
+                if is_answer(&found) {
+                    self.preferred.store(place, Ordering::Relaxed);
+                    return found;
                 }
+                // SERVFAIL may be about the name. The others are about a server.
+                failure = failure.filter(|it: &Failure| it.code == SERVER_FAILURE).or(found.err());
             }
         }
         let is_telling = |failure: &Failure| open.is_empty() || failure.code == SERVER_FAILURE;

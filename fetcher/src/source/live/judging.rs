@@ -78,7 +78,7 @@ impl Live<'_> {
         if failure.code == UNKNOWN_ISSUER {
             watch.with(|health, _| health.meddling.saw_unknown_issuer(self.errand.place));
         }
-        if self.errand.look == Look::First && !self.has_reached_the_site {
+        if self.is_on_first_look() {
             return Err(Abandoned::FirstLook(Box::new(trial.hop.clone()), trial.span));
         }
         if self.witnesses_verdict(trial.span).await? == Verdict::Void {
@@ -108,23 +108,22 @@ impl Live<'_> {
 
     /// Ends the visit if a failure comes from a filter that spares the witnesses, or may.
     fn look_for_a_filter(&self, hop: &Hop, failure: &Failure) -> Result<(), Abandoned> {
-        let (place, look) = (self.errand.place, self.errand.look);
-        self.context.watch.with(|health, _| {
-            let meddling = &mut health.meddling;
-            if doubt(failure) == Doubt::Filter {
-                return Err(Abandoned::Withheld(Withheld::Filtered));
-            }
-            if hop.remote_ip.is_some_and(|ip| ip.is_unspecified()) {
-                meddling.saw_null_address(place);
-                if look != Look::Last {
-                    return Err(Abandoned::NullAddress);
-                }
-                if meddling.resolver_filters(self.context.selected) {
-                    return Err(Abandoned::Withheld(Withheld::Filtered));
-                }
-            }
-            Ok(())
-        })
+        let filtered = Err(Abandoned::Withheld(Withheld::Filtered));
+        if doubt(failure) == Doubt::Filter {
+            return filtered;
+        }
+        if !hop.remote_ip.is_some_and(|ip| ip.is_unspecified()) {
+            return Ok(());
+        }
+        let are_many = self.context.watch.with(|health, _| {
+            health.meddling.saw_null_address(self.errand.place);
+            health.meddling.resolver_filters(self.context.selected)
+        });
+        match self.errand.look {
+            Look::Last if are_many => filtered,
+            Look::Last => Ok(()),
+            Look::First | Look::Second => Err(Abandoned::NullAddress),
+        }
     }
 
     /// What we lack, if a failure to connect to `ip` says nothing of the site. The witnesses that

@@ -24,7 +24,7 @@ use wmrw_shared::time::Time;
 use wmrw_shared::visit::{AddressFallback, Hop, Phase};
 
 use self::connection::Connection;
-pub(crate) use self::dns::{Family, Resolver};
+pub(crate) use self::dns::{Family, Found, Resolver, is_answer};
 pub(crate) use self::failure::{Doubt, blocked, doubt, has_no_address, is_no_such_name, silence};
 pub(crate) use self::guard::{Guard, PortMapping};
 use self::hosts::Unresolved;
@@ -35,7 +35,7 @@ pub(crate) use self::tls::shake_hands;
 use super::{Message, Sent, Source};
 use crate::millis;
 use crate::plan::{host_of, wait_asked_by};
-use crate::run::{Context, Errand, Seat, Span, Verdict};
+use crate::run::{Context, Errand, Look, Seat, Span, Verdict};
 use crate::store::journal::Withheld;
 
 /// Why a visit ends without a result.
@@ -111,6 +111,11 @@ impl<'a> Live<'a> {
 
     pub(crate) fn crawl_delay(&self) -> Duration {
         self.crawl_delay
+    }
+
+    /// Whether a failure now would only end the first look.
+    fn is_on_first_look(&self) -> bool {
+        self.errand.look == Look::First && !self.has_reached_the_site
     }
 
     async fn try_addresses(&mut self, message: &Message<'_>) -> Result<Sent, Abandoned> {

@@ -11,7 +11,7 @@ use wmrw_shared::manifest::Bottleneck;
 use super::hosts::Host;
 use super::{Abandoned, Live, unless_stopped};
 use crate::plan::host_of;
-use crate::run::{Health, Look, Span, Turn};
+use crate::run::{Health, Span, Turn};
 use crate::source::Message;
 
 /// A wait that is this much longer than the gap is spent without a seat.
@@ -78,8 +78,7 @@ impl Live<'_> {
             let is_ready = watch.with(|health, now| {
                 // A first look brings its own witness, and costs the site nothing if it fails.
                 let is_fresh = lookup.is_some_and(|lookup| now < lookup.ended + FRESH_LOOKUP);
-                let is_first = self.errand.look == Look::First && !self.has_reached_the_site;
-                (is_https && is_first && is_fresh) || health.vouching.is_vouched(now)
+                (is_https && self.is_on_first_look() && is_fresh) || health.vouching.is_vouched(now)
             });
             if is_ready {
                 return Ok(turn);
