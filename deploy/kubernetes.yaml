@@ -16,6 +16,14 @@ spec:
       - action: Ignore
         onPodConditions:
           - type: DisruptionTarget
+            status: "True"
+      # 75 means "run me again": the shard was drained, or an earlier pod still holds its lock.
+      # That pod may drain for longer than five retries take, so these are not counted.
+      - action: Ignore
+        onExitCodes:
+          operator: In
+          values: [75]
+      # 2 is a wrong call or unusable input, which no retry mends.
       - action: FailJob
         onExitCodes:
           operator: In

@@ -14,7 +14,7 @@
 //! - `records` is a directory of them, and `build` writes it.
 //! - `diff` and `compare` read two such directories. `study` joins one to its sample, for `report`
 //!   and `export`.
-//! - `census`, `evidence`, `ledger` and `scorecard` read WARC files, and need no build.
+//! - `census`, `evidence`, `ledger`, `scorecard` and `replay` read WARC files, and need no build.
 //! - `schema` describes the stored formats, `library` is what other programs call, and `cli` holds
 //!   the commands.
 //!
@@ -42,6 +42,7 @@ mod profile;
 mod reading;
 mod record;
 mod records;
+mod replay;
 mod report;
 mod robots;
 mod schema;

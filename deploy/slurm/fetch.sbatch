@@ -11,6 +11,8 @@ set -u
 sample=$1
 data=$2/shards/$SLURM_ARRAY_TASK_ID
 shard=$SLURM_ARRAY_TASK_ID/$3
+more=()
+[[ ! -e $2/opt-out.txt ]] || more=(--opt-out "$2/opt-out.txt")
 shift 3
 
 sites_done() {
@@ -18,7 +20,7 @@ sites_done() {
 }
 before=$(sites_done)
 
-fetcher run "$sample" --data-dir "$data" --shard "$shard" --fail-if-stopped "$@" &
+fetcher run "$sample" --data-dir "$data" --shard "$shard" --fail-if-stopped "${more[@]}" "$@" &
 fetcher=$!
 # The warning, 15 minutes before the time limit, becomes the one signal that drains the fetcher.
 warned=

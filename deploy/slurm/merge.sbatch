@@ -6,7 +6,7 @@
 #SBATCH --cpus-per-task=2
 set -eu
 
-if [[ ! -e $1/data/run-manifest.json ]]; then
-  fetcher merge "$1"/shards/* --data-dir "$1/data"
-fi
+more=()
+[[ ! -e $1/opt-out.txt ]] || more=(--opt-out "$1/opt-out.txt")
+fetcher merge "$1"/shards/* --data-dir "$1/data" "${more[@]}"
 analyzer build --data-dir "$1/data" --threads "$SLURM_CPUS_PER_TASK"

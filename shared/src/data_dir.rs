@@ -1,8 +1,11 @@
-//! The layout of a data directory, and its lock.
+//! The layout of a data directory, and its locks.
 
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
+
+use crate::derived::Kind;
+use crate::files;
 
 /// One collection's directory. Naming a path creates nothing.
 #[derive(Clone, Debug)]
@@ -12,6 +15,14 @@ pub struct DataDir(PathBuf);
 #[derive(Debug)]
 pub struct Lock {
     _file: File,
+}
+
+/// Keeps an opt-out and the commands that write from the archive apart, until it is dropped.
+///
+/// Where the file system has no such locks, it does nothing.
+#[derive(Debug)]
+pub struct Hold {
+    _directory: Option<File>,
 }
 
 /// Why a data directory cannot be written.
@@ -40,7 +51,9 @@ impl DataDir {
     pub fn lock(&self) -> Result<Lock, LockError> {
         let unwritable = |error| LockError::Unwritable(self.0.clone(), error);
         fs::create_dir_all(&self.0).map_err(unwritable)?;
-        let file = File::create(self.lock_file()).map_err(unwritable)?;
+        let file = File::options().append(true).create(true).open(self.lock_file());
+        let file = file.map_err(unwritable)?;
+        self.make_private();
         // `is_locked` holds the lock for a moment, which must not turn a fetcher away.
         for _ in 0..10 {
             match file.try_lock() {
@@ -58,6 +71,39 @@ impl DataDir {
     pub fn is_locked(&self) -> bool {
         File::open(self.lock_file())
             .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    /// For a command that writes what it read of sites. An opt-out waits for it, and then finds it.
+    pub fn hold_for_deriving(&self) -> Hold {
+        self.make_private();
+        Hold { _directory: File::open(&self.0).ok().filter(|it| it.lock_shared().is_ok()) }
+    }
+
+    /// Waits for the commands that [hold](Self::hold_for_deriving) the directory, after `on_wait`.
+    pub fn hold_for_erasing(&self, on_wait: impl FnOnce()) -> Hold {
+        let directory = File::open(&self.0).ok();
+        if let Some(directory) = &directory
+            && matches!(directory.try_lock(), Err(TryLockError::WouldBlock))
+        {
+            on_wait();
+            let _ = directory.lock();
+        }
+        Hold { _directory: directory }
+    }
+
+    /// Closes what holds bodies, which a copy or release 1.0.0 may have left open to every user.
+    fn make_private(&self) {
+        if !self.manifest().exists() {
+            return;
+        }
+        let inside =
+            files::names(&self.0).unwrap_or_default().into_iter().map(|it| self.0.join(it));
+        let records = inside.filter(|folder| Kind::Build.is_at(&folder.join("build.json")));
+        let ledger =
+            self.ledger().exists().then(|| [self.ledger(), self.artifacts(), self.proofs()]);
+        let evidence =
+            [self.archive(), self.draws()].into_iter().chain(ledger.into_iter().flatten());
+        evidence.chain(records).for_each(|path| files::make_private(&path));
     }
 
     fn lock_file(&self) -> PathBuf {
@@ -127,6 +173,21 @@ impl DataDir {
     /// The ledger's bodies, named by their hashes.
     pub fn artifacts(&self) -> PathBuf {
         self.0.join("artifacts")
+    }
+
+    /// The ledger's proofs.
+    pub fn proofs(&self) -> PathBuf {
+        self.0.join("proofs")
+    }
+
+    /// Responses that were drawn for a check.
+    pub fn draws(&self) -> PathBuf {
+        self.0.join("draws")
+    }
+
+    /// The scan's pages.
+    pub fn scorecard(&self) -> PathBuf {
+        self.0.join("scorecard")
     }
 
     /// The scan's snapshots.

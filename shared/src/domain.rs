@@ -41,6 +41,12 @@ pub fn registrable(host: &str) -> &str {
     if is_address(host) { host } else { psl::domain_str(host).unwrap_or(host) }
 }
 
+/// Whether a normalised name is a suffix under which a registry gives out domains, as `co.uk` is.
+pub fn is_registry(name: &str) -> bool {
+    psl::suffix(name.as_bytes())
+        .is_some_and(|suffix| suffix.typ() == Some(psl::Type::Icann) && suffix == name.as_bytes())
+}
+
 /// Whether two lower-case hosts have the same registrable domain.
 pub fn same_site(a_host: &str, b_host: &str) -> bool {
     registrable(a_host) == registrable(b_host)

@@ -1,25 +1,95 @@
-//! Writing files so that a crash leaves the old content or the new, never a mixture.
+//! Writing files so that a crash leaves the old content or the new, and so that other people's
+//! content stays private.
 
-use std::fs::{self, File};
+use std::collections::BTreeSet;
+use std::fs::{self, File, OpenOptions, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
+
+const PRIVATE: u32 = 0o600;
 
 /// Replaces the file at `path` with `content`, atomically and durably.
 pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
+    replace_with(path, 0o666, |file| file.write_all(content))
+}
+
+/// As [`replace`], with a file that only its owner can read.
+pub fn replace_private(
+    path: &Path,
+    write: impl FnOnce(&mut File) -> io::Result<()>,
+) -> io::Result<()> {
+    replace_with(path, PRIVATE, write)
+}
+
+fn replace_with(
+    path: &Path,
+    mode: u32,
+    write: impl FnOnce(&mut File) -> io::Result<()>,
+) -> io::Result<()> {
     let mut draft = path.as_os_str().to_owned();
     draft.push(format!(".{}.tmp", std::process::id()));
-    let write = || {
-        let mut file = File::create(&draft)?;
-        file.write_all(content)?;
+    let replace = || {
+        let mut file =
+            OpenOptions::new().write(true).create(true).truncate(true).mode(mode).open(&draft)?;
+        write(&mut file)?;
         file.sync_all()?;
         fs::rename(&draft, path)?;
         sync_parent(path)
     };
-    write().map_err(|error| {
+    replace().map_err(|error| {
         let _ = fs::remove_file(&draft);
         at(path, error)
     })
+}
+
+/// The name that a file would have got, if `name` is that of a draft of [`replace`].
+pub fn drafted_name(name: &str) -> Option<&str> {
+    let (target, process) = name.strip_suffix(".tmp")?.rsplit_once('.')?;
+    process.parse::<u32>().ok().map(|_| target)
+}
+
+/// Creates a new file that only its owner can read.
+pub fn create_private(path: &Path) -> io::Result<File> {
+    OpenOptions::new().write(true).create_new(true).mode(PRIVATE).open(path)
+}
+
+/// Closes a file or folder that every user may read. One that is open to a group only was meant so.
+pub fn make_private(path: &Path) {
+    let mode = path.metadata().map_or(0, |found| found.permissions().mode());
+    if mode & 0o007 != 0 {
+        // If it is someone else's, it is theirs to close.
+        let _ = fs::set_permissions(path, Permissions::from_mode(mode & 0o7700));
+    }
+}
+
+/// Removes a file, if it is there.
+pub fn remove(path: &Path) -> io::Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(at(path, error)),
+        _ => Ok(()),
+    }
+}
+
+/// The names in `directory`; none if it does not exist.
+pub fn names(directory: &Path) -> io::Result<BTreeSet<String>> {
+    let names = match fs::read_dir(directory) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(BTreeSet::new()),
+        entries => entries.and_then(|entries| {
+            (entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))).collect()
+        }),
+    };
+    names.map_err(|error| at(directory, error))
+}
+
+/// The refusal to replace a file that may be the user's.
+pub fn not_ours(path: &Path) -> io::Error {
+    let message = format!(
+        "will not replace {}: this program did not write it, or it was edited since; move it, or \
+         choose another folder",
+        path.display()
+    );
+    io::Error::new(io::ErrorKind::AlreadyExists, message)
 }
 
 /// Gives a file that is never written again a second name, or a synced copy where links fail.

@@ -1,17 +1,19 @@
 //! `sampling-frame.json`: what a sample was drawn from, and how. Population estimates rest on it.
 
-use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
+use url::Url;
 
 use crate::time::Time;
-use crate::version;
+use crate::{input, version};
 
 /// The identifier of the format.
 pub const SCHEMA: &str = "wmrw-sampling-frame/1";
+/// Where the Tranco lists are published.
+pub const TRANCO_SITE: &str = "https://tranco-list.eu";
 
 /// The population behind `sample.csv`, and the draw that made it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -52,12 +54,46 @@ pub struct RankingSource {
 pub struct TrancoDownload {
     /// The list's permanent id.
     pub id: String,
-    /// Where it came from.
+    /// Where it came from, without anything that could be a password or a key.
+    #[serde(deserialize_with = "read_public_url")]
     pub url: String,
     /// When.
     pub downloaded_at: Time,
     /// SHA-256 of the file.
     pub sha256: String,
+}
+
+impl TrancoDownload {
+    /// The record of a download that has just ended.
+    pub fn new(id: &str, url: &Url, sha256: String) -> Self {
+        Self {
+            id: id.to_owned(),
+            url: public_url(url.as_str()),
+            downloaded_at: Time::now(),
+            sha256,
+        }
+    }
+}
+
+/// A list's address as it may be stored and shown: the server, and the path only if it is Tranco's
+/// or of that form. A key may stand anywhere else.
+pub fn public_url(url: &str) -> String {
+    let Ok(url) = Url::parse(url) else { return String::new() };
+    let is_id = |id: &str| id.len() <= 6 && id.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    let is_size =
+        |size: &str| size == "full" || size.parse().is_ok_and(|it: u32| it.is_multiple_of(100));
+    let server = url.origin().ascii_serialization();
+    let path = match url.path().split('/').collect::<Vec<_>>()[..] {
+        ["", "download", id, size] if is_id(id) && is_size(size) => url.path(),
+        _ if server == TRANCO_SITE => url.path(),
+        _ => "/",
+    };
+    server + path
+}
+
+/// Release 1.0.0 stored the address as it was given.
+fn read_public_url<'de, D: Deserializer<'de>>(source: D) -> Result<String, D::Error> {
+    Ok(public_url(&String::deserialize(source)?))
 }
 
 /// A range of ranks, sampled without replacement.
@@ -87,7 +123,7 @@ pub struct FrameError {
 impl SamplingFrame {
     /// Reads a frame. A plain list has none, so a missing file is no error.
     pub fn read(path: &Path) -> Result<Option<Self>, FrameError> {
-        let frame = match fs::read(path) {
+        let frame = match input::SAMPLING_FRAME.read_stored(path) {
             Ok(bytes) => Self::parse(&bytes).map(Some),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
             Err(error) => Err(format!("cannot be read: {error}")),

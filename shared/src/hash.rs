@@ -26,3 +26,8 @@ pub fn sha256_hex_of(source: impl Read) -> io::Result<String> {
     }
     Ok(data_encoding::HEXLOWER.encode(hasher.finish().as_ref()))
 }
+
+/// Whether `text` is a SHA-256 in hex.
+pub fn is_sha256(text: &str) -> bool {
+    text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}

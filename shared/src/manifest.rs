@@ -1,7 +1,7 @@
 //! The run manifest: who collected what, when, with which code and limits.
 
 use std::collections::BTreeMap;
-use std::{fs, io};
+use std::io;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::data_dir::DataDir;
 use crate::profile::Profile;
 use crate::time::Time;
-use crate::{files, version};
+use crate::{files, input, version};
 
 /// The manifest's format.
 pub const SCHEMA: &str = "wmrw-run-manifest/2";
@@ -163,6 +163,9 @@ pub struct Options {
     pub retry_unreachable: bool,
     pub resolver: Option<String>,
     pub ca_file: Option<String>,
+    /// The opt-out files that were read beside the data directory's, for `fetcher merge` to read again.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub opt_out_files: Vec<String>,
     pub allow_net: Vec<String>,
     pub port_map: Vec<String>,
 }
@@ -235,7 +238,7 @@ impl Manifest {
     /// The data directory's manifest, or `None` if it has none.
     pub fn read(dir: &DataDir) -> io::Result<Option<Self>> {
         let path = dir.manifest();
-        match fs::read(&path) {
+        match input::MANIFEST.read_stored(&path) {
             Ok(bytes) => Self::parse(&bytes).map(Some),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
             Err(error) => Err(error),

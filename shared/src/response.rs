@@ -28,6 +28,11 @@ impl Response {
     pub fn is_success(&self) -> bool {
         (200..300).contains(&self.status)
     }
+
+    /// About how many bytes it holds.
+    pub fn size(&self) -> usize {
+        self.reason.len() + self.headers.names.len() + self.headers.values.len() + self.body.len()
+    }
 }
 
 /// Why a body was cut.

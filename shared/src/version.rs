@@ -3,13 +3,13 @@
 //! A format's name is its family and a number, like `wmrw-visit/1`. Readers ask here before they
 //! parse, so that a newer file is never taken for a damaged one and then mended or replaced.
 
+use std::io;
 use std::path::Path;
-use std::{fs, io};
 
 use memchr::memmem;
 use serde::Deserialize;
 
-use crate::files;
+use crate::{files, input};
 
 /// Where the name is looked for in a file that is no JSON.
 const OPENING_BYTES: usize = 256;
@@ -58,7 +58,8 @@ pub fn refuse_newer_json(json: &[u8], newest: &str) -> io::Result<()> {
 
 /// [`refuse_newer_json`] for a file, which the error names. One that cannot be read passes.
 pub fn refuse_newer_file(path: &Path, newest: &str) -> io::Result<()> {
-    let json = fs::read(path).unwrap_or_default();
+    // No other file that is asked about may be as large.
+    let json = input::BUILD_INFO.read_stored(path).unwrap_or_default();
     refuse_newer_json(&json, newest).map_err(|error| files::at(path, error))
 }
 

@@ -150,7 +150,7 @@ fn a_verdict_quotes_its_lines() {
         let verdict = robots.evaluate("a", "/x");
         let (agent, rule) = (verdict.agent.unwrap(), verdict.rule.unwrap());
         assert_eq!((agent.line, agent.text), (5, &b"User-agent: A"[..]));
-        assert_eq!((rule.line, &*rule.text), (6, &b"Disallow: /x"[..]));
+        assert_eq!((rule.line, rule.text), (6, &b"Disallow: /x"[..]));
     }
 }
 

@@ -1,9 +1,6 @@
 //! `fetcher sample`.
 
 use std::fs;
-use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
-use std::thread::{self, JoinHandle};
 
 use wmrw_shared::data_dir::DataDir;
 use wmrw_shared::hash::sha256_hex;
@@ -106,53 +103,4 @@ fn strata_that_miss_the_list_are_an_error() {
     let product = Product::new();
     sample(&product, &ranking(5)).flag("--strata", "S1:6-9:all").exits(2).says("the ranks 1 to 5");
     assert!(!product.data().join("sample.csv").exists());
-}
-
-/// Answers one request, and gives its request line.
-fn serve_once(status: u16, body: &str, promised_extra: usize) -> (String, JoinHandle<String>) {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let url = format!("http://{}", listener.local_addr().unwrap());
-    let response = format!(
-        "HTTP/1.1 {status} X\r\nContent-Length: {}\r\n\r\n{body}",
-        body.len() + promised_extra
-    );
-    let server = thread::spawn(move || {
-        let (mut stream, _) = listener.accept().unwrap();
-        let lines = BufReader::new(&stream).lines().map(Result::unwrap);
-        let mut head: Vec<String> = lines.take_while(|line| !line.is_empty()).collect();
-        stream.write_all(response.as_bytes()).unwrap();
-        head.remove(0)
-    });
-    (url, server)
-}
-
-#[test]
-fn a_tranco_list_is_downloaded_once_and_only_a_whole_one_is_kept() {
-    let product = Product::new();
-    let tranco = |url: &str| {
-        product.fetcher(&["sample"]).flag("--tranco", "647LX").flag("--tranco-url", url)
-    };
-    for (status, body, promised_extra, message) in [
-        (404, "", 0, "the server answered 404"),
-        (200, "1,cut.test\n", 50, "the download broke off"),
-        (200, "<h1>Come back later</h1>", 0, "did not give a ranking"),
-    ] {
-        tranco(&serve_once(status, body, promised_extra).0).exits(2).says(message);
-    }
-
-    let (url, server) = serve_once(200, &ranking(9), 0);
-    tranco(&url).ok();
-    assert_eq!(server.join().unwrap(), "GET /download/647LX/1000000 HTTP/1.1");
-    let first = frame(&product);
-    first.expect(
-        json!({"list.tranco.id": "647LX", "list.tranco.sha256": sha256_hex(ranking(9).as_bytes())}),
-    );
-    Record::read(&product.data().join("tranco/tranco_647LX-1m.meta.json"))
-        .expect(json!({"url": format!("{url}/download/647LX/1000000")}));
-
-    let (url, _unused) = serve_once(500, "", 0);
-    tranco(&url).ok();
-    assert_eq!(frame(&product), first);
-    product.write("data/tranco/tranco_647LX-1m.csv", ranking(8));
-    tranco(&url).exits(2).says("it has changed since it was downloaded");
 }

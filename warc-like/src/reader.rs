@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::fs::File;
-use std::io::{Read, Seek};
+use std::io::{self, Read, Seek};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -15,6 +15,8 @@ use crate::{Codec, Error, Fault, Record};
 const VERSION: &[u8] = b"WARC/";
 const MAX_HEADER: usize = 1 << 20;
 const DEFAULT_MAX_BLOCK: usize = 64 << 20;
+/// The search for the next record ends after this many decoded bytes, since a source may be endless.
+const MAX_SEARCH: u64 = 1 << 30;
 /// The line ends after a block are looked at this far. There should be four bytes of them.
 const MAX_TRAILER: usize = 64;
 
@@ -32,6 +34,8 @@ pub struct Reader<R> {
     previous_offset: Option<u64>,
     /// How many of the unread bytes belong to the record last given out, or to the last damage.
     spent: usize,
+    /// The bytes that were passed over since the last sound record.
+    searched: u64,
     state: State,
 }
 
@@ -96,6 +100,7 @@ impl<R: Read + Seek> Reader<R> {
             spans: Vec::with_capacity(16),
             previous_offset: None,
             spent: 0,
+            searched: 0,
             state: State::Sound,
         })
     }
@@ -128,6 +133,7 @@ impl<R: Read + Seek> Reader<R> {
                     (self.frames.abandon_frame().err().unwrap_or(fault), offset)
                 }
             };
+            self.searched += self.spent as u64;
             let before = self.state;
             self.state = match fault {
                 Fault::Io(_) => State::Ended,
@@ -138,7 +144,7 @@ impl<R: Read + Seek> Reader<R> {
                 return Some(Err(Error { file, offset, fault }));
             }
         };
-        self.state = State::Sound;
+        (self.state, self.searched) = (State::Sound, 0);
         self.previous_offset = Some(self.offset);
         let bytes = self.frames.unread();
         Some(Ok(Record {
@@ -175,7 +181,13 @@ impl<R: Read + Seek> Reader<R> {
                 }
                 _ => (bytes.iter().position(|b| !is_line_end(b)), bytes.len()),
             };
-            self.frames.consume(found.unwrap_or(passable));
+            let passed = found.unwrap_or(passable);
+            self.frames.consume(passed);
+            self.searched += passed as u64;
+            if self.searched > MAX_SEARCH {
+                let message = "no record in 1 GiB, the limit of the search; the rest is not read";
+                return Err(io::Error::new(io::ErrorKind::FileTooLarge, message).into());
+            }
             if found.is_some() {
                 return Ok(true);
             }

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::fmt::{self, Display};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
+use std::ops::Range;
 
 use crate::{Codec, Digest, Record, fields};
 
@@ -69,6 +70,36 @@ impl NewRecord {
         self
     }
 
+    /// Gives the first field called `name` another value, or adds the field.
+    #[must_use]
+    pub fn with(mut self, name: &str, value: impl Display) -> Self {
+        let Some(line) = self.line_of(name) else { return self.field(name, value) };
+        let rest = self.header.split_off(line.end);
+        self.header.truncate(line.start);
+        self = self.field(name, value);
+        self.header.extend(rest);
+        self
+    }
+
+    /// Removes every field called `name`.
+    #[must_use]
+    pub fn without(mut self, name: &str) -> Self {
+        while let Some(line) = self.line_of(name) {
+            self.header.drain(line);
+        }
+        self
+    }
+
+    fn line_of(&self, name: &str) -> Option<Range<usize>> {
+        let mut end = 0;
+        self.header.split_inclusive(|&byte| byte == b'\n').find_map(|line| {
+            end += line.len();
+            let (found, rest) = line.split_at_checked(name.len())?;
+            let is_it = found.eq_ignore_ascii_case(name.as_bytes()) && rest.starts_with(b":");
+            is_it.then(|| end - line.len()..end)
+        })
+    }
+
     /// Adds a field if it has a value.
     #[must_use]
     pub fn optional_field(self, name: &str, value: Option<impl Display>) -> Self {
@@ -125,5 +156,18 @@ impl<W: Write> Writer<W> {
     /// The stream.
     pub fn into_inner(self) -> W {
         self.sink
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_field_is_replaced_in_its_place_or_removed_by_its_whole_name() {
+        let record = NewRecord { header: VERSION_LINE.to_vec() };
+        let record = record.field("A", 1).field("b", 2).field("B-C", 3).field("B", 4);
+        let header = record.with("a", "5\n").without("B").with("D", 6).header;
+        assert_eq!(header, b"WARC/1.1\r\na: 5 \r\nB-C: 3\r\nD: 6\r\n");
     }
 }

@@ -1,6 +1,6 @@
 //! `analyzer build`: from the archive to site records.
 
-mod batch;
+mod site;
 mod sources;
 
 use std::num::NonZeroUsize;
@@ -13,7 +13,7 @@ use wmrw_shared::data_dir::DataDir;
 use wmrw_shared::opt_out::OptOuts;
 use wmrw_shared::profile::Profile;
 
-use self::batch::{Batch, Builder};
+use self::site::{Builder, Job};
 use crate::parallel::map_in_order;
 use crate::profile::ensure_profile;
 use crate::records::{BuildInfo, Draft, RecordCounts};
@@ -51,13 +51,16 @@ pub(crate) fn build(
 
     let builder = Builder { index, opt_outs: &opt_outs, codebook };
     let (mut records, mut defects) = (RecordCounts::default(), Vec::new());
-    let work = |batch| builder.build(batch);
-    map_in_order(threads, Batch::all(&entries), work, |output| {
-        let output = output?;
-        draft.append(&output.part, &output.bytes)?;
-        output.statuses.into_iter().for_each(|status| records.add(status));
-        damage.extend(output.damage);
-        defects.extend(output.defects);
+    let work = |job| builder.build(job);
+    map_in_order(threads, Job::all(&entries), work, |output| {
+        match output? {
+            Ok(output) => {
+                draft.append(&output.part, &output.bytes)?;
+                records.add(output.status);
+                defects.extend(output.defect);
+            }
+            Err(lost) => damage.push(lost),
+        }
         progress(records.total, entries.len() as u64);
         Ok(())
     })?;

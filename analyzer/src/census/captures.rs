@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, SendError, SyncSender};
 
 use url::Url;
-use warc_like::{Reader, Record};
+use warc_like::{Codec, Reader, Record};
 use wmrw_shared::archive::original_name;
+use wmrw_shared::decode::codings;
 use wmrw_shared::response::{Response, Truncation, header_text};
 
 /// Several times the part of a robots.txt that anyone reads.
@@ -16,8 +17,10 @@ const MAX_BLOCK: usize = 4 << 20;
 const FIND_BYTES: usize = 256 << 10;
 /// What a capture or a fault is taken to weigh, beside its text.
 const OVERHEAD: usize = 2 << 10;
-/// How many finds a file's reader may be ahead.
+/// How many finds of [`FIND_BYTES`] a file's reader may be ahead.
 const FINDS_AHEAD: usize = 16;
+/// Each holds a block, its finds and perhaps a dictionary.
+const MOST_READERS: usize = 4;
 
 /// One archived answer to a request for robots.txt.
 pub(super) struct Capture {
@@ -33,17 +36,17 @@ pub(super) struct Find {
     pub(super) faults: Vec<String>,
     pub(super) records: u64,
     pub(super) revisits: u64,
-    bytes: usize,
+    pub(super) bytes: usize,
 }
 
-/// The finds of `files` in order, with `readers` files being read at once.
+/// The finds of `files` in order, with up to `readers` files being read at once.
 pub(super) fn read_ahead(files: &[PathBuf], readers: usize) -> impl Iterator<Item = Find> {
     let mut started = files.iter().cloned().map(|file| {
         let (sender, finds) = mpsc::sync_channel(FINDS_AHEAD);
         // The thread ends with its file, or as soon as nobody listens.
         (finds, std::thread::spawn(move || drop(read(&file, &sender))))
     });
-    let mut reading: VecDeque<_> = started.by_ref().take(readers).collect();
+    let mut reading: VecDeque<_> = started.by_ref().take(readers.min(MOST_READERS)).collect();
     std::iter::from_fn(move || {
         loop {
             if let Ok(find) = reading.front()?.0.recv() {
@@ -62,18 +65,29 @@ fn read(file: &Path, sender: &SyncSender<Find>) -> Result<(), SendError<Find>> {
     match Reader::open(file).map(|reader| reader.max_block(MAX_BLOCK)) {
         Err(error) => find.add_fault(error.to_string()),
         Ok(mut reader) => {
+            // A zstd window can take 128 MiB, so such a file waits until it is the first.
+            if reader.codec() == Codec::Zstd {
+                take_places(sender, FINDS_AHEAD + 1)?;
+            }
             while let Some(record) = reader.next_record() {
                 match record {
                     Ok(record) => find.add(file, &record),
                     Err(error) => find.add_fault(error.to_string()),
                 }
                 if find.bytes >= FIND_BYTES {
+                    let further_places = find.bytes / FIND_BYTES - 1;
                     sender.send(mem::take(&mut find))?;
+                    take_places(sender, further_places)?;
                 }
             }
         }
     }
     sender.send(find)
+}
+
+/// Fills places in the channel with empty finds, which makes its bound one of bytes.
+fn take_places(sender: &SyncSender<Find>, places: usize) -> Result<(), SendError<Find>> {
+    (0..places).try_for_each(|_| sender.send(Find::default()))
 }
 
 impl Find {
@@ -87,7 +101,12 @@ impl Find {
             "response" => match response(record) {
                 Some(response) => {
                     self.bytes += record.block().len() + url.len() + OVERHEAD;
+                    // A few encoded bytes can stand for a whole file.
+                    if !codings(&response).is_empty() {
+                        self.bytes = self.bytes.max(FIND_BYTES);
+                    }
                     let date = record.field("WARC-Date").map(str::to_owned);
+                    self.bytes += date.as_ref().map_or(0, String::len);
                     self.captures.push(Capture { url: url.to_owned(), date, response });
                 }
                 None => self.add_fault(format!(

@@ -10,13 +10,15 @@ use anyhow::Result;
 use serde::Serialize;
 use wmrw_shared::codebook::Codebook;
 use wmrw_shared::decode::decode;
+use wmrw_shared::memory::{Claim, claim};
 use wmrw_shared::profile::Profile;
 use wmrw_shared::response::Truncation;
 use wmrw_shared::visit::{ReadingBasis, Readings};
 
 use self::captures::{Capture, Find, read_ahead};
 use crate::defect::contain;
-use crate::parallel::map_in_order;
+use crate::parallel::{map_in_order, thread_count};
+use crate::reading::PARSED_PER_BYTE;
 use crate::robots::{RobotsAnalysis, analyze};
 
 /// How robots.txt files are read.
@@ -56,19 +58,23 @@ impl Census<'_> {
         mut out: impl Write,
         mut warn: impl FnMut(&str),
     ) -> Result<Tally> {
-        let readers = self.threads.map_or_else(rayon::current_num_threads, NonZeroUsize::get);
-        let work = |mut find: Find| {
+        let finds = read_ahead(files, thread_count(self.threads));
+        let finds = finds.map(|find| (claim(find.bytes), find));
+        let work = |(mut claim, mut find): (Claim, Find)| {
             let mut lines = Vec::new();
             for capture in std::mem::take(&mut find.captures) {
                 match contain(&capture.url, || self.line(&capture)) {
-                    Ok(line) => lines.push(line),
+                    Ok(line) => {
+                        claim.grow(line.as_ref().map_or(0, String::capacity));
+                        lines.push(line);
+                    }
                     Err(defect) => find.faults.push(defect.to_string()),
                 }
             }
-            (lines, find)
+            (lines, find, claim)
         };
         let mut tally = Tally::default();
-        map_in_order(self.threads, read_ahead(files, readers), work, |(lines, find)| {
+        map_in_order(self.threads, finds, work, |(lines, find, _claim)| {
             tally.records += find.records;
             tally.revisits += find.revisits;
             tally.responses += lines.len() as u64;
@@ -86,6 +92,7 @@ impl Census<'_> {
         let failed = matches!(response.truncation, Some(Truncation::Time | Truncation::Disconnect));
         let robots = (response.is_success() && !failed).then(|| {
             let body = decode(response, Profile::Study.limits().body_cap);
+            let _claim = claim(PARSED_PER_BYTE * body.bytes.len());
             analyze(&body.bytes, self.codebook, self.token)
         });
         serde_json::to_string(&Line {

@@ -1,4 +1,4 @@
-//! The commands that read WARC files from end to end: `build`, `archive check` and `census`.
+//! The commands that read WARC files from end to end: `build`, `archive` and `census`.
 
 use std::io::{BufWriter, Write};
 use std::num::NonZeroUsize;
@@ -17,6 +17,7 @@ use super::progress::Progress;
 use crate::build::{Built, build};
 use crate::census::Census;
 use crate::parallel::map_in_order;
+use crate::replay;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
@@ -24,7 +25,7 @@ pub(super) enum Command {
     #[command(after_help = "Exits with 1 if a site is lost to damage or to a defect; all other \
         sites still get their records, and earlier records of a lost site are kept.\n\nExample:\n  analyzer build --data-dir data")]
     Build(BuildArgs),
-    /// Verify the archive
+    /// Verify the archive, or export it for replay tools
     #[command(subcommand, after_help = "Example:\n  analyzer archive check --data-dir data")]
     Archive(ArchiveCommand),
     /// Analyse the robots.txt responses in any WARC files, and print a JSON line for each
@@ -42,6 +43,20 @@ pub(super) enum ArchiveCommand {
     #[command(after_help = "Exits with 1 on damage.\n\n\
         Example:\n  analyzer archive check --data-dir data")]
     Check(DataDirArg),
+    /// Write the archive as one file for replay tools, without the opted-out sites
+    #[command(after_help = "The file holds the sites' content, so only its owner can read it. \
+        Exits with 1 on damage; all other sites are still exported.\n\n\
+        Example:\n  analyzer archive export --data-dir data --out data.wacz")]
+    Export(ExportArgs),
+}
+
+#[derive(clap::Args)]
+pub(super) struct ExportArgs {
+    #[command(flatten)]
+    data: DataDirArg,
+    /// FILE.wacz or FILE.warc.gz. Only an earlier export there is replaced
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
 }
 
 #[derive(clap::Args)]
@@ -72,7 +87,7 @@ struct ReadingArgs {
     /// Read with this codebook, not the built-in one
     #[arg(long, value_name = "FILE")]
     codebook: Option<PathBuf>,
-    /// How many threads to use. The output does not depend on it [default: one per core]
+    /// How many threads to use, up to 8. The output does not depend on it [default: one per core]
     #[arg(long, value_name = "N", value_parser = at_least_one)]
     threads: Option<NonZeroUsize>,
 }
@@ -82,6 +97,7 @@ impl Command {
         match self {
             Self::Build(args) => args.run(),
             Self::Archive(ArchiveCommand::Check(data)) => check(&data.dir()),
+            Self::Archive(ArchiveCommand::Export(args)) => args.run(),
             Self::Census(args) => args.run(),
         }
     }
@@ -91,6 +107,7 @@ impl BuildArgs {
     fn run(self) -> Result<ExitCode> {
         let dir = self.data.dir();
         let codebook = Codebook::load(self.reading.codebook.as_deref())?;
+        let _hold = dir.hold_for_deriving();
         let index = open_archive(&dir)?;
         let out = self.out.unwrap_or_else(|| dir.records());
         let built = {
@@ -190,6 +207,34 @@ fn check(dir: &DataDir) -> Result<ExitCode> {
     let mut out = results();
     writeln!(out, "{}", lines.join("\n"))?;
     conclude(out, total.damage.is_empty())
+}
+
+impl ExportArgs {
+    fn run(self) -> Result<ExitCode> {
+        let dir = self.data.dir();
+        let _hold = dir.hold_for_deriving();
+        let index = open_archive(&dir)?;
+        let exported = {
+            let mut progress = Progress::new("files");
+            replay::export(&dir, &index, &self.out, |done, total| progress.show(done, total))?
+        };
+        exported.damage.iter().for_each(|damage| tell(format!("damage: {damage}")));
+        let mut out = results();
+        let responses = counted(exported.responses, "response");
+        let visits = counted(exported.visits, "visit");
+        writeln!(out, "Wrote {responses} of {visits} to {}.", self.out.display())?;
+        for (count, noun, which) in [
+            (exported.opted_out_visits, "visit", "to opted-out sites"),
+            (exported.opted_out_responses, "response", "from opted-out hosts in other visits"),
+            (exported.purged_visits, "visit", "whose responses were purged"),
+            (exported.damage.len() as u64, "place", "where the archive is damaged"),
+        ] {
+            if count > 0 {
+                writeln!(out, "Left out {} {which}.", counted(count, noun))?;
+            }
+        }
+        conclude(out, exported.damage.is_empty())
+    }
 }
 
 impl CensusArgs {

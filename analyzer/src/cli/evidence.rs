@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use wmrw_shared::cli::{DataDirArg, conclude, results, tell};
+use wmrw_shared::cli::{DataDirArg, conclude, raw_results, results, tell};
 use wmrw_shared::codebook::Codebook;
 use wmrw_shared::data_dir::DataDir;
 use wmrw_shared::decode::decode;
@@ -117,7 +117,8 @@ impl ExplainArgs {
     fn run(self, out: &mut impl Write) -> Result<ExitCode> {
         ensure!(self.path.starts_with('/'), "--path must start with /");
         let (dir, codebook) = &self.source.open()?;
-        let site = &evidence::latest_visit(dir, &open_archive(dir)?, &self.domain)?;
+        let index = open_archive(dir)?;
+        let site = &index.read(&evidence::latest_visit(dir, &index, &self.domain)?)?;
         let record = (site.visit.profile == Profile::Study).then(|| read_site(site, codebook));
         let record = record.as_ref();
         Story { site, record, codebook }.write(out)?;
@@ -135,16 +136,24 @@ impl ShowArgs {
             "--body writes a site's raw bytes, which a terminal would obey; send them to a file"
         );
         let dir = &self.data.dir();
-        let site = evidence::latest_visit(dir, &open_archive(dir)?, &self.domain)?;
+        let index = open_archive(dir)?;
+        let entry = evidence::latest_visit(dir, &index, &self.domain)?;
+        let site = index.read(&entry)?;
         let (hop, hops) = evidence::hop_of(&site.visit, &self.probe, self.hop)?;
         for (number, hop) in (1..).zip(hops) {
             tell(format!("Hop {number}: {}", describe(hop)));
         }
         ensure!(!site.visit.purged, "the responses of this visit have been purged");
-        let response = site.response(hop).context("that hop got no response")?;
+        let file = index.files().iter().find(|file| file.name() == &*entry.location.file);
+        let response = file.context("the visit's file is not there")?.read_hop(&entry, hop)?;
+        let response = &response.context("that hop got no response")?;
         let body_cap = site.visit.profile.limits().body_cap;
         match self.body {
-            true => out.write_all(&decode(response, body_cap).bytes)?,
+            true => {
+                let mut raw = raw_results();
+                raw.write_all(&decode(response, body_cap).bytes)?;
+                raw.flush()?;
+            }
             false => evidence::write_response(out, response, body_cap)?,
         }
         Ok(ExitCode::SUCCESS)
@@ -168,6 +177,7 @@ impl DrawArgs {
             codebook.edge_signature(id).is_some(),
             "the codebook has no edge signature {id:?}; `analyzer codebook` lists them"
         );
+        let _hold = dir.hold_for_deriving();
         let index = open_archive(&dir)?;
         let opt_outs = OptOuts::read(&dir.opt_out())?;
         let draw = Draw::from_archive(&index, &opt_outs, &codebook, id, &self.seed)?;
@@ -178,7 +188,7 @@ impl DrawArgs {
         writeln!(out, "{id} matches {responses} of {}.", counted(draw.matching_sites, "site"))?;
         if draw.size() > 0 {
             let name = id.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-            let folder = self.out.unwrap_or_else(|| dir.root().join("draws").join(name));
+            let folder = self.out.unwrap_or_else(|| dir.draws().join(name));
             draw.write(&folder)?;
             let (size, seed) = (draw.size(), serde_json::to_string(&self.seed)?);
             writeln!(

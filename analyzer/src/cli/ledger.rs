@@ -154,7 +154,8 @@ impl Action {
             Self::Prove { domain, at, checkpoint, out: folder, data } => {
                 let (dir, domain) = (data.dir(), domain::normalise(&domain));
                 let name = format!("{domain}-{:.10}", at.to_string());
-                let folder = folder.unwrap_or_else(|| dir.root().join("proofs").join(name));
+                let folder = folder.unwrap_or_else(|| dir.proofs().join(name));
+                let _hold = dir.hold_for_deriving();
                 let claim = Claim { domain, at, checkpoint };
                 ledger::prove(&Ledger::open(&dir)?, &claim, &folder)?.lines().for_each(tell);
                 writeln!(out, "{}", folder.display())?;
@@ -166,6 +167,7 @@ impl Action {
 
 fn append(reading: &Reading, out: &mut impl Write) -> Result<bool> {
     let (dir, codebook) = reading.load()?;
+    let _hold = dir.hold_for_deriving();
     let appended = ledger::append(&dir, &codebook)?;
     appended.warnings.iter().chain(&appended.damage).for_each(warn);
     tell(format!("Appended {}. The checkpoint to publish:", counted(appended.events, "event")));
@@ -175,18 +177,22 @@ fn append(reading: &Reading, out: &mut impl Write) -> Result<bool> {
 
 fn changes(reading: &Reading, since: Time, json: bool, out: &mut impl Write) -> Result<bool> {
     let (dir, codebook) = reading.load()?;
-    let changes = ledger::changes(&Ledger::open(&dir)?, since, &codebook)?;
-    for change in &changes.found {
-        let text = if json { serde_json::to_string(change)? } else { change.to_string() };
+    let ledger = Ledger::open(&dir)?;
+    let changes = ledger::changes(&ledger, since)?;
+    let (mut has_any, mut count) = (false, 0);
+    for change in changes.found(&ledger, &codebook) {
+        let change = change?;
+        has_any = true;
+        count += u64::from(change.is_in_meaning());
+        let text = if json { serde_json::to_string(&change)? } else { change.to_string() };
         writeln!(out, "{text}")?;
     }
-    if !json && !changes.found.is_empty() {
+    if !json && has_any {
         writeln!(out, "{NOTICE}")?;
     }
     out.flush()?;
     changes.unverified.iter().for_each(warn);
-    let count = changes.found.iter().filter(|change| change.is_in_meaning()).count();
-    tell(format!("{} in meaning since {since}.", counted(count as u64, "change")));
+    tell(format!("{} in meaning since {since}.", counted(count, "change")));
     Ok(count == 0)
 }
 

@@ -51,6 +51,8 @@ impl StudyArgs {
 
 impl Command {
     pub(super) fn run(self) -> anyhow::Result<ExitCode> {
+        let (Self::Report(args) | Self::Export { study: args, .. }) = &self;
+        let _hold = args.data.dir().hold_for_deriving();
         let mut out = results();
         match self {
             Self::Report(args) => {

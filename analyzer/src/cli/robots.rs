@@ -1,7 +1,7 @@
 //! The commands that read a robots.txt file on disk.
 
 use std::ffi::OsString;
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -10,6 +10,7 @@ use serde::Serialize;
 use url::{Position, Url};
 use wmrw_shared::cli::{conclude, exit, results, tell};
 use wmrw_shared::codebook::Codebook;
+use wmrw_shared::input;
 use wmrw_shared::profile::DEFAULT_TOKEN;
 use wmrw_shared::robots::{Reading, Robots, Verdict, excerpt, raw_path};
 use wmrw_shared::text::printable;
@@ -132,7 +133,7 @@ fn print_verdict(out: &mut impl Write, verdict: &Verdict, is_exempt: bool) -> io
         None => "none applies".to_owned(),
     };
     let rule = match verdict.rule {
-        Some(rule) => quote(rule.line, &rule.text),
+        Some(rule) => quote(rule.line, rule.text),
         None if is_exempt => "none; /robots.txt is always allowed".to_owned(),
         None => "none matches".to_owned(),
     };
@@ -158,13 +159,11 @@ fn path_and_query(text: &str) -> anyhow::Result<String> {
 }
 
 fn read(path: &Path) -> anyhow::Result<Vec<u8>> {
-    let mut body = Vec::new();
     let name = path.to_string_lossy();
     if name == "-" {
-        io::stdin().read_to_end(&mut body).context("cannot read standard input")?;
-        return Ok(body);
+        return input::ROBOTS_TXT.read_all(io::stdin()).context("cannot read standard input");
     }
-    std::fs::read(path).map_err(|cause| {
+    input::ROBOTS_TXT.read(path).map_err(|cause| {
         let advice = match name.contains("://") {
             true => "The analyzer fetches nothing: save the robots.txt and name that file",
             false => "Name a saved robots.txt file",

@@ -33,6 +33,7 @@ impl Command {
     pub(super) fn run(self) -> anyhow::Result<ExitCode> {
         let Self::Scorecard { data, codebook } = self;
         let dir = data.dir();
+        let _hold = dir.hold_for_deriving();
         let done = scorecard(&dir, &Codebook::load(codebook.as_deref())?)?;
         let mut out = results();
         write_table(&mut out, &done.rows)?;

@@ -1,6 +1,8 @@
 //! The changes between two collections, site by site.
 
-use serde::Serialize;
+use std::rc::Rc;
+
+use serde::{Serialize, Serializer};
 use wmrw_shared::codebook::Codebook;
 
 use super::stance::{self, Stance};
@@ -48,17 +50,24 @@ pub(super) struct FileChanges {
 pub(super) struct Changes {
     pub(super) old: u64,
     pub(super) new: u64,
-    pub(super) began: Vec<String>,
-    pub(super) stopped: Vec<String>,
+    /// One edit can put a site into a hundred lists, so they share its name.
+    #[serde(serialize_with = "names")]
+    pub(super) began: Vec<Rc<str>>,
+    #[serde(serialize_with = "names")]
+    pub(super) stopped: Vec<Rc<str>>,
+}
+
+fn names<S: Serializer>(sites: &[Rc<str>], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(sites.iter().map(|site| &**site))
 }
 
 impl Changes {
-    fn add(&mut self, domain: &str, old: bool, new: bool) {
+    fn add(&mut self, domain: &Rc<str>, old: bool, new: bool) {
         self.old += u64::from(old);
         self.new += u64::from(new);
         match (old, new) {
-            (false, true) => self.began.push(domain.to_owned()),
-            (true, false) => self.stopped.push(domain.to_owned()),
+            (false, true) => self.began.push(domain.clone()),
+            (true, false) => self.stopped.push(domain.clone()),
             _ => {}
         }
     }
@@ -98,6 +107,7 @@ impl Comparison {
                 Some(Seen { blocks: blocks_now, adopts: adopts_now }),
             ) => {
                 self.sites.in_both += 1;
+                let domain = &Rc::from(domain);
                 if let Some((old, new)) = blocks.zip(blocks_now) {
                     self.sites.robots_compared += 1;
                     for (token, (old, new)) in self.tokens.iter_mut().zip(old.iter().zip(new)) {

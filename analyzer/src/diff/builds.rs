@@ -2,13 +2,14 @@
 //!
 //! `build.json` is read loosely: an earlier release's codebook need not be one that this release can use.
 
+use std::io;
 use std::path::Path;
-use std::{fs, io};
 
 use anyhow::{Context, Result};
 use serde::Serialize;
 use serde_json::value::to_raw_value;
 use serde_json::{Value, json};
+use wmrw_shared::input;
 
 use super::changes::{self, Change};
 
@@ -31,7 +32,7 @@ impl Build {
         let unusable =
             || format!("{} cannot be read; remove it, or build the records again", path.display());
         wmrw_shared::version::refuse_newer_file(&path, crate::records::BuildInfo::SCHEMA)?;
-        let info: Value = match fs::read(&path) {
+        let info: Value = match input::BUILD_INFO.read_stored(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Value::Null,
             json => serde_json::from_slice(&json.with_context(unusable)?).with_context(unusable)?,
         };

@@ -7,6 +7,8 @@ use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use crate::records::stands_for;
+
 /// Deeper values are compared whole, which bounds the recursion.
 const MAX_DEPTH: usize = 24;
 /// The members that name an item of a list: a probe or a signature, a token, a hint, a file.
@@ -161,7 +163,7 @@ fn kept_names(list: &Members, other: &Members) -> Value {
     list.keys().filter(|name| other.contains_key(*name)).map(String::as_str).collect()
 }
 
-/// Equality that does not mind how a number is written.
+/// Equality that does not mind how a number is written, or that a body was abridged.
 fn same(old: &Value, new: &Value) -> bool {
     match (old, new) {
         (Value::Number(old), Value::Number(new)) if old.is_f64() || new.is_f64() => {
@@ -169,6 +171,9 @@ fn same(old: &Value, new: &Value) -> bool {
         }
         (Value::Array(old), Value::Array(new)) => {
             old.len() == new.len() && old.iter().zip(new).all(|(old, new)| same(old, new))
+        }
+        (Value::String(old), Value::String(new)) => {
+            old == new || stands_for(old, new) || stands_for(new, old)
         }
         _ => old == new,
     }

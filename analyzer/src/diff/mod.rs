@@ -14,7 +14,6 @@ use std::io::{self, BufWriter, Seek, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use rayon::prelude::*;
 use serde::Serialize;
 use wmrw_shared::text::printable;
 
@@ -24,6 +23,7 @@ use self::fields::{Field, Fields, Sites};
 use self::pairing::{Pair, Pairing, Side};
 use self::source::Source;
 use self::totals::{Moved, TokenMoved};
+use crate::parallel::map_in_order;
 
 /// Records that differ are compared in parallel, this many bytes at a time.
 const BATCH_BYTES: usize = 8 << 20;
@@ -163,15 +163,14 @@ impl Comparison {
     }
 
     fn flush(&mut self) -> Result<()> {
-        let found: Vec<_> =
-            self.batch.par_iter().map(|pair| changes::of_records(&pair.old, &pair.new)).collect();
         self.batch_bytes = 0;
-        for (Pair { site, .. }, changes) in self.batch.drain(..).zip(found) {
+        let compare = |pair: Pair| (changes::of_records(&pair.old, &pair.new), pair.site);
+        map_in_order(None, self.batch.drain(..), compare, |(changes, site)| {
             let changes = changes.with_context(|| {
                 format!("cannot compare the records of {}", printable(&site.domain))
             })?;
             if changes.is_empty() {
-                continue;
+                return Ok(());
             }
             if let Some(file) = &mut self.changed {
                 let item = ChangedSite { domain: &site.domain, changes: &changes };
@@ -179,7 +178,7 @@ impl Comparison {
             }
             self.counts.changed += 1;
             self.fields.add(&site, &changes);
-        }
-        Ok(())
+            Ok(())
+        })
     }
 }

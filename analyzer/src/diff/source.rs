@@ -10,7 +10,7 @@ use wmrw_shared::text::printable;
 use super::outline::Outline;
 use super::pairing::SiteName;
 use super::totals::Totals;
-use crate::records::{self, Lines, read_lines};
+use crate::records::{self, Bodies, Lines, read_lines};
 
 /// Records are handed over about this many bytes at a time, so that threads seldom wait for each other.
 const BATCH_BYTES: usize = 1 << 20;
@@ -32,8 +32,9 @@ pub(super) struct Source {
 
 impl Source {
     pub(super) fn open(path: &Path) -> Result<Self> {
-        let lines = read_lines(path)?;
-        let (sender, batches) = sync_channel(2);
+        let lines = read_lines(path, Bodies::Abridged)?;
+        // A batch may be one huge record, so the reader is ahead by no more than one.
+        let (sender, batches) = sync_channel(0);
         let reader = thread::Builder::new().spawn(move || read(lines, &sender))?;
         Ok(Self { path: path.to_owned(), batches, batch: Vec::new().into_iter(), reader })
     }

@@ -1,14 +1,16 @@
 //! A seeded draw of the responses that match an edge signature, for a person to check.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
+use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use wmrw_shared::archive::{ArchivedSite, Entry, Index};
 use wmrw_shared::codebook::Codebook;
+use wmrw_shared::derived::{DRAWN_FROM, Kind};
 use wmrw_shared::files;
 use wmrw_shared::hash::sha256;
+use wmrw_shared::memory::claim;
 use wmrw_shared::opt_out::OptOuts;
 use wmrw_shared::response::Response;
 
@@ -58,11 +60,13 @@ impl Draw {
         let mut draw = Self { faults, ..Self::default() };
         let search = |entry: &Entry| -> Result<_> {
             let site = index.read(entry)?;
-            Ok(contain(&entry.domain, || matches(&site, codebook, signature, seed))?)
+            let found = contain(&entry.domain, || matches(&site, codebook, signature, seed))?;
+            let bytes = found.iter().map(|(_, it)| it.url.len() + it.response.size()).sum();
+            Ok((found, claim(bytes)))
         };
         map_in_order(None, entries.iter(), search, |found| {
             match found {
-                Ok(found) => draw.add(found),
+                Ok((found, _claim)) => draw.add(found),
                 Err(fault) => draw.faults.push(fault.to_string()),
             }
             Ok(())
@@ -109,18 +113,22 @@ impl Draw {
         }
         let (sheet, sheet_path) = (sheet.into_inner()?, directory.join("sheet.csv"));
         ensure!(
-            fs::read(&sheet_path).map_or(true, |earlier| earlier == sheet),
+            wmrw_shared::input::holds(&sheet_path, &sheet).unwrap_or(true),
             "{} holds verdicts or another draw; move it away, or choose another --out",
             sheet_path.display()
         );
-        fs::create_dir_all(directory).with_context(|| directory.display().to_string())?;
+        (0..self.size())
+            .try_for_each(|at| Kind::Drawn.ensure_replaceable(&directory.join(file_name(at))))?;
+        files::create_private_dir(directory).with_context(|| directory.display().to_string())?;
         for (place, found) in self.drawn.values().enumerate() {
             // A first line of ours also keeps a browser from taking the file for a page.
             let mut text = Vec::new();
-            line(&mut text, format_args!("Archived from {} as {}", found.url, found.record_id))?;
+            line(&mut text, format_args!("{DRAWN_FROM}{} as {}", found.url, found.record_id))?;
             line(&mut text, "")?;
             write_response(&mut text, &found.response, found.body_cap)?;
-            files::replace(&directory.join(file_name(place)), &text)?;
+            files::replace_private(&directory.join(file_name(place)), |file| {
+                file.write_all(&text)
+            })?;
         }
         Ok(files::replace(&sheet_path, &sheet)?)
     }

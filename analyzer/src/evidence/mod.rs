@@ -9,7 +9,7 @@ mod token;
 use std::fmt::Display;
 
 use anyhow::{Result, bail};
-use wmrw_shared::archive::{ArchivedSite, Index};
+use wmrw_shared::archive::{Entry, Index};
 use wmrw_shared::data_dir::DataDir;
 use wmrw_shared::domain;
 use wmrw_shared::opt_out::OptOuts;
@@ -21,14 +21,14 @@ pub(crate) use self::story::Story;
 pub(crate) use self::token::TokenStory;
 
 /// The latest visit to the site that `name` stands for.
-pub(crate) fn latest_visit(dir: &DataDir, index: &Index, name: &str) -> Result<ArchivedSite> {
+pub(crate) fn latest_visit(dir: &DataDir, index: &Index, name: &str) -> Result<Entry> {
     let domain = domain::normalise(name);
     let shown = printable(&domain);
     if OptOuts::read(&dir.opt_out())?.covers(&domain) {
         bail!("{shown} is excluded: it is on the opt-out list, {}", dir.opt_out().display());
     }
     if let Some(entry) = index.find(&domain)?.into_iter().max_by_key(|entry| entry.finished_at) {
-        return Ok(index.read(&entry)?);
+        return Ok(entry);
     }
     let root = shell_word(dir.root());
     if let Some(damage) = index.for_each(drop)?.first() {

@@ -8,9 +8,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use wmrw_shared::files;
 use wmrw_shared::opt_out::OptOuts;
 use wmrw_shared::visit::Status;
+use wmrw_shared::{derived, files};
 
 use self::sink::Sink;
 use self::table::{Cell, Kind, Row, Table};
@@ -44,15 +44,24 @@ impl Format {
 /// Tables that are there in the other format are written again too: left alone, they could name
 /// a site that has opted out since.
 pub(crate) fn write(study: &Study, folder: &Path, format: Format) -> anyhow::Result<Vec<PathBuf>> {
-    let is_there =
-        |other: Format| TABLES.iter().any(|table| folder.join(other.file(table)).exists());
+    let is_there = |other: Format| {
+        TABLES.iter().any(|table| derived::is_table(&folder.join(other.file(table))))
+    };
     let formats: Vec<Format> = [Format::Parquet, Format::Csv]
         .into_iter()
         .filter(|&other| other == format || is_there(other))
         .collect();
+    let dictionary_path = folder.join("dictionary.csv");
+    derived::Kind::Dictionary.ensure_replaceable(&dictionary_path)?;
+    let is_ours = |path: &Path| dictionary_path.exists() && derived::is_table(path);
+    let mut tables = formats.iter().flat_map(|it| TABLES.map(|table| folder.join(it.file(table))));
+    if let Some(taken) = tables.find(|path| path.exists() && !is_ours(path)) {
+        return Err(files::not_ours(&taken).into());
+    }
     fs::create_dir_all(folder).map_err(|error| files::at(folder, error))?;
     // Beside the folder, so that a killed export leaves nothing in what is published.
-    let draft = tempfile::Builder::new().prefix(".export-").tempdir_in(folder.join(".."))?;
+    let draft =
+        tempfile::Builder::new().prefix(derived::EXPORT_DRAFT).tempdir_in(folder.join(".."))?;
 
     let mut output = Output::create(draft.path(), &formats, &study.excluded)?;
     study.design.strata.iter().try_for_each(|stratum| output.write(stratum))?;
@@ -82,6 +91,8 @@ pub(crate) fn write(study: &Study, folder: &Path, format: Format) -> anyhow::Res
         statements.iter().try_for_each(|statement| output.write(&SignalRow { site, statement }))
     })?;
 
+    // It comes first, since it is what shows that the tables are ours.
+    files::replace(&dictionary_path, &dictionary()?)?;
     let mut written = Vec::new();
     for (name, _, sink) in output.sinks {
         let path = folder.join(&name);
@@ -90,9 +101,7 @@ pub(crate) fn write(study: &Study, folder: &Path, format: Format) -> anyhow::Res
             .with_context(|| cannot_write(&name))?;
         written.push(path);
     }
-    let path = folder.join("dictionary.csv");
-    files::replace(&path, &dictionary()?)?;
-    written.push(path);
+    written.push(dictionary_path);
     Ok(written)
 }
 

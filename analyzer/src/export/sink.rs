@@ -17,6 +17,8 @@ use super::Format;
 use super::table::{Cell, Kind, Table};
 
 const ROWS_PER_GROUP: usize = 65_536;
+/// A group ends sooner if its texts are this long, as when sites redirect to endless URLs.
+const TEXT_BYTES_PER_GROUP: usize = 24 << 20;
 
 pub(super) enum Sink {
     Csv(csv::Writer<File>),
@@ -63,8 +65,10 @@ impl Sink {
                     column.push(cell)?;
                 }
                 *rows += 1;
-                if *rows % ROWS_PER_GROUP == 0 {
+                let text_bytes: usize = columns.iter().map(Buffer::text_bytes).sum();
+                if *rows == ROWS_PER_GROUP || text_bytes >= TEXT_BYTES_PER_GROUP {
                     write_group(file, columns)?;
+                    *rows = 0;
                 }
             }
         }
@@ -75,7 +79,7 @@ impl Sink {
         let file = match self {
             Self::Csv(csv) => csv.into_inner().map_err(csv::IntoInnerError::into_error)?,
             Self::Parquet { mut file, mut columns, rows } => {
-                if rows % ROWS_PER_GROUP != 0 {
+                if rows > 0 {
                     write_group(&mut file, &mut columns)?;
                 }
                 file.into_inner()?
@@ -157,6 +161,13 @@ impl Buffer {
         Self { defined: Vec::new(), values }
     }
 
+    fn text_bytes(&self) -> usize {
+        match &self.values {
+            Values::Texts(bytes, _) => bytes.len(),
+            _ => 0,
+        }
+    }
+
     fn push(&mut self, cell: &Cell) -> anyhow::Result<()> {
         self.defined.push(i16::from(!matches!(cell, Cell::Null)));
         match (&mut self.values, cell) {
@@ -207,7 +218,24 @@ impl Buffer {
 
 #[cfg(test)]
 mod tests {
+    use parquet::file::reader::{FileReader, SerializedFileReader};
+
+    use super::super::table::Column;
     use super::*;
+
+    #[test]
+    fn long_texts_end_a_row_group_early() {
+        let columns = &[Column { name: "url", kind: Kind::Text, about: "" }];
+        let (table, file) =
+            (Table { name: "t", about: "", columns }, tempfile::NamedTempFile::new().unwrap());
+        let mut sink = Sink::create(file.path(), &table, Format::Parquet).unwrap();
+        let row = ["a".repeat(TEXT_BYTES_PER_GROUP / 100 + 1).into()];
+        (0..101).for_each(|_| sink.write(&row).unwrap());
+        sink.finish().unwrap();
+        let read = SerializedFileReader::new(file.into_file()).unwrap();
+        let rows: Vec<_> = read.metadata().row_groups().iter().map(|it| it.num_rows()).collect();
+        assert_eq!(rows, [100, 1]);
+    }
 
     #[test]
     fn site_text_stays_text_on_one_line() {

@@ -1,5 +1,6 @@
 //! Adds the archive's new visits to the ledger, in one transaction.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Context, Result, bail};
@@ -14,7 +15,7 @@ use wmrw_shared::visit::{Request, Status};
 use super::Ledger;
 use super::chain::Checkpoint;
 use super::event::{Payload, Signal};
-use super::observe::{Observation, Observer};
+use super::observe::Observer;
 use super::verify::replay;
 use crate::defect::contain;
 use crate::profile::ensure_collected;
@@ -45,24 +46,29 @@ pub(crate) fn append(dir: &DataDir, codebook: &Codebook) -> Result<Appended> {
         index.for_each(|entry| visits.entry(entry.domain.clone()).or_default().push(entry))?;
     visits.retain(|domain, _| !opt_outs.covers(domain));
 
-    let mut gathered = Gathered {
-        ledger: &ledger,
-        index: &index,
-        observer: Observer::new(codebook),
-        payloads: Vec::new(),
-        damage: damage.iter().map(ToString::to_string).collect(),
-    };
-    visits.values().try_for_each(|entries| gathered.add_domain(entries))?;
-    let Gathered { mut payloads, damage, .. } = gathered;
-    // Whole visits in the order of their commits: however appends and runs interleave, a ledger
-    // that is made anew then passes through every checkpoint.
-    payloads.sort_by_key(|&(ref payload, entry)| {
-        (&entry.location.file, entry.location.offset, payload.observed_at)
-    });
-    let (events, batch) = (payloads.len() as u64, chains.batch + 1);
-    for (payload, entry) in payloads {
-        ledger.insert(&chains.extend(&payload, entry.started_at.to_string(), batch)?)?;
+    let mut reading =
+        Reading { index: &index, observer: Observer::new(codebook), places: HashMap::new() };
+    let mut damage: Vec<_> = damage.iter().map(ToString::to_string).collect();
+    let (before, batch) = (chains.events, chains.batch + 1);
+    for (entry, earlier) in due(&ledger, &visits)? {
+        let visit = entry.started_at.to_string();
+        let seen = match reading.observe(entry, earlier) {
+            Ok(seen) => seen,
+            // A fault of ours is no observation: the visit waits until it is mended.
+            Err(fault) => {
+                let domain = printable(&entry.domain);
+                damage.push(format!("the visit to {domain} at {visit} was not appended: {fault}"));
+                continue;
+            }
+        };
+        for (payload, artifact) in seen {
+            if let (Some(sha256), Some(body)) = (&payload.artifact_sha256, &artifact) {
+                ledger.artifacts.keep(sha256, body)?;
+            }
+            ledger.insert(&chains.extend(&payload, visit.clone(), batch)?)?;
+        }
     }
+    let events = (chains.events - before) as u64;
     ledger.commit()?;
     let warnings = visits.values().filter_map(|entries| warning(entries.last()?)).collect();
     Ok(Appended { events, checkpoint: chains.checkpoint(), damage, warnings })
@@ -77,87 +83,64 @@ fn warning(latest: &Entry) -> Option<String> {
     Some(format!("nothing was observed of {}: {why}", printable(&latest.domain)))
 }
 
-/// The payloads that are to be appended. Their artifacts are stored already.
-struct Gathered<'a> {
-    ledger: &'a Ledger,
-    index: &'a Index,
-    observer: Observer<'a>,
-    /// Each with its visit.
-    payloads: Vec<(Payload, &'a Entry)>,
-    damage: Vec<String>,
-}
-
-/// The responses that 304s refer to, by record id.
-type Confirmed = HashMap<String, Response>;
-
-impl<'a> Gathered<'a> {
-    fn add_domain(&mut self, entries: &'a [Entry]) -> Result<()> {
-        let mut confirmed = Confirmed::new();
+/// The visits that the ledger lacks, each with its domain's earlier ones.
+fn due<'a>(
+    ledger: &Ledger,
+    visits: &'a BTreeMap<String, Vec<Entry>>,
+) -> Result<Vec<(&'a Entry, &'a [Entry])>> {
+    let mut due = Vec::new();
+    for entries in visits.values() {
         for (place, entry) in entries.iter().enumerate() {
             let visit = entry.started_at.to_string();
-            if entry.status != Status::Collected || self.ledger.has_visit(&entry.domain, &visit)? {
-                continue;
+            if entry.status == Status::Collected && !ledger.has_visit(&entry.domain, &visit)? {
+                due.push((entry, &entries[..place]));
             }
-            // A fault of ours is no observation: the visit waits until it is mended.
-            let fault = match self.read(entry, &entries[..place], &mut confirmed) {
-                Ok(site) => match contain(&entry.domain, || self.observe(&site, &confirmed)) {
-                    Ok(observations) => {
-                        self.add_visit(entry, observations?)?;
-                        continue;
-                    }
-                    Err(defect) => defect.into(),
-                },
-                Err(loss) => loss,
-            };
-            let domain = printable(&entry.domain);
-            self.damage.push(format!("the visit to {domain} at {visit} was not appended: {fault}"));
         }
-        Ok(())
     }
+    // Whole visits in the order of their commits: however appends and runs interleave, a ledger
+    // that is made anew then passes through every checkpoint.
+    due.sort_by_key(|&(entry, _)| (&entry.location.file, entry.location.offset));
+    Ok(due)
+}
 
-    /// Reads a visit, and adds what its 304s refer to to `confirmed`.
-    fn read(
-        &self,
+/// Reads visits, one at a time.
+struct Reading<'a> {
+    index: &'a Index,
+    observer: Observer<'a>,
+    /// For each record that a 304 has confirmed, the place of its visit among the domain's.
+    places: HashMap<String, usize>,
+}
+
+impl Reading<'_> {
+    /// A visit's payloads in the order of time, each with its artifact.
+    fn observe(
+        &mut self,
         entry: &Entry,
         earlier: &[Entry],
-        confirmed: &mut Confirmed,
-    ) -> Result<ArchivedSite> {
+    ) -> Result<Vec<(Payload, Option<Vec<u8>>)>> {
         if entry.purged {
             bail!("its responses were purged");
         }
         let site = self.index.read(entry)?;
+        let mut confirmed = HashMap::new();
         for id in signals(&site).filter_map(|(_, request)| request.fetch()?.revalidates.as_ref()) {
-            if !confirmed.contains_key(id) {
-                let (_, response) = find_record(self.index, earlier, id)?;
-                confirmed.insert(id.clone(), response);
-            }
+            let known = self.places.get(id).and_then(|&place| earlier.get(..=place));
+            let (place, response) = find_record(self.index, known.unwrap_or(earlier), id)?;
+            self.places.insert(id.clone(), place);
+            confirmed.insert(id, response);
         }
-        Ok(site)
-    }
-
-    fn observe<'s>(
-        &self,
-        site: &'s ArchivedSite,
-        confirmed: &'s Confirmed,
-    ) -> serde_json::Result<Vec<Observation<'s>>> {
         let observe = |(signal, request): (Signal, &Request)| {
             let response = request.fetch().and_then(|fetch| match &fetch.revalidates {
                 Some(id) => confirmed.get(id),
                 None => site.response(fetch.hops.last()?),
             });
-            self.observer.observe(&site.visit, signal, request, response)
+            let seen = self.observer.observe(&site.visit, signal, request, response)?;
+            Ok((seen.payload, seen.artifact.map(Cow::into_owned)))
         };
-        signals(site).map(observe).collect()
-    }
-
-    fn add_visit(&mut self, entry: &'a Entry, observations: Vec<Observation>) -> Result<()> {
-        for seen in observations {
-            if let (Some(sha256), Some(body)) = (&seen.payload.artifact_sha256, &seen.artifact) {
-                self.ledger.artifacts.keep(sha256, body)?;
-            }
-            self.payloads.push((seen.payload, entry));
-        }
-        Ok(())
+        let mut seen =
+            contain(&entry.domain, || signals(&site).map(observe).collect::<Result<Vec<_>>>())??;
+        seen.sort_by_key(|(payload, _)| payload.observed_at);
+        Ok(seen)
     }
 }
 

@@ -1,12 +1,11 @@
 //! The observed bodies, each stored once under its SHA-256.
 
-use std::fs;
-use std::io;
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use wmrw_shared::data_dir::DataDir;
 use wmrw_shared::files;
-use wmrw_shared::hash::sha256_hex;
+use wmrw_shared::hash::{is_sha256, sha256_hex};
 
 /// The folder `artifacts/`.
 pub(super) struct Artifacts(PathBuf);
@@ -22,10 +21,10 @@ impl Artifacts {
         if path.try_exists().map_err(|error| files::at(&path, error))? {
             return Ok(());
         }
-        fs::create_dir_all(&self.0)
+        files::create_private_dir(&self.0)
             .and_then(|()| files::sync_parent(&self.0))
             .map_err(|error| files::at(&self.0, error))?;
-        files::replace(&path, body)
+        files::replace_private(&path, |file| file.write_all(body))
     }
 
     /// The body with this hash. A file with other content is an error.
@@ -35,15 +34,11 @@ impl Artifacts {
         }
         let path = self.0.join(sha256);
         let fault = |what| io::Error::other(format!("the artifact {} {what}", path.display()));
-        match fs::read(&path) {
+        match wmrw_shared::input::ARTIFACT.read_stored(&path) {
             Ok(body) if sha256_hex(&body) == sha256 => Ok(body),
             Ok(_) => Err(fault("has changed")),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Err(fault("is missing")),
             Err(error) => Err(files::at(&path, error)),
         }
     }
-}
-
-pub(super) fn is_sha256(text: &str) -> bool {
-    text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }

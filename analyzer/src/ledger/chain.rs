@@ -1,12 +1,11 @@
 //! The hash chains, one for each domain and signal, and the checkpoint over their heads.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::str::FromStr;
 
-use wmrw_shared::hash::sha256_hex;
+use wmrw_shared::hash::{is_sha256, sha256_hex};
 
-use super::artifacts::is_sha256;
 use super::event::{Event, Payload};
 
 /// The `prevHash` of a chain's first event.
@@ -44,7 +43,11 @@ pub(super) fn heads_text<'a>(heads: impl IntoIterator<Item = &'a String>) -> Str
 pub(super) struct Chains {
     /// By domain and signal.
     heads: BTreeMap<(String, String), String>,
+    /// The chains that have an event with a payload.
+    whole: BTreeSet<(String, String)>,
     pub(super) events: i64,
+    /// How many of them an opt-out has emptied.
+    pub(super) erased: u64,
     pub(super) batch: i64,
 }
 
@@ -82,13 +85,16 @@ impl Chains {
         Ok(event)
     }
 
-    /// Takes a stored event as the next one, or says why it cannot be.
-    pub(super) fn follow(&mut self, event: &Event) -> Result<Payload, String> {
+    /// Takes a stored event as the next one, or says why it cannot be. An erased one has no payload.
+    pub(super) fn follow(&mut self, event: &Event) -> Result<Option<Payload>, String> {
         if event.id != self.events + 1 {
             let due = self.events + 1;
             return Err(format!("event {due} should stand here, and was removed or moved"));
         }
-        if event.chain_hash != event.due_chain_hash() {
+        let chain = (event.domain.clone(), event.signal.clone());
+        // An opt-out empties a chain from its start.
+        let is_erased = event.is_erased() && !self.whole.contains(&chain);
+        if !is_erased && event.chain_hash != event.due_chain_hash() {
             return Err("it was edited: its chainHash is not the hash of its content".into());
         }
         if event.prev_hash != self.head(&event.domain, &event.signal) {
@@ -96,13 +102,18 @@ impl Chains {
                         events were removed, reordered or rewritten"
                 .into());
         }
-        let payload: Payload = serde_json::from_str(&event.payload)
-            .map_err(|error| format!("its payload cannot be read: {error}"))?;
-        let agrees = payload.domain == event.domain && payload.signal.to_string() == event.signal;
+        let payload = (!is_erased).then(|| serde_json::from_str::<Payload>(&event.payload));
+        let payload =
+            payload.transpose().map_err(|error| format!("its payload cannot be read: {error}"))?;
+        let agrees = payload.as_ref().is_none_or(|payload| {
+            payload.domain == event.domain && payload.signal.to_string() == event.signal
+        });
         if !agrees || event.seal != event.due_seal() {
             return Err("its row was edited or moved: the columns do not match their seal".into());
         }
         self.advance(event);
+        self.erased += u64::from(is_erased);
+        self.whole.extend((!is_erased).then_some(chain));
         Ok(payload)
     }
 

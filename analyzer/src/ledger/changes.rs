@@ -24,8 +24,9 @@ const DIFF_PATIENCE: Duration = Duration::from_secs(2);
 /// What happened since some time.
 #[derive(Default)]
 pub(crate) struct Changes {
-    /// Oldest first.
-    pub(crate) found: Vec<Change>,
+    /// When each was seen, oldest first, and the events before and after it. One change can take
+    /// megabytes, so they are worked out one at a time.
+    found: Vec<(Time, [i64; 2])>,
     /// The documents whose latest check was unverified, so that a change could have been missed.
     pub(crate) unverified: Vec<String>,
 }
@@ -65,7 +66,7 @@ impl From<&Check> for Sighting {
 }
 
 /// The changes that were first seen at or after `since`, without those of opted-out domains.
-pub(crate) fn changes(ledger: &Ledger, since: Time, codebook: &Codebook) -> Result<Changes> {
+pub(crate) fn changes(ledger: &Ledger, since: Time) -> Result<Changes> {
     let opt_outs = ledger.opt_outs()?;
     let mut changes = Changes::default();
     for domain in ledger.domains()?.iter().filter(|domain| !opt_outs.covers(domain)) {
@@ -77,7 +78,8 @@ pub(crate) fn changes(ledger: &Ledger, since: Time, codebook: &Codebook) -> Resu
                 if is_recent(after)
                     && before.payload.artifact_sha256 != after.payload.artifact_sha256
                 {
-                    changes.found.push(Change::new(&document, [before, after], ledger, codebook));
+                    let events = [before.event.id, after.event.id];
+                    changes.found.push((after.payload.observed_at, events));
                 }
             }
             let latest = checks.last().filter(|check| is_recent(check));
@@ -86,12 +88,26 @@ pub(crate) fn changes(ledger: &Ledger, since: Time, codebook: &Codebook) -> Resu
             }
         }
     }
-    changes.found.sort_by_key(|change| change.after.observed_at);
+    changes.found.sort_by_key(|&(seen, _)| seen);
     Ok(changes)
 }
 
+impl Changes {
+    /// Oldest first.
+    pub(crate) fn found(
+        &self,
+        ledger: &Ledger,
+        codebook: &Codebook,
+    ) -> impl Iterator<Item = Result<Change>> {
+        self.found.iter().map(move |(_, events)| {
+            let [before, after] = events.map(|id| Check::of(ledger.event(id)?));
+            Ok(Change::new([&before?, &after?], ledger, codebook))
+        })
+    }
+}
+
 impl Change {
-    fn new(document: &Document, checks: [&Check; 2], ledger: &Ledger, codebook: &Codebook) -> Self {
+    fn new(checks: [&Check; 2], ledger: &Ledger, codebook: &Codebook) -> Self {
         let [before, after] = checks.map(|check| Version::of(&check.payload, ledger, codebook));
         let payload = &checks[1].payload;
         let lines = match (&before, &after) {
@@ -105,7 +121,7 @@ impl Change {
             domain: payload.domain.clone(),
             signal: payload.signal,
             url: payload.url.clone(),
-            document: document.clone(),
+            document: checks[1].document(),
             before: checks[0].into(),
             after: checks[1].into(),
             meaning: differences(&before, &after),

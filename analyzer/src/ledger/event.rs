@@ -105,7 +105,7 @@ pub(super) struct Event {
     pub(super) visit: String,
     pub(super) domain: String,
     pub(super) signal: String,
-    /// In RFC 8785 form.
+    /// In RFC 8785 form. Empty once the domain has opted out.
     pub(super) payload: String,
     pub(super) prev_hash: String,
     pub(super) chain_hash: String,
@@ -114,6 +114,10 @@ pub(super) struct Event {
 }
 
 impl Event {
+    pub(super) fn is_erased(&self) -> bool {
+        self.payload.is_empty()
+    }
+
     pub(super) fn due_chain_hash(&self) -> String {
         sha256_hex(format!("{}\n{}", self.prev_hash, self.payload).as_bytes())
     }

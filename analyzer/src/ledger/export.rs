@@ -21,7 +21,7 @@ pub(crate) fn export(ledger: &Ledger, out: &mut impl Write) -> Result<u64> {
     let (mut order, mut left_out) = (Vec::new(), 0);
     let mut latest: HashMap<(String, String), Option<Time>> = HashMap::new();
     ledger.for_each(|event| {
-        if opt_outs.covers(&event.domain) {
+        if event.is_erased() || opt_outs.covers(&event.domain) {
             left_out += 1;
             return Ok(());
         }

@@ -3,13 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::fs::{self, File};
+use std::io::{self, Seek, Write as _};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use tempfile::SpooledTempFile;
 use warc_like::{Codec, NewRecord, Reader, Writer};
 use wmrw_shared::archive::{Entry, Index};
-use wmrw_shared::files;
+use wmrw_shared::hash::sha256_hex_of;
 use wmrw_shared::time::Time;
+use wmrw_shared::{derived, files, input};
 
 use super::append::{find_record, signals};
 use super::chain::{Checkpoint, heads_text};
@@ -45,7 +48,19 @@ pub(crate) struct Claim {
 }
 
 /// A bundle's files by their paths within it.
-type Bundle = BTreeMap<PathBuf, Vec<u8>>;
+#[derive(Default)]
+struct Bundle(BTreeMap<PathBuf, SpooledTempFile>);
+
+impl Bundle {
+    /// The chains and the records can outgrow memory, so a large file waits on disk.
+    fn file(&mut self, name: impl Into<PathBuf>) -> &mut SpooledTempFile {
+        self.0.entry(name.into()).or_insert_with(|| SpooledTempFile::new(4 << 20))
+    }
+
+    fn add(&mut self, name: &str, content: impl AsRef<[u8]>) -> io::Result<()> {
+        self.file(name).write_all(content.as_ref())
+    }
+}
 
 /// Writes the bundle to the new folder `out`, and returns its summary.
 pub(crate) fn prove(ledger: &Ledger, claim: &Claim, out: &Path) -> Result<String> {
@@ -54,6 +69,10 @@ pub(crate) fn prove(ledger: &Ledger, claim: &Claim, out: &Path) -> Result<String
         !ledger.opt_outs()?.covers(domain),
         "{domain} has opted out in {}, so its events are not handed out",
         ledger.dir.opt_out().display()
+    );
+    ensure!(
+        !ledger.has_erased(domain)?,
+        "an opt-out has erased the start of {domain}'s chains, so no proof can be checked"
     );
     let chains = replay(ledger, |_| Ok(()))?;
     let (checkpoint, events) = match &claim.checkpoint {
@@ -67,37 +86,34 @@ pub(crate) fn prove(ledger: &Ledger, claim: &Claim, out: &Path) -> Result<String
         "the checkpoint {checkpoint} is older than the last visit before {at}; name a later one"
     );
 
-    let mut bundle = Bundle::new();
+    let mut bundle = Bundle::default();
     let mut summary = format!(
         "{domain}: the last checks up to {at}.\nEach shows its own moment, and no other.\n\n"
     );
     for (document, check) in &shown {
         writeln!(summary, "{document}\n  {}  {}", check.payload.observed_at, check.outcome())?;
-        add_line(&mut bundle, "events.jsonl", check);
-        if let Some(sha256) = &check.payload.artifact_sha256 {
-            bundle.insert(Path::new("artifacts").join(sha256), ledger.artifacts.read(sha256)?);
-        }
+        bundle.add("events.jsonl", ledger.event(check.event.id)?.line() + "\n")?;
+    }
+    let artifacts = shown.iter().filter_map(|(_, check)| check.payload.artifact_sha256.as_ref());
+    for sha256 in BTreeSet::from_iter(artifacts) {
+        bundle.add(&format!("artifacts/{sha256}"), ledger.artifacts.read(sha256)?)?;
     }
     writeln!(summary, "\nCheckpoint: {checkpoint}\n\n{NOTICE}")?;
     let mut chained: Vec<&Check> = timelines.values().flatten().collect();
     chained.sort_by_key(|check| check.event.id);
     for check in chained.into_iter().take_while(|check| check.event.id <= events) {
-        add_line(&mut bundle, &format!("chains/{}.jsonl", check.payload.signal), check);
+        let line = ledger.event(check.event.id)?.line() + "\n";
+        bundle.add(&format!("chains/{}.jsonl", check.payload.signal), line)?;
     }
     let visits = shown.iter().map(|(_, check)| check.event.visit.as_str()).collect();
-    let records = warc_records(ledger, domain, &visits)
+    warc_records(ledger, domain, &visits, bundle.file("records.warc"))
         .context("the proof needs the archive; `analyzer archive check` shows what is damaged")?;
-    bundle.insert("records.warc".into(), records);
-    bundle.insert("heads.txt".into(), heads_text(&ledger.heads_at(events)?).into());
-    bundle.insert("format.txt".into(), format!("{FORMAT}\n").into());
-    bundle.insert("check.sh".into(), CHECK_SCRIPT.into());
-    bundle.insert("README.txt".into(), format!("{summary}\n{GUIDE}\n").into());
-    write_folder(&bundle, out)?;
+    bundle.add("heads.txt", heads_text(&ledger.heads_at(events)?))?;
+    bundle.add("format.txt", format!("{FORMAT}\n"))?;
+    bundle.add("check.sh", CHECK_SCRIPT)?;
+    bundle.add("README.txt", format!("{summary}\n{GUIDE}\n"))?;
+    write_folder(bundle, out)?;
     Ok(summary)
-}
-
-fn add_line(bundle: &mut Bundle, file: &str, check: &Check) {
-    bundle.entry(file.into()).or_default().extend((check.event.line() + "\n").bytes());
 }
 
 /// For each document of the last visit that had an answer by `at`, its last check by then. Where
@@ -125,8 +141,13 @@ fn standing_at(timelines: &Timelines, at: Time) -> Result<Vec<(&Document, &Check
     Ok(shown)
 }
 
-/// The records of these visits and of those that their 304s refer to, as an uncompressed WARC.
-fn warc_records(ledger: &Ledger, domain: &str, visits: &BTreeSet<&str>) -> Result<Vec<u8>> {
+/// Writes the records of these visits and of those that their 304s refer to, as an uncompressed WARC.
+fn warc_records(
+    ledger: &Ledger,
+    domain: &str,
+    visits: &BTreeSet<&str>,
+    warc: &mut SpooledTempFile,
+) -> Result<()> {
     let index = Index::open(&ledger.dir)?;
     let entries = index.find(domain)?;
     let mut places = BTreeSet::new();
@@ -139,12 +160,10 @@ fn warc_records(ledger: &Ledger, domain: &str, visits: &BTreeSet<&str>) -> Resul
             places.insert(find_record(&index, &entries[..place], id)?.0);
         }
     }
-    let mut warc = Vec::new();
-    places.into_iter().try_for_each(|place| copy_visit(&index, &entries[place], &mut warc))?;
-    Ok(warc)
+    places.into_iter().try_for_each(|place| copy_visit(&index, &entries[place], warc))
 }
 
-fn copy_visit(index: &Index, entry: &Entry, warc: &mut Vec<u8>) -> Result<()> {
+fn copy_visit(index: &Index, entry: &Entry, warc: &mut SpooledTempFile) -> Result<()> {
     let file = index.files().iter().find(|file| file.name() == &*entry.location.file);
     let path = file.context("its file is not there")?.path();
     let source = File::open(path).map_err(|error| files::at(path, error))?;
@@ -161,26 +180,30 @@ fn copy_visit(index: &Index, entry: &Entry, warc: &mut Vec<u8>) -> Result<()> {
 }
 
 /// The folder appears whole or not at all, and replaces nothing.
-fn write_folder(bundle: &Bundle, out: &Path) -> Result<()> {
-    let is_same = |(name, content): (&PathBuf, &Vec<u8>)| {
-        fs::read(out.join(name)).is_ok_and(|found| found == *content)
+fn write_folder(Bundle(mut bundle): Bundle, out: &Path) -> Result<()> {
+    let is_same = |(name, content): (&PathBuf, &mut SpooledTempFile)| -> io::Result<bool> {
+        let found = input::open_stored(&out.join(name))?;
+        let has_its_length = found.metadata()?.len() == content.stream_position()?;
+        content.rewind()?;
+        Ok(has_its_length && sha256_hex_of(found)? == sha256_hex_of(content)?)
     };
-    if bundle.iter().all(is_same) {
+    if bundle.iter_mut().all(|file| is_same(file).unwrap_or(false)) {
         return Ok(());
     }
     let is_free = !out.exists() || out.read_dir().is_ok_and(|mut names| names.next().is_none());
     ensure!(is_free, "{} exists; remove it, or name another folder with --out", out.display());
-    let write = || -> std::io::Result<()> {
+    let write = || -> io::Result<()> {
         let out = std::path::absolute(out)?;
         let parent = out.parent().unwrap_or(&out);
-        fs::create_dir_all(parent)?;
-        let draft = tempfile::Builder::new().prefix(".proof-").tempdir_in(parent)?;
+        files::create_private_dir(parent)?;
+        let draft = tempfile::Builder::new().prefix(derived::PROOF_DRAFT).tempdir_in(parent)?;
         let folder = draft.path().join("proof");
         for subfolder in ["artifacts", "chains"] {
-            fs::create_dir_all(folder.join(subfolder))?;
+            files::create_private_dir(&folder.join(subfolder))?;
         }
-        for (name, content) in bundle {
-            fs::write(folder.join(name), content)?;
+        for (name, mut content) in bundle {
+            content.rewind()?;
+            io::copy(&mut content, &mut File::create(folder.join(name))?)?;
         }
         fs::rename(folder, &out)
     };

@@ -1,23 +1,17 @@
 //! The SQLite file.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use rusqlite::{Connection, OpenFlags, Params, Row, params};
 use wmrw_shared::data_dir::DataDir;
+use wmrw_shared::files;
+use wmrw_shared::ledger::{APPLICATION_ID, PATIENCE, WHOLE, WITH_ERASURES, refuse_newer};
 use wmrw_shared::opt_out::OptOuts;
-use wmrw_shared::version;
 
 use super::artifacts::Artifacts;
 use super::damage::Broken;
 use super::event::Event;
-
-/// `WMRL`.
-const APPLICATION_ID: i64 = 0x574d_524c;
-const SCHEMA_VERSION: i64 = 1;
-/// How long to wait for another command that holds the file.
-const PATIENCE: Duration = Duration::from_secs(120);
 
 const TABLE: &str = "
 CREATE TABLE events (
@@ -63,7 +57,7 @@ impl Ledger {
         };
         ensure!(dir.ledger().exists(), missing());
         // With the right to write, where we have it, SQLite can undo an append that crashed.
-        let ledger = Self::connect(dir, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        let ledger = Self::connect(dir)?;
         ensure!(ledger.has_schema()?, missing());
         Ok(ledger)
     }
@@ -72,7 +66,7 @@ impl Ledger {
     /// unless nothing shows that this is its data directory.
     pub(crate) fn open_published(dir: &DataDir) -> Result<Self> {
         let is_gone = match dir.ledger().exists() {
-            true => !Self::connect(dir, OpenFlags::SQLITE_OPEN_READ_WRITE)?.has_schema()?,
+            true => !Self::connect(dir)?.has_schema()?,
             false => dir.artifacts().exists(),
         };
         if is_gone {
@@ -87,14 +81,15 @@ impl Ledger {
 
     /// Opens or creates a ledger as its only writer. Nothing is kept before [`Ledger::commit`].
     pub(super) fn begin(dir: &DataDir) -> Result<Self> {
-        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE;
-        let ledger = Self::connect(dir, flags)?;
+        // SQLite would create it for every user to read.
+        let _ = files::create_private(&dir.ledger());
+        let ledger = Self::connect(dir)?;
         // A checkpoint may be published at once, so even the journal's removal is synced.
         ledger.run("PRAGMA synchronous = EXTRA; BEGIN IMMEDIATE;")?;
         if !ledger.has_schema()? {
             ledger.run(&format!(
                 "PRAGMA application_id = {APPLICATION_ID};
-                 PRAGMA user_version = {SCHEMA_VERSION}; {TABLE}"
+                 PRAGMA user_version = {WHOLE}; {TABLE}"
             ))?;
         }
         ledger.run(TRIGGERS)?;
@@ -105,8 +100,8 @@ impl Ledger {
         self.run("COMMIT")
     }
 
-    fn connect(dir: &DataDir, flags: OpenFlags) -> Result<Self> {
-        let path = dir.ledger();
+    fn connect(dir: &DataDir) -> Result<Self> {
+        let (path, flags) = (dir.ledger(), OpenFlags::SQLITE_OPEN_READ_WRITE);
         // SQLite would take a relative path that starts with `file:` for a URI.
         let db = Connection::open_with_flags(std::path::absolute(&path)?, flags)
             .and_then(|db| db.busy_timeout(PATIENCE).map(|()| db))
@@ -119,12 +114,11 @@ impl Ledger {
         let path = self.path.display();
         let stamp = (self.number("PRAGMA application_id")?, self.number("PRAGMA user_version")?);
         if let (APPLICATION_ID, found) = stamp {
-            let [found, newest] = [found, SCHEMA_VERSION].map(|it| format!("wmrw-ledger/{it}"));
-            version::refuse_newer(&found, &newest).with_context(|| path.to_string())?;
+            refuse_newer(found).with_context(|| path.to_string())?;
         }
         match stamp {
-            (APPLICATION_ID, SCHEMA_VERSION) if self.has_table()? => Ok(true),
-            (APPLICATION_ID, SCHEMA_VERSION) => bail!(Broken(format!(
+            (APPLICATION_ID, WHOLE | WITH_ERASURES) if self.has_table()? => Ok(true),
+            (APPLICATION_ID, WHOLE | WITH_ERASURES) => bail!(Broken(format!(
                 "{path} has lost its table of events; restore it, or move it away and run \
                  `analyzer ledger append`"
             ))),
@@ -157,14 +151,20 @@ impl Ledger {
         self.named(self.db.query_row(&sql, [id], event_of))
     }
 
-    /// One domain's events, in the order of appending.
-    pub(super) fn events_of(&self, domain: &str) -> Result<Vec<Event>> {
-        let mut events = Vec::new();
-        self.select("WHERE domain = ?", [domain], |event| {
-            events.push(event);
-            Ok(())
-        })?;
-        Ok(events)
+    /// Calls `each` with one domain's events that are not erased, in the order of appending.
+    pub(super) fn events_of(
+        &self,
+        domain: &str,
+        each: impl FnMut(Event) -> Result<()>,
+    ) -> Result<()> {
+        // Asked plainly, SQLite would sort the rows with their payloads.
+        let filter = "WHERE id IN (SELECT id FROM events WHERE domain = ?) AND payload <> ''";
+        self.select(filter, [domain], each)
+    }
+
+    pub(super) fn has_erased(&self, domain: &str) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM events WHERE domain = ? AND payload = '')";
+        self.named(self.db.query_row(sql, [domain], |row| row.get(0)))
     }
 
     pub(super) fn has_visit(&self, domain: &str, visit: &str) -> Result<bool> {
@@ -173,7 +173,7 @@ impl Ledger {
     }
 
     pub(super) fn domains(&self) -> Result<Vec<String>> {
-        self.texts("SELECT DISTINCT domain FROM events ORDER BY domain")
+        self.texts("SELECT DISTINCT domain FROM events WHERE payload <> '' ORDER BY domain")
     }
 
     /// The head of each chain when the ledger had `events` events.

@@ -29,15 +29,31 @@ impl fmt::Display for Document {
     }
 }
 
-/// An event, read.
+/// An event, read. It lacks what can take megabytes, since a timeline holds years of them.
 pub(super) struct Check {
+    /// With an empty `payload`.
     pub(super) event: Event,
+    /// Without `parsed`.
     pub(super) payload: Payload,
     /// The place of its visit among the domain's.
     pub(super) nth_visit: usize,
 }
 
 impl Check {
+    /// The event on its own, as if its visit were the first.
+    pub(super) fn of(mut event: Event) -> Result<Self> {
+        let payload: Payload = serde_json::from_str(&std::mem::take(&mut event.payload))
+            .with_context(|| {
+                format!("event {} cannot be read; run `analyzer ledger verify`", event.id)
+            })?;
+        Ok(Self { event, payload: Payload { parsed: None, ..payload }, nth_visit: 0 })
+    }
+
+    pub(super) fn document(&self) -> Document {
+        let Payload { signal, url, .. } = &self.payload;
+        Document { signal: *signal, license_url: url.clone().filter(|_| *signal == Signal::Rsl) }
+    }
+
     /// What came of it, in a line.
     pub(super) fn outcome(&self) -> String {
         let payload = &self.payload;
@@ -67,23 +83,24 @@ pub(super) type Timelines = BTreeMap<Document, Vec<Check>>;
 
 /// A domain's timelines. It is an error if it has none.
 pub(super) fn timelines(ledger: &Ledger, domain: &str) -> Result<Timelines> {
-    let events = ledger.events_of(domain)?;
+    let mut checks = Vec::new();
+    ledger.events_of(domain, |event| Check::of(event).map(|check| checks.push(check)))?;
     ensure!(
-        !events.is_empty(),
+        !(checks.is_empty() && ledger.has_erased(domain)?),
+        "{} has opted out, and only the hashes of its events are left",
+        printable(domain)
+    );
+    ensure!(
+        !checks.is_empty(),
         "the ledger has no event for {}; check the name, or run `analyzer ledger append`",
         printable(domain)
     );
-    let visits: BTreeSet<String> = events.iter().map(|event| event.visit.clone()).collect();
+    let visits: BTreeSet<String> = checks.iter().map(|check| check.event.visit.clone()).collect();
     let visits = Vec::from_iter(visits);
     let mut timelines = Timelines::new();
-    for event in events {
-        let payload: Payload = serde_json::from_str(&event.payload).with_context(|| {
-            format!("event {} cannot be read; run `analyzer ledger verify`", event.id)
-        })?;
-        let license_url = payload.url.clone().filter(|_| payload.signal == Signal::Rsl);
-        let nth_visit = visits.partition_point(|visit| *visit < event.visit);
-        let checks = timelines.entry(Document { signal: payload.signal, license_url }).or_default();
-        checks.push(Check { event, payload, nth_visit });
+    for check in checks {
+        let nth_visit = visits.partition_point(|visit| *visit < check.event.visit);
+        timelines.entry(check.document()).or_default().push(Check { nth_visit, ..check });
     }
     // A visit from a restored archive file is appended after later ones.
     timelines.values_mut().for_each(|checks| checks.sort_by_key(|check| check.nth_visit));

@@ -4,12 +4,14 @@ use std::collections::HashSet;
 use std::io::Write;
 
 use anyhow::{Result, bail};
+use wmrw_shared::archive::{Entry, Index};
 use wmrw_shared::text::counted;
+use wmrw_shared::visit::Status;
 
 use super::Ledger;
 use super::chain::{Chains, Checkpoint};
 use super::damage::Broken;
-use super::event::Payload;
+use super::event::{Event, Payload};
 
 /// Checks everything, and says what it found sound. The first fault is the error.
 pub(crate) fn verify(
@@ -37,6 +39,10 @@ pub(crate) fn verify(
         counted(artifacts.len() as u64, "artifact"),
         chains.checkpoint(),
     )?;
+    if chains.erased > 0 {
+        let events = counted(chains.erased, "event");
+        writeln!(out, "Of {events} only the hashes are left, after an opt-out.")?;
+    }
     for (checkpoint, events) in published.iter().zip(covered) {
         let events = counted(events as u64, "event");
         writeln!(out, "Holds: {checkpoint} covers the first {events}.")?;
@@ -50,13 +56,38 @@ pub(super) fn replay(
     mut check: impl FnMut(Payload) -> Result<(), String>,
 ) -> Result<Chains> {
     let mut chains = Chains::default();
+    let mut erasures = Erasures::default();
     ledger.for_each(|event| {
-        chains.follow(&event).and_then(&mut check).map_err(|cause| {
+        let checked = match chains.follow(&event) {
+            Ok(Some(payload)) => check(payload),
+            Ok(None) if erasures.explain(&event, ledger)? => Ok(()),
+            Ok(None) => Err("its payload was removed, and its domain has not opted out".into()),
+            Err(cause) => Err(cause),
+        };
+        checked.map_err(|cause| {
             let place = format!("{}, {}, visit of {}", event.domain, event.signal, event.visit);
             Broken(format!("event {} ({place}): {cause}", event.id)).into()
         })
     })?;
     Ok(chains)
+}
+
+/// The domains whose erased events are accounted for.
+#[derive(Default)]
+struct Erasures(HashSet<String>);
+
+impl Erasures {
+    /// If the site has since withdrawn its opt-out, the archive's mark of the visit still shows it.
+    fn explain(&mut self, event: &Event, ledger: &Ledger) -> Result<bool> {
+        let is_its_mark = |entry: &Entry| {
+            entry.status == Status::Excluded && entry.started_at.to_string() == event.visit
+        };
+        let is_explained = self.0.contains(&event.domain)
+            || ledger.opt_outs()?.covers(&event.domain)
+            || Index::open(&ledger.dir)?.find(&event.domain)?.iter().any(is_its_mark);
+        self.0.extend(is_explained.then(|| event.domain.clone()));
+        Ok(is_explained)
+    }
 }
 
 /// How many events the ledger had at `checkpoint`. Its chains must have been replayed.

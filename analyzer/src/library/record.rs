@@ -10,7 +10,7 @@ use wmrw_shared::probe_id::ROBOTS_TXT;
 
 use super::RobotsTxt;
 use crate::record::SiteRecord;
-use crate::records::{Line, counted_lines, read_codebook};
+use crate::records::{Bodies, Line, counted_lines, read_codebook};
 
 /// The site records of a data directory, or of a directory that `analyzer build --out` wrote.
 ///
@@ -35,7 +35,7 @@ pub fn read_records(
 ) -> io::Result<impl Iterator<Item = io::Result<Record>>> {
     let within = DataDir::new(directory.as_ref()).records();
     let directory = if within.is_dir() { &within } else { directory.as_ref() };
-    let lines = counted_lines(directory).map_err(told)?;
+    let lines = counted_lines(directory, Bodies::Whole).map_err(told)?;
     let codebook = read_codebook(directory).map_err(told)?.map(Arc::new);
     Ok(lines
         .map(move |line| line.and_then(|line| Record::of(line, codebook.clone())).map_err(told)))
@@ -82,8 +82,9 @@ impl Record {
 
     /// What the record keeps of the decoded answer to a probe.
     ///
-    /// That is all of a 2xx body that is not HTML, the first 2,048 bytes of most others, and nothing
-    /// of a home page or an empty body. The entry's `body.saved` says which.
+    /// That is all of a 2xx body that is not HTML, as far as the record has room, the first 2,048
+    /// bytes of most others, and nothing of a home page or an empty body. The entry's `body.saved`
+    /// says which.
     ///
     /// ```
     /// # let mut records = wmrw_analyzer::read_records("../tests/frozen/study")?.flatten();

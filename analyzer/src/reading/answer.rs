@@ -1,12 +1,13 @@
 //! Reads the last response of each probe. Some readings need the other probes' bodies, so all are gathered first.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::collections::BTreeMap;
 
 use url::Url;
 use wmrw_shared::archive::ArchivedSite;
 use wmrw_shared::classify::classify_with;
 use wmrw_shared::codebook::{Codebook, Probe};
+use wmrw_shared::memory::claim;
 use wmrw_shared::probe_id::{
     CONTROL_ROOT, CONTROL_WELL_KNOWN, HOME_HTML, HOME_MARKDOWN, ROBOTS_TXT, ROBOTS_TXT_BROWSER,
 };
@@ -14,6 +15,7 @@ use wmrw_shared::response::{Headers, Response, header_text};
 use wmrw_shared::visit::{Fetch, Reachability, Request, Wire};
 
 use super::bodies::{Bodies, Decoded, Served};
+use super::saving::{Saving, Worth};
 use super::{Missing, bounds, header_signals, home_signals, is_robots_txt};
 use crate::record::{
     Answer, HeaderValue, HomeSignals, Redirect, RobotsEntry, SameAs, Saved, ServedBy, Soft404,
@@ -21,6 +23,9 @@ use crate::record::{
 };
 use crate::validate::{self, Validation, validate};
 use crate::{html, robots};
+
+/// What the parsers of text, XML, HTML and headers hold for each byte, at most.
+pub(crate) const PARSED_PER_BYTE: usize = 40;
 
 const REFERENCES: [(Soft404Reference, &str); 3] = [
     (Soft404Reference::ControlRoot, CONTROL_ROOT),
@@ -35,6 +40,9 @@ pub(super) struct Answers<'a> {
     bodies: Bodies<'a>,
     answered: Vec<Answered<'a>>,
     home_html: OnceCell<Box<HomeSignals>>,
+    saving: Saving,
+    /// The entry `robots-txt` has only the head of its file.
+    robots_txt_is_cut: Cell<bool>,
 }
 
 struct Answered<'a> {
@@ -57,6 +65,8 @@ impl<'a> Answers<'a> {
             bodies,
             answered: Vec::new(),
             home_html: OnceCell::new(),
+            saving: Saving::default(),
+            robots_txt_is_cut: Cell::new(false),
         };
         for request in &visit.requests {
             if let Some(fetch) = request.fetch().filter(|fetch| fetch.error().is_none()) {
@@ -107,6 +117,9 @@ impl<'a> Answers<'a> {
             self.find(&probe.id)?;
         let decoded = self.bodies.get(&answered.served);
         let is_home = matches!(*id, HOME_HTML | HOME_MARKDOWN);
+        let parsed = if is_home || response.is_success() { decoded.body.bytes.len() } else { 0 };
+        let headers = response.headers.iter().map(|(_, value)| value.len()).sum::<usize>();
+        let _claim = claim(PARSED_PER_BYTE * (parsed + headers));
         let class = classify_with(&decoded.searches, response, &decoded.body.bytes, self.codebook);
         let redirect = redirect(url, final_url);
         let soft404 = (!is_home && !probe.is_control()).then(|| self.soft_404(answered));
@@ -168,9 +181,12 @@ impl<'a> Answers<'a> {
         } else if decoded.is_html || !answered.response.is_success() {
             Saved::Head
         } else if self.repeats_robots_txt(answered) {
-            Saved::SameAsRobotsTxt
-        } else {
+            if self.robots_txt_is_cut.get() { Saved::Head } else { Saved::SameAsRobotsTxt }
+        } else if self.saving.admits(decoded, worth(answered.id, validation)) {
             Saved::Full
+        } else {
+            self.robots_txt_is_cut.update(|is_cut| is_cut || answered.id == ROBOTS_TXT);
+            Saved::Head
         }
     }
 
@@ -216,14 +232,19 @@ impl<'a> Answers<'a> {
 }
 
 fn recorded(headers: &Headers, codebook: &Codebook) -> BTreeMap<String, HeaderValue> {
-    let mut recorded = BTreeMap::new();
+    let (mut recorded, mut repeated_bytes) = (BTreeMap::new(), 0);
     for (name, value) in headers.iter().filter(|(name, _)| codebook.records_header(name)) {
         let text = || bounds::text(&header_text(value));
+        let mut further = || {
+            let text = text();
+            repeated_bytes += text.len();
+            if repeated_bytes <= bounds::MAX_REPEATED_BYTES { text } else { bounds::CUT.to_owned() }
+        };
         let repeat = |known: &mut HeaderValue| match known {
             HeaderValue::One(first) => {
-                *known = HeaderValue::Many(vec![std::mem::take(first), text()])
+                *known = HeaderValue::Many(vec![std::mem::take(first), further()])
             }
-            HeaderValue::Many(values) => _ = bounds::push(values, text),
+            HeaderValue::Many(values) => _ = bounds::push(values, further),
         };
         recorded
             .entry(name.to_ascii_lowercase())
@@ -231,6 +252,14 @@ fn recorded(headers: &Headers, codebook: &Codebook) -> BTreeMap<String, HeaderVa
             .or_insert_with(|| HeaderValue::One(text()));
     }
     recorded
+}
+
+fn worth(id: &str, validation: &Validation) -> Worth {
+    match (id, validation.present, validation.valid) {
+        (ROBOTS_TXT, _, Some(true)) => Worth::Rules,
+        (_, Some(true), _) => Worth::Present,
+        _ => Worth::Other,
+    }
 }
 
 fn redirect(from: &Url, to: &Url) -> Redirect {

@@ -8,9 +8,11 @@ use data_encoding::HEXLOWER;
 use wmrw_shared::classify::Searches;
 use wmrw_shared::decode::{self, codings, decode, is_html};
 use wmrw_shared::hash::sha256_hex;
+use wmrw_shared::memory::Claim;
 use wmrw_shared::response::Response;
 
 use super::normal_form::{without_numbers, without_path};
+use super::saving::is_saved_as_text;
 use crate::record::{Base64, Body, Saved, Soft404, Soft404Match, Soft404Reference};
 
 /// What [`Saved::Head`] keeps.
@@ -23,7 +25,7 @@ pub(super) struct Decoded<'a> {
     pub(super) sha256: String,
     pub(super) is_html: bool,
     pub(super) searches: Searches<'a>,
-    utf8: bool,
+    pub(super) utf8: bool,
     head: OnceCell<Base64>,
     /// Its normal form for any path that it does not echo.
     without_echo: Option<usize>,
@@ -48,11 +50,12 @@ pub(super) struct Bodies<'a> {
     cap: usize,
     decoded: Vec<Decoded<'a>>,
     normal_forms: Vec<NormalForm>,
+    claim: Claim,
 }
 
 impl<'a> Bodies<'a> {
     pub(super) fn new(cap: usize) -> Self {
-        Self { cap, decoded: Vec::new(), normal_forms: Vec::new() }
+        Self { cap, decoded: Vec::new(), normal_forms: Vec::new(), claim: Claim::default() }
     }
 
     /// `wire_sha256` is the archive's hash of the body as sent, which spares hashing one that has no encoding.
@@ -72,6 +75,7 @@ impl<'a> Bodies<'a> {
             self.normal_forms.iter().position(|known| known.bytes == bytes).unwrap_or_else(|| {
                 let is_whole = bytes.len() == decoded.body.bytes.len();
                 let sha256 = if is_whole { decoded.sha256.clone() } else { sha256_hex(&bytes) };
+                self.claim.grow(bytes.capacity());
                 self.normal_forms.push(NormalForm { bytes, sha256 });
                 self.normal_forms.len() - 1
             })
@@ -84,6 +88,9 @@ impl<'a> Bodies<'a> {
 
     fn decode(&mut self, source: &'a Response, wire_sha256: Option<[u8; 32]>) -> usize {
         let body = decode(source, self.cap);
+        if let Cow::Owned(bytes) = &body.bytes {
+            self.claim.grow(bytes.capacity());
+        }
         // Two compressions of one page can differ, as gzip's time stamps do.
         let twin = self.decoded.iter().find(|known| known.body.bytes == body.bytes);
         let sha256 = match (twin, wire_sha256) {
@@ -110,11 +117,13 @@ impl<'a> Bodies<'a> {
 
     /// The body as a record keeps it.
     pub(super) fn record(&self, served: &Served, saved: Saved) -> Body {
-        let Decoded { source, body, sha256, is_html, utf8, head, .. } = self.get(served);
+        let decoded @ Decoded { source, body, sha256, is_html, utf8, head, .. } = self.get(served);
         let bytes = &body.bytes[..];
         let encode_head = || Base64::of(&bytes[..bytes.len().min(HEAD_BYTES)]);
         let (text, base64) = match saved {
-            Saved::Full if *utf8 => (str::from_utf8(bytes).ok().map(str::to_owned), None),
+            Saved::Full if is_saved_as_text(decoded) => {
+                (str::from_utf8(bytes).ok().map(str::to_owned), None)
+            }
             Saved::Full => (None, Some(Base64::of(bytes))),
             Saved::Head => (None, Some(head.get_or_init(encode_head).clone())),
             Saved::None | Saved::SameAsRobotsTxt => (None, None),

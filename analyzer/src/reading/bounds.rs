@@ -6,6 +6,10 @@ pub(super) const MAX_ENTRIES: usize = 50;
 const MAX_TEXT: usize = 1000;
 /// Characters in a name or a token.
 const MAX_WORD: usize = 100;
+/// Bytes in a response's header values together, beside the first of each name.
+pub(super) const MAX_REPEATED_BYTES: usize = 32 << 10;
+/// Ends a value that was cut.
+pub(super) const CUT: &str = "[cut]";
 
 pub(super) fn text(value: &str) -> String {
     cut(value, MAX_TEXT)
@@ -17,7 +21,7 @@ pub(super) fn word(value: &str) -> String {
 
 fn cut(value: &str, characters: usize) -> String {
     match value.char_indices().nth(characters) {
-        Some((at, _)) => format!("{}[cut]", &value[..at]),
+        Some((at, _)) => format!("{}{CUT}", &value[..at]),
         None => value.to_owned(),
     }
 }

@@ -8,6 +8,7 @@ use super::links::{self, Links};
 use super::{bounds, page_rules};
 use crate::html::{self, Event, Tag, Walk};
 use crate::record::{HomeList, HomeSignals, InlineScript, LinkTag, MetaRobots};
+use crate::validate::json_tree;
 
 /// The signals of a page that [`html::to_utf8`] has decoded, and that was served at `url`.
 pub fn home_signals(page: &str, url: Option<&Url>, codebook: &Codebook) -> HomeSignals {
@@ -135,7 +136,7 @@ impl Reader<'_> {
             }
             Some("application/ld+json") => {
                 self.signals.json_ld.blocks += 1;
-                if let Ok(block) = serde_json::from_slice(tag.content()) {
+                if let Ok((block, _claim)) = json_tree(tag.content()) {
                     self.signals.json_ld.parsed += 1;
                     self.json_ld_types(&block, false);
                 }

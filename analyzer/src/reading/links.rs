@@ -1,6 +1,7 @@
 //! Links with a recorded relation, from `Link` headers (RFC 8288) and from elements.
 
 use url::Url;
+use wmrw_shared::session_id;
 
 use super::bounds;
 use crate::record::{Link, LinkFlags, LinkTag, Relation};
@@ -85,6 +86,8 @@ impl Links {
     /// The links, with their targets resolved against `base`.
     pub(super) fn resolved(mut self, base: Option<&Url>) -> Vec<Link> {
         for link in &mut self.found {
+            // A server that rewrites URLs for a session rewrites those in its pages too.
+            session_id::redact_text(&mut link.href);
             let absolute = Url::options().base_url(base).parse(&link.href);
             link.href = bounds::text(absolute.as_ref().map_or(&link.href, Url::as_str));
         }

@@ -11,6 +11,7 @@ mod links;
 pub(crate) mod normal_form;
 mod page_rules;
 mod reply;
+mod saving;
 #[cfg(test)]
 mod tests;
 
@@ -20,6 +21,7 @@ use wmrw_shared::probe_id::{CONTROL_ROOT, CONTROL_WELL_KNOWN, ROBOTS_TXT, ROBOTS
 use wmrw_shared::visit::{Fetch, Hop, Reachability, Readings, Request, Status};
 
 use self::answer::Answers;
+pub(crate) use self::answer::PARSED_PER_BYTE;
 pub use self::header_signals::header_signals;
 pub use self::home_signals::{home_signals, home_signals_with};
 pub(crate) use self::reply::Reply;

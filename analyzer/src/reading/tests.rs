@@ -230,3 +230,55 @@ fn a_damaged_record_is_not_read_as_a_shorter_one() {
     let error = serde_json::from_value::<SiteRecord>(record).unwrap_err();
     assert_eq!(error.to_string(), "missing field `body`");
 }
+
+fn saved(record: &SiteRecord, id: &str) -> Value {
+    entry(record, id)["body"]["saved"].clone()
+}
+
+#[test]
+fn a_large_body_that_is_no_file_is_saved_once_and_only_if_it_is_text() {
+    let (text, llms) = ("Gone. ".repeat(10_000), format!("# Shop\n{}", "Tea. ".repeat(10_000)));
+    let replies = [
+        ("llms-txt", llms.clone(), "full"),
+        ("llms-full-txt", llms, "full"),
+        ("tdmrep", "\0".repeat(5_000), "full"),
+        ("agent-card", "\0".repeat(5_000), "full"),
+        ("agent-json", "\0".repeat(50_000), "head"),
+        ("mcp-json", text.clone(), "full"),
+        ("ucp", text, "head"),
+    ];
+    let record = read(&replies.clone().map(|(id, body, _)| (id, reply(200, body))));
+    for (id, body, expected) in replies {
+        let found = &entry(&record, id)["body"];
+        assert_eq!(
+            (&found["saved"], &found["bytes"]),
+            (&json!(expected), &json!(body.len())),
+            "{id}"
+        );
+        assert_eq!(found["sha256"], wmrw_shared::hash::sha256_hex(body.as_bytes()));
+    }
+}
+
+#[test]
+fn a_record_has_room_for_four_files_at_the_cap_beside_robots_txt() {
+    let ids = ["llms-txt", "llms-full-txt", "ai-txt", "tdmrep", "mcp-json", "ucp"];
+    let rules = format!("{RULES}{}", "\u{1}".repeat(900_000));
+    let mut replies =
+        Vec::from(ids.map(|id| (id, reply(200, format!("{id:-<20}").repeat(50_000)))));
+    replies[5].1 = reply(200, "{}");
+    replies.extend([ROBOTS_TXT, ROBOTS_TXT_BROWSER].map(|id| (id, reply(200, rules.clone()))));
+    let record = read(&replies);
+    assert_eq!(ids.map(|id| saved(&record, id)), ["full", "full", "full", "full", "head", "full"]);
+    assert_eq!(entry(&record, ROBOTS_TXT)["body"].get("text"), None);
+    assert!(record.stored_body_bytes(ROBOTS_TXT_BROWSER).unwrap() == rules.as_bytes());
+}
+
+#[test]
+fn repeated_headers_are_cut_once_they_are_many() {
+    let value = "a".repeat(1000);
+    let fields = [("Via", value.as_str()); 40].into_iter().chain([("Server", "last")]);
+    let response = Response { headers: fields.collect(), ..reply(404, "") };
+    let headers = &entry(&read(&[("ucp", response)]), "ucp")["headers"];
+    assert_eq!(headers["via"], json!([vec![value.as_str(); 33], vec!["[cut]"; 7]].concat()));
+    assert_eq!(headers["server"], "last");
+}

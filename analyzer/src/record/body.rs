@@ -25,7 +25,7 @@ pub(crate) struct Body {
     pub is_html: bool,
     pub utf8: bool,
     pub saved: Saved,
-    /// A body saved in full that is valid UTF-8.
+    /// A body saved in full that is valid UTF-8, unless it is large and thick with control characters.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "String")]
     pub text: Option<String>,

@@ -5,18 +5,20 @@
 //! the file system cannot do that, the old one is set aside and the new one takes its name;
 //! between those two renames, readers take the one that was set aside.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 use tempfile::TempDir;
+use wmrw_shared::derived::part_number;
 use wmrw_shared::files;
 
 use super::info::{self, BuildInfo};
 use super::kept;
-use super::parts::{self, part_number};
+use super::parts;
 use super::place::{SET_ASIDE, beside, current, hidden_name};
 
 const DRAFT: &str = "draft-";
@@ -47,6 +49,7 @@ impl Draft {
         let prefix = hidden_name(&target, DRAFT);
         remove_abandoned_drafts(parent, &prefix)?;
         let directory = tempfile::Builder::new().prefix(&prefix).tempdir_in(parent)?;
+        fs::set_permissions(&directory, Permissions::from_mode(0o700))?;
         let lock = File::open(&directory)?;
         // Some network file systems have no locks. There, no draft counts as abandoned.
         let _ = lock.try_lock();
@@ -60,7 +63,7 @@ impl Draft {
             Some((open, file)) if *open == path => file,
             _ => {
                 self.finish_part()?;
-                let file = File::create_new(&path).map_err(|error| files::at(&path, error))?;
+                let file = files::create_private(&path).map_err(|error| files::at(&path, error))?;
                 &mut self.part.insert((path.clone(), file)).1
             }
         };

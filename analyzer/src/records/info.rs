@@ -1,14 +1,14 @@
 //! `build.json`: what a set of records was made from.
 
+use std::io;
 use std::path::Path;
-use std::{fs, io};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use wmrw_shared::codebook::Codebook;
 use wmrw_shared::visit::Status;
-use wmrw_shared::{files, version};
+use wmrw_shared::{files, input, version};
 
 use super::place::current;
 
@@ -135,7 +135,7 @@ pub(crate) fn read_codebook(directory: &Path) -> Result<Option<Codebook>> {
 
 /// Whether some release of the analyzer wrote the `build.json` in `directory`.
 pub(super) fn is_ours(directory: &Path) -> bool {
-    let json = fs::read(directory.join(FILE_NAME)).unwrap_or_default();
+    let json = input::BUILD_INFO.read_stored(&directory.join(FILE_NAME)).unwrap_or_default();
     serde_json::from_slice(&json).is_ok_and(|stamp: Stamp| stamp.schema.starts_with(FAMILY))
 }
 
@@ -147,7 +147,7 @@ pub(super) fn refuse_newer(directory: &Path) -> io::Result<()> {
     }
     let path = current(directory).join(FILE_NAME);
     version::refuse_newer_file(&path, BuildInfo::SCHEMA)?;
-    match serde_json::from_slice(&fs::read(&path).unwrap_or_default()) {
+    match serde_json::from_slice(&input::BUILD_INFO.read_stored(&path).unwrap_or_default()) {
         Ok(Built { codebook }) => version::refuse_newer(&codebook.schema, Codebook::SCHEMA)
             .map_err(|error| files::at(&path, error)),
         Err(_) => Ok(()),
@@ -156,7 +156,7 @@ pub(super) fn refuse_newer(directory: &Path) -> io::Result<()> {
 
 fn read<T: DeserializeOwned>(directory: &Path) -> Result<Option<T>> {
     let path = current(directory).join(FILE_NAME);
-    let json = match fs::read(&path) {
+    let json = match input::BUILD_INFO.read_stored(&path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
         result => result.map_err(|error| files::at(&path, error))?,
     };

@@ -54,7 +54,7 @@ pub(super) fn keep(earlier: &Path, target: &Path) -> io::Result<PathBuf> {
         number += 1;
     }
     let kept = named(number);
-    fs::create_dir(&kept)?;
+    files::create_private_dir(&kept)?;
     for entry in fs::read_dir(earlier)? {
         let entry = entry?;
         let copy = kept.join(entry.file_name());

@@ -1,21 +1,25 @@
 //! The parts of a records directory, read as lines.
 
 use std::collections::{BTreeMap, btree_map};
-use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Read};
+use std::fs;
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use flate2::read::MultiGzDecoder;
 use serde::de::DeserializeOwned;
-use wmrw_shared::version;
+use wmrw_shared::derived::part_number;
+use wmrw_shared::{input, version};
 
+use super::abridged::abridge;
 use super::info;
 use super::place::current;
 
-/// Several times what a record with 26 bodies at the cap, all in escapes, can take.
-const MAX_LINE: u64 = 512 << 20;
+/// A line is read in pieces of this size, and abridged if it has more than one.
+const PIECE: u64 = 8 << 20;
+/// More of them in a row are no editor's doing.
+const MOST_BLANK_LINES: usize = 1000;
 const BUFFER: usize = 256 << 10;
 const SCHEMA: &str = "wmrw-site-record/1";
 /// How a build starts each line. Such a line need not be searched for its format.
@@ -24,11 +28,6 @@ const OPENING: &[u8] = br#"{"schema":"wmrw-site-record/1","#;
 /// The file name of a part. Parts are numbered from 1.
 pub(crate) fn part_name(number: usize, gzipped: bool) -> String {
     format!("part-{number:06}.jsonl{}", if gzipped { ".gz" } else { "" })
-}
-
-pub(super) fn part_number(name: &str) -> Option<u64> {
-    let plain = name.strip_suffix(".gz").unwrap_or(name);
-    plain.strip_prefix("part-")?.strip_suffix(".jsonl")?.parse().ok()
 }
 
 /// One record's JSON, and where it stands.
@@ -60,6 +59,14 @@ impl Line {
 pub(crate) struct Lines {
     parts: btree_map::IntoValues<u64, PathBuf>,
     current: Option<Part>,
+    bodies: Bodies,
+}
+
+/// What becomes of the long bodies in a very long line.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Bodies {
+    Whole,
+    Abridged,
 }
 
 struct Part {
@@ -71,7 +78,7 @@ struct Part {
 /// The records in `directory` as text, from plain and gzipped parts alike.
 ///
 /// Lines end at a line feed only, since a site's text may hold U+2028 and its like.
-pub(crate) fn read_lines(directory: &Path) -> Result<Lines> {
+pub(crate) fn read_lines(directory: &Path, bodies: Bodies) -> Result<Lines> {
     let no_records =
         || format!("no records in {}; make them with `analyzer build`", directory.display());
     info::refuse_newer(directory)?;
@@ -86,12 +93,12 @@ pub(crate) fn read_lines(directory: &Path) -> Result<Lines> {
         }
     }
     ensure!(!parts.is_empty() || info::is_ours(&directory), no_records());
-    Ok(Lines { parts: parts.into_values(), current: None })
+    Ok(Lines { parts: parts.into_values(), current: None, bodies })
 }
 
 /// Fails if a later release wrote the records in `directory`, going by the first of them.
 pub(super) fn refuse_newer(directory: &Path) -> Result<()> {
-    match read_lines(directory).and_then(|mut lines| lines.next_line()) {
+    match read_lines(directory, Bodies::Abridged).and_then(|mut lines| lines.next_line()) {
         Err(error) if error.downcast_ref().is_some_and(version::is_refusal) => Err(error),
         _ => Ok(()),
     }
@@ -103,7 +110,7 @@ impl Iterator for Lines {
     fn next(&mut self) -> Option<Self::Item> {
         let line = self.next_line();
         if line.is_err() {
-            *self = Self { parts: Default::default(), current: None };
+            (self.parts, self.current) = Default::default();
         }
         line.transpose()
     }
@@ -113,7 +120,7 @@ impl Lines {
     fn next_line(&mut self) -> Result<Option<Line>> {
         loop {
             if let Some(part) = &mut self.current
-                && let Some(line) = part.next_line()?
+                && let Some(line) = part.next_line(self.bodies)?
             {
                 return Ok(Some(line));
             }
@@ -127,7 +134,8 @@ impl Lines {
 
 impl Part {
     fn open(path: PathBuf) -> Result<Self> {
-        let file = File::open(&path).with_context(|| format!("cannot open {}", path.display()))?;
+        let file =
+            input::open_stored(&path).with_context(|| format!("cannot open {}", path.display()))?;
         let reader: Box<dyn BufRead + Send> = match path.extension() {
             Some(extension) if extension == "gz" => {
                 Box::new(BufReader::with_capacity(BUFFER, MultiGzDecoder::new(file)))
@@ -137,15 +145,14 @@ impl Part {
         Ok(Self { path: path.into(), reader, lines: 0 })
     }
 
-    fn next_line(&mut self) -> Result<Option<Line>> {
-        loop {
+    fn next_line(&mut self, bodies: Bodies) -> Result<Option<Line>> {
+        for _ in 0..=MOST_BLANK_LINES {
             self.lines += 1;
             let mut line = Line { part: self.path.clone(), number: self.lines, bytes: Vec::new() };
-            let read = self.reader.by_ref().take(MAX_LINE).read_until(b'\n', &mut line.bytes);
+            let read = self.read_line(&mut line.bytes, bodies);
             let unreadable = || format!("{} cannot be read; build the records again", line.place());
-            match read.with_context(unreadable)? as u64 {
-                0 => return Ok(None),
-                length => ensure!(length < MAX_LINE, unreadable()),
+            if read.with_context(unreadable)? == 0 {
+                return Ok(None);
             }
             // An editor may have added a byte-order mark, carriage returns or blank lines.
             if line.number == 1 && line.bytes.starts_with("\u{feff}".as_bytes()) {
@@ -157,6 +164,27 @@ impl Part {
             }
             if !line.bytes.is_empty() {
                 return Ok(Some(line));
+            }
+        }
+        bail!(
+            "{} has over {MOST_BLANK_LINES} blank lines in a row; build the records again",
+            self.path.display()
+        )
+    }
+
+    /// Returns the length that the line has in the part.
+    fn read_line(&mut self, line: &mut Vec<u8>, bodies: Bodies) -> io::Result<u64> {
+        let mut length = 0;
+        loop {
+            let read = self.reader.by_ref().take(PIECE).read_until(b'\n', line)? as u64;
+            length += read;
+            input::RECORD.admit(length)?;
+            if bodies == Bodies::Abridged && length >= PIECE {
+                abridge(line);
+                input::ABRIDGED_RECORD.admit(line.len() as u64)?;
+            }
+            if read < PIECE || line.ends_with(b"\n") {
+                return Ok(length);
             }
         }
     }

@@ -104,9 +104,12 @@ impl<'a> Report<'a> {
 
     /// Writes `report.json` and `index.html`, and gives the page's path.
     pub(crate) fn write(&self, folder: &Path) -> anyhow::Result<PathBuf> {
+        use wmrw_shared::derived::Kind;
         use wmrw_shared::files::{at, replace};
         let html = Pages::new(TEMPLATES)?.render("report.html", self)?;
         let page = folder.join("index.html");
+        Kind::Page.ensure_replaceable(&page)?;
+        Kind::Report.ensure_replaceable(&folder.join("report.json"))?;
         fs::create_dir_all(folder).map_err(|error| at(folder, error))?;
         replace(
             &folder.join("report.json"),

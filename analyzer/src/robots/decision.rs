@@ -86,7 +86,7 @@ impl<'a> SavedRobots<'a> {
             allowed: verdict.allowed,
             source: verdict.source,
             agent: verdict.agent.map(|agent| self.quote(agent.line, agent.text)),
-            rule: verdict.rule.map(|rule| self.quote(rule.line, &rule.text)),
+            rule: verdict.rule.map(|rule| self.quote(rule.line, rule.text)),
             content_signals: self.content_signals(&selection, &path),
             content_usage: match verdict.allowed {
                 true => self.content_usage(&selection, &path),
@@ -102,7 +102,7 @@ impl<'a> SavedRobots<'a> {
         for (agent, group) in self.select(token).groups {
             let extensions = group.extensions.iter().filter(|it| it.field != Field::Sitemap);
             found.extend(extensions.chain([agent]).map(|record| (record.line, record.text)));
-            found.extend(group.rules.iter().map(|rule| (rule.line, &*rule.text)));
+            found.extend(group.rules.iter().map(|rule| (rule.line, rule.text)));
         }
         found.sort_unstable();
         found.into_iter().take(LONGEST_LIST).map(|(line, text)| self.quote(line, text)).collect()

@@ -1,7 +1,7 @@
 //! Scores scans: a snapshot for each site, and the pages that show the snapshots.
 //!
 //! `answers` says what each probe brought, `files` and `markup` what that amounts to, `criteria`
-//! gives a `verdict` on what it earns, and `score` sums those up in a `snapshot`. The pages are made
+//! gives a `verdict` on what it earns, and `score` sums those up in a snapshot. The pages are made
 //! from the snapshots alone, so they outlive the responses.
 
 mod answers;
@@ -12,7 +12,6 @@ mod markup;
 mod pages;
 mod score;
 mod sitemap;
-mod snapshot;
 mod store;
 mod verdict;
 
@@ -22,6 +21,7 @@ use anyhow::Result;
 use wmrw_shared::archive::{Entry, Index};
 use wmrw_shared::codebook::Codebook;
 use wmrw_shared::data_dir::DataDir;
+use wmrw_shared::memory::claim;
 use wmrw_shared::opt_out::OptOuts;
 use wmrw_shared::profile::Profile;
 use wmrw_shared::text::counted;
@@ -35,6 +35,9 @@ use self::store::Store;
 use crate::defect::contain;
 use crate::parallel::map_in_order;
 use crate::profile::ensure_collected;
+
+/// What scoring a scan is taken to hold, beside the trees of JSON: its answers, decoded and parsed.
+const SCORING_BYTES: usize = 30 << 20;
 
 /// What `analyzer scorecard` did.
 #[derive(Default)]
@@ -123,6 +126,7 @@ impl Run<'_> {
         }
         let score = |entry: Entry| -> Result<_> {
             let site = index.read(&entry)?;
+            let _claim = claim(SCORING_BYTES);
             Ok(contain(&entry.domain, || self.scorer.score(&site))?)
         };
         map_in_order(None, due.into_iter(), score, |scored| {

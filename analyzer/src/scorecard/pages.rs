@@ -10,15 +10,16 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use wmrw_shared::codebook::Codebook;
 use wmrw_shared::data_dir::DataDir;
+use wmrw_shared::derived::Kind;
 use wmrw_shared::files;
 use wmrw_shared::profile::Profile;
 use wmrw_shared::scan::{EXCERPT_BYTES, PROBES, file_stem};
 use wmrw_shared::visit::Stop;
 
-use super::snapshot::CheckResult::{Fail, Unknown};
-use super::snapshot::{Evidence, Points, Snapshot};
 use super::store;
 use crate::page::Pages;
+use wmrw_shared::snapshot::CheckResult::{Fail, Unknown};
+use wmrw_shared::snapshot::{Evidence, Points, Snapshot};
 
 const TEMPLATES: [(&str, &str); 4] = [
     ("scan.html", include_str!("templates/scan.html")),
@@ -94,7 +95,7 @@ pub(super) fn ranked(mut rows: Vec<Row>) -> Vec<Row> {
 
 /// The page that ranks the sites.
 pub(crate) fn index_path(dir: &DataDir) -> PathBuf {
-    dir.root().join("scorecard/index.html")
+    dir.scorecard().join("index.html")
 }
 
 pub(super) struct Publisher<'a> {
@@ -117,6 +118,7 @@ impl<'a> Publisher<'a> {
     }
 
     fn write(&self, path: &Path, template: &str, context: &Value) -> Result<()> {
+        Kind::Page.ensure_replaceable(path)?;
         Ok(store::write(path, &self.pages.render(template, context)?, |_| Ok(()))?)
     }
 
@@ -145,7 +147,7 @@ impl<'a> Publisher<'a> {
     pub(super) fn finish(&self, rows: &[Row]) -> Result<()> {
         let current: HashSet<_> = rows.iter().map(|row| self.site_path(&row.domain)).collect();
         for path in store::list(&self.sites, "html")? {
-            if !current.contains(&path) {
+            if !current.contains(&path) && Kind::Page.is_at(&path) {
                 store::remove(&path)?;
             }
         }

@@ -13,8 +13,8 @@ use super::answers::{Answer, Answers, in_words};
 use super::criteria::Site;
 use super::files::Files;
 use super::markup::text_of;
-use super::snapshot::{Check, CheckResult, Evidence, Exchange, Points, Snapshot};
 use super::verdict::Verdict;
+use wmrw_shared::snapshot::{Check, CheckResult, Evidence, Exchange, Points, Snapshot};
 
 /// The one check that needs no more than robots.txt.
 const OF_ROBOTS_TXT: &str = "A1";

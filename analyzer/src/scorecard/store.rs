@@ -6,9 +6,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use wmrw_shared::scan::{SNAPSHOT_FORMAT, file_stem};
-use wmrw_shared::{domain, files};
+use wmrw_shared::{domain, files, input};
 
-use super::snapshot::Snapshot;
+use wmrw_shared::snapshot::Snapshot;
 
 /// The folder `snapshots/`.
 pub(super) struct Store(PathBuf);
@@ -35,7 +35,8 @@ impl Store {
 
     pub(super) fn read(&self, path: &Path) -> Result<Snapshot, Unusable> {
         let unreadable = |cause: &dyn ToString| Unusable(path.into(), cause.to_string());
-        let text = fs::read_to_string(path).map_err(|error| unreadable(&error))?;
+        let bytes = input::SNAPSHOT.read_stored(path).map_err(|error| unreadable(&error))?;
+        let text = str::from_utf8(&bytes).map_err(|error| unreadable(&error))?;
         let text = text.trim_start_matches('\u{feff}');
         let snapshot: Snapshot = serde_json::from_str(text).map_err(|error| unreadable(&error))?;
         if snapshot.format != SNAPSHOT_FORMAT {
@@ -80,7 +81,7 @@ pub(super) fn write(
     content: &str,
     settle: fn(&fs::File) -> io::Result<()>,
 ) -> io::Result<()> {
-    if fs::read(path).is_ok_and(|kept| kept == content.as_bytes()) {
+    if input::holds(path, content.as_bytes()).unwrap_or(false) {
         return Ok(());
     }
     let replace = || {

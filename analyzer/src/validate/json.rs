@@ -8,7 +8,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::bounds::{MAX_ITEMS, distinct, kept};
-use super::{File, Finding};
+use super::{File, Finding, json_tree};
 
 pub(super) type JsonValidator = fn(&Value, &File, &mut Finding);
 
@@ -31,12 +31,12 @@ const ENVELOPE_MEMBERS: [&str; 13] = [
 pub(super) fn judge(validator: JsonValidator, file: &File, text: &str, finding: &mut Finding) {
     // The parser gives up at 128 levels, which bounds every recursion over the value.
     let text = &*without_lone_surrogates(text);
-    let mut parsed = serde_json::from_str::<Value>(text);
+    let mut parsed = json_tree(text.as_bytes());
     if file.truncated && parsed.as_ref().is_err_and(serde_json::Error::is_eof) {
-        parsed = serde_json::from_str(&closed_early(text));
+        parsed = json_tree(closed_early(text).as_bytes());
     }
-    let json = match parsed {
-        Ok(json) => json,
+    let (json, _claim) = match parsed {
+        Ok(tree) => tree,
         Err(error) => return finding.checks.parse_error = Some(format!("not JSON: {error}")),
     };
     if let Some(members) = json.as_object() {

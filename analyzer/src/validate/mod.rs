@@ -17,6 +17,7 @@ mod rsl;
 mod security_txt;
 #[cfg(test)]
 mod tests;
+mod tree;
 mod validation;
 
 use url::Url;
@@ -30,6 +31,7 @@ use wmrw_shared::time::Time;
 pub(crate) use checks::{Checks, Dialect, FileClass, Shape, StrictPlus, Terms};
 pub(crate) use file::Finding;
 pub use file::{File, judge};
+pub(crate) use tree::json_tree;
 pub(crate) use validation::{Rejection, Structural, Validation};
 
 /// One answered probe.

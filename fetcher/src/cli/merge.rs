@@ -3,11 +3,13 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use wmrw_shared::cli::{DataDirArg, tell, warn};
+use wmrw_shared::cli::{DataDirArg, conclude, results, tell, warn};
 use wmrw_shared::manifest::Manifest;
 use wmrw_shared::text::{counted, thousands};
 
+use super::purge::write_erased;
 use super::run::next_step;
+use crate::store::erase::{Occasion, erase};
 use crate::store::merge::{Merged, merge};
 
 #[derive(clap::Subcommand)]
@@ -15,7 +17,8 @@ pub(super) enum Command {
     /// Join the data directories of shards into one
     ///
     /// Archive files are linked, or copied from another file system. Sessions, journals and
-    /// opt-outs are joined. Shards that overlap or have different samples are refused.
+    /// opt-outs are joined, and the sites that have opted out by now are removed. Shards that overlap
+    /// or have different samples are refused. Call it again when the shards have gone on.
     #[command(after_help = "Example:\n  fetcher merge shards/* --data-dir data")]
     Merge {
         /// The shards' data directories
@@ -23,14 +26,19 @@ pub(super) enum Command {
         shards: Vec<PathBuf>,
         #[command(flatten)]
         data: DataDirArg,
+        /// More opt-outs, beside those that the shards read; may be repeated
+        #[arg(long, value_name = "FILE")]
+        opt_out: Vec<PathBuf>,
     },
 }
 
 impl Command {
     pub(super) fn run(self) -> anyhow::Result<ExitCode> {
-        let Self::Merge { shards, data } = self;
+        let Self::Merge { mut shards, data, mut opt_out } = self;
         let dir = data.dir();
-        let Merged { sites, sampled, missing_shards } = merge(&shards, &dir)?;
+        // `shards/*` takes in an opt-out file that lies beside them.
+        opt_out.extend(shards.extract_if(.., |it| it.file_name() == dir.opt_out().file_name()));
+        let Merged { sites, sampled, missing_shards } = merge(&shards, &opt_out, &dir)?;
         for shard in missing_shards {
             warn(format!("shard {shard} is missing; `fetcher run` visits its sites"));
         }
@@ -41,9 +49,12 @@ impl Command {
             counted(sampled, "site"),
             dir.root().display()
         ));
+        let mut out = results();
+        let is_whole = !dir.opt_out().exists()
+            || write_erased(&mut out, &erase(&dir, Occasion::Routine)?, &dir)?;
         if let Ok(Some(manifest)) = Manifest::read(&dir) {
             tell(next_step(manifest.profile, &dir));
         }
-        Ok(ExitCode::SUCCESS)
+        conclude(out, is_whole)
     }
 }

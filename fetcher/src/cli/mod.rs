@@ -10,6 +10,7 @@ mod policy;
 mod purge;
 mod run;
 mod sample;
+mod unquoted;
 
 use std::process::ExitCode;
 

@@ -16,6 +16,7 @@ use wmrw_shared::codebook::Codebook;
 use wmrw_shared::domain;
 use wmrw_shared::profile::{DEFAULT_TOKEN, Limits, Profile};
 
+use super::unquoted::Unquoted;
 use crate::plan::Conduct;
 use crate::run::settings::{MIN_PUBLIC_GAP, Settings, Shard};
 use crate::source::live::{Guard, PortMapping};
@@ -28,7 +29,7 @@ const TIME_OUTS_IN_A_PAUSE: u32 = 40;
 #[derive(clap::Args)]
 pub(super) struct RunOptions {
     /// The page that tells site owners who you are; `fetcher policy` writes it
-    #[arg(long, value_name = "URL", value_parser = contact)]
+    #[arg(long, value_name = "URL", value_parser = Unquoted(contact))]
     contact: String,
     /// What to ask of each site
     #[arg(long, value_name = "NAME", default_value = "study")]
@@ -41,7 +42,7 @@ pub(super) struct RunOptions {
     #[arg(long, value_name = "FILE")]
     opt_out: Vec<PathBuf>,
     /// Where the requests come from, to be stated with every result
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", value_parser = Unquoted(note))]
     vantage_note: Option<String>,
     /// A codebook in place of the built-in one
     #[arg(long, value_name = "FILE")]
@@ -70,7 +71,7 @@ pub(super) struct RunOptions {
     retry_unreachable: bool,
 
     /// A host with a valid certificate, whose handshake shows that our network works
-    #[arg(long, value_name = "HOST", value_parser = host, value_delimiter = ',')]
+    #[arg(long, value_name = "HOST", value_parser = Unquoted(host), value_delimiter = ',')]
     #[arg(help_heading = WITNESSES)]
     witness: Vec<String>,
     /// How long to wait for a witness before stopping [default: 40 times --timeout]
@@ -92,6 +93,10 @@ pub(super) struct RunOptions {
     /// For one request with its body [default: 15s]
     #[arg(long, value_name = "TIME", value_parser = duration, help_heading = PACE)]
     timeout: Option<Duration>,
+    /// Visit fewer sites at once where their answers would take more memory than this
+    #[arg(long, value_name = "MB", default_value_t = 1000, help_heading = PACE)]
+    #[arg(value_parser = clap::value_parser!(u32).range(100..))]
+    max_memory: u32,
 
     /// A DNS resolver in place of the system's
     #[arg(long, value_name = "IP:PORT", value_parser = resolver, help_heading = OWN_NETWORK)]
@@ -133,6 +138,7 @@ impl RunOptions {
             retry_unreachable: self.retry_unreachable,
             witnesses: self.witness,
             max_pause,
+            max_memory: (self.max_memory as usize).saturating_mul(1_000_000),
             certificate_alarm: !self.no_certificate_alarm,
         })
     }
@@ -176,10 +182,21 @@ where
 fn contact(text: &str) -> Result<String, &'static str> {
     let text = text.trim();
     let url = Url::parse(text).ok().and_then(crate::plan::requestable);
-    let url = url.ok_or("give the address of a web page, like https://example.org/crawler")?;
+    let url = url.ok_or(
+        "give the address of a web page, like https://example.org/crawler. Every site is sent it, \
+         so it can have no user name or password",
+    )?;
     // As typed, unless a header cannot carry that.
     let is_plain = text.bytes().all(|byte| byte.is_ascii_graphic());
     Ok(if is_plain { text.to_owned() } else { url.into() })
+}
+
+fn note(text: &str) -> Result<String, &'static str> {
+    let has_login =
+        |rest: &str| rest.split(['/', ' ']).next().is_some_and(|authority| authority.contains('@'));
+    (!text.split("://").skip(1).any(has_login))
+        .then(|| text.to_owned())
+        .ok_or("the note is published, so leave the user name and password out of its address")
 }
 
 fn token(text: &str) -> Result<String, &'static str> {

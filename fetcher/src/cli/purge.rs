@@ -1,20 +1,39 @@
-//! `fetcher purge`.
+//! `fetcher opt-out` and `fetcher purge`.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
-use wmrw_shared::cli::{DataDirArg, conclude, results, tell};
+use anyhow::{Context, Result, ensure};
+use wmrw_shared::cli::{DataDirArg, conclude, results, tell, warn};
 use wmrw_shared::data_dir::DataDir;
-use wmrw_shared::text::counted;
+use wmrw_shared::domain;
+use wmrw_shared::opt_out::{self, OptOuts};
+use wmrw_shared::text::{counted, printable, shell_word};
 
+use crate::store::erase::{Changes, Erased, Occasion, collections, erase};
 use crate::store::purge::{Purged, Scope, purge};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
-    /// Remove opted-out sites, or the bodies of scored scans, from the archive
+    /// Record that sites have opted out, and remove them from all that the directory holds
+    ///
+    /// Each domain, with its subdomains, is added to DIR/opt-out.txt and is not contacted again. Its
+    /// answers go from the archive, records, draws, snapshots, ledger and proofs. The report and the
+    /// export are removed, to be made again. This works during a run, and reaches the shards in DIR.
     #[command(after_help = "This cannot be undone. Exits with 1 if something could not be \
-        removed.\n\nExample:\n  echo example.com >> data/opt-out.txt\n  \
-        fetcher purge --data-dir data --opted-out")]
+        removed.\n\nExample:\n  fetcher opt-out example.com --data-dir data")]
+    OptOut {
+        /// The sites, as names or URLs
+        #[arg(value_name = "DOMAIN", required = true, value_parser = site)]
+        domains: Vec<String>,
+        #[command(flatten)]
+        data: DataDirArg,
+    },
+    /// Remove the sites of the opt-out file, or the bodies of scored scans
+    #[command(after_help = "This cannot be undone. Exits with 1 if something could not be \
+        removed.\n\nExample:\n  fetcher purge --data-dir scans --bodies")]
     Purge(PurgeArgs),
 }
 
@@ -23,7 +42,7 @@ pub(super) enum Command {
 pub(super) struct PurgeArgs {
     #[command(flatten)]
     data: DataDirArg,
-    /// Remove the responses of every site that DIR/opt-out.txt covers
+    /// Remove every site that DIR/opt-out.txt covers, as `fetcher opt-out` does
     #[arg(long, group = "scope")]
     opted_out: bool,
     /// Remove the responses of every scan that has a snapshot
@@ -31,35 +50,125 @@ pub(super) struct PurgeArgs {
     bodies: bool,
 }
 
-impl Command {
-    pub(super) fn run(self) -> anyhow::Result<ExitCode> {
-        let Self::Purge(args) = self;
-        let scope = if args.bodies { Scope::Bodies } else { Scope::OptedOut };
-        let dir = args.data.dir();
-        let purged = purge(&dir, scope)?;
-        for fault in &purged.faults {
-            tell(format!("not purged: {fault}"));
-        }
-        let mut out = results();
-        write_summary(&mut out, &purged, scope, &dir)?;
-        conclude(out, purged.faults.is_empty())
+fn site(text: &str) -> Result<String, String> {
+    let name = opt_out::entry(text)?;
+    match domain::is_registry(&name) {
+        true => Err("every site under that suffix would be removed; name the site".to_owned()),
+        false => Ok(name),
     }
 }
 
-fn write_summary(
-    out: &mut impl Write,
-    purged: &Purged,
-    scope: Scope,
-    dir: &DataDir,
-) -> io::Result<()> {
-    match purged.visits {
-        0 if purged.cut_visits > 0 => {}
-        0 => writeln!(out, "Nothing was purged.")?,
-        visits => writeln!(
+impl Command {
+    pub(super) fn run(self) -> Result<ExitCode> {
+        let mut out = results();
+        let is_whole = match self {
+            Self::OptOut { domains, data } => opt_out(domains, &data.dir(), &mut out)?,
+            Self::Purge(args) => args.run(&mut out)?,
+        };
+        conclude(out, is_whole)
+    }
+}
+
+fn opt_out(domains: Vec<String>, dir: &DataDir, out: &mut impl Write) -> Result<bool> {
+    // An entry in a mistyped directory would protect nobody.
+    ensure!(dir.root().is_dir(), "{} does not exist; check --data-dir", dir.root().display());
+    let mut entries = OptOuts::default();
+    entries.extend(domains);
+    let mut dirs = collections(dir);
+    // All are told first, so that no run goes on to contact a site while another's files are done.
+    for dir in &dirs {
+        opt_out::append(&dir.opt_out(), &entries)?;
+        writeln!(
             out,
-            "Purged {} from {}, which freed {}.",
-            counted(visits, "visit"),
-            counted(purged.files, "archive file"),
+            "Recorded {} in {}.",
+            counted(entries.entries().len() as u64, "opt-out"),
+            shown(&dir.opt_out())
+        )?;
+    }
+    if dirs.len() == 1 && !dir.manifest().exists() && !dir.sample().exists() {
+        warn(format!(
+            "{} holds no collection yet; is it the right --data-dir?",
+            dir.root().display()
+        ));
+    }
+    dirs.retain(|it| {
+        [it.manifest(), it.records(), it.snapshots(), it.ledger(), it.archive()]
+            .iter()
+            .any(|part| part.exists())
+    });
+    erase_all(&dirs, Occasion::NewEntry, out)
+        .context("the opt-out is recorded, but the site was not removed")
+}
+
+fn erase_all(dirs: &[DataDir], occasion: Occasion, out: &mut impl Write) -> Result<bool> {
+    let mut is_whole = true;
+    for dir in dirs {
+        is_whole &= match erase(dir, occasion) {
+            Ok(erased) => write_erased(out, &erased, dir)?,
+            Err(error) if dirs.len() > 1 => tell_faults(&[format!("{error:#}")]),
+            Err(error) => return Err(error),
+        };
+    }
+    Ok(is_whole)
+}
+
+impl PurgeArgs {
+    fn run(self, out: &mut impl Write) -> Result<bool> {
+        let dir = self.data.dir();
+        // Taking the lock would create a mistyped directory.
+        ensure!(
+            dir.manifest().exists(),
+            "{} has no run-manifest.json; check --data-dir",
+            dir.root().display()
+        );
+        if self.opted_out {
+            let (dirs, entries) = (collections(&dir), OptOuts::read(&dir.opt_out())?);
+            dirs[1..].iter().try_for_each(|inner| opt_out::append(&inner.opt_out(), &entries))?;
+            return erase_all(&dirs, Occasion::Routine, out);
+        }
+        let purged = purge(&dir, Scope::Bodies, &dir.lock()?)?;
+        write_purged(out, &purged, &dir)?;
+        Ok(tell_faults(&purged.faults))
+    }
+}
+
+/// Says whether there were none.
+fn tell_faults(faults: &[String]) -> bool {
+    faults.iter().for_each(|fault| tell(format!("not purged: {fault}")));
+    faults.is_empty()
+}
+
+/// Says whether everything that should have gone has.
+pub(super) fn write_erased(
+    out: &mut impl Write,
+    erased: &Erased,
+    dir: &DataDir,
+) -> io::Result<bool> {
+    let Erased { purged, changes: Changes { rewritten, removed, faults } } = erased;
+    write_purged(out, purged, dir)?;
+    for path in rewritten {
+        writeln!(out, "Took the opted-out sites out of {}.", shown(path))?;
+    }
+    for (path, _) in removed {
+        writeln!(out, "Removed {}.", shown(path))?;
+    }
+    let remedies: BTreeSet<_> = removed.iter().filter_map(|(_, remedy)| *remedy).collect();
+    for remedy in remedies {
+        tell(format!("Next: analyzer {remedy} --data-dir {}", shell_word(dir.root())));
+    }
+    Ok(tell_faults(&purged.faults) & tell_faults(faults))
+}
+
+fn write_purged(out: &mut impl Write, purged: &Purged, dir: &DataDir) -> io::Result<()> {
+    let visits = counted(purged.visits, "visit");
+    match (purged.visits, purged.files) {
+        (0, _) if purged.cut_visits > 0 => {}
+        (0, _) => writeln!(out, "Nothing was purged.")?,
+        (_, 0) => writeln!(out, "The run purged {visits} from {}.", shown(&dir.archive()))?,
+        (_, files) => writeln!(
+            out,
+            "Purged {visits} from {}, which freed {}.",
+            counted(files, "archive file"),
             counted(purged.bytes_freed, "byte")
         )?,
     }
@@ -74,17 +183,9 @@ fn write_summary(
         let scans = counted(purged.opted_out, "scan");
         writeln!(out, "Kept {scans} of sites that opted out; run `fetcher purge --opted-out`.")?;
     }
-    if scope == Scope::OptedOut && purged.visits > 0 {
-        let made_from_it = [
-            (dir.records(), "run `analyzer build` again"),
-            (dir.report(), "run `analyzer report` again"),
-            (dir.export(), "run `analyzer export` again"),
-            (dir.snapshots(), "run `analyzer scorecard` again"),
-            (dir.artifacts(), "the ledger is append-only, and its export leaves them out"),
-        ];
-        for (path, remedy) in made_from_it.iter().filter(|(path, _)| path.exists()) {
-            writeln!(out, "{} may still hold these sites; {remedy}.", path.display())?;
-        }
-    }
     Ok(())
+}
+
+fn shown(path: &Path) -> String {
+    printable(&path.to_string_lossy()).into_owned()
 }

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::ensure;
 use indicatif::{DecimalBytes, HumanDuration};
 use wmrw_shared::cli::{DataDirArg, exit, results, tell, warn};
-use wmrw_shared::data_dir::DataDir;
+use wmrw_shared::data_dir::{DataDir, LockError};
 use wmrw_shared::profile::Profile;
 use wmrw_shared::text::{counted, printable, shell_word, thousands};
 use wmrw_shared::visit::Identity;
@@ -55,7 +55,8 @@ pub(super) struct RunArgs {
     /// List what would be done with each site; contact and write nothing
     #[arg(long)]
     dry_run: bool,
-    /// Exit with 75 when a signal leaves sites to visit, so that a scheduler runs it again
+    /// Exit with 75 when a signal leaves sites to visit or another fetcher has the directory, so
+    /// that a scheduler runs it again
     #[arg(long)]
     fail_if_stopped: bool,
     #[command(flatten)]
@@ -96,7 +97,16 @@ impl RunArgs {
         }
         let profile = settings.conduct.profile;
         let runtime = run::runtime(settings.conduct.limits.sites_at_once)?;
-        let summary = runtime.block_on(run::run(&dir, inputs, settings))?;
+        let summary = match runtime.block_on(run::run(&dir, inputs, settings)) {
+            Err(error)
+                if self.fail_if_stopped
+                    && matches!(error.downcast_ref(), Some(LockError::Held(_))) =>
+            {
+                exit::report(&error);
+                return Ok(ExitCode::from(UNFINISHED));
+            }
+            summary => summary?,
+        };
         let _ = write_summary(&mut io::stderr(), &summary, &dir, profile);
         Ok(match summary.halt {
             Some(Halt::Signal(_))

@@ -6,9 +6,10 @@ use std::process::ExitCode;
 
 use url::Url;
 use wmrw_shared::cli::{DataDirArg, conclude, results, tell, warn};
-use wmrw_shared::frame::SamplingFrame;
+use wmrw_shared::frame::{SamplingFrame, TRANCO_SITE};
 use wmrw_shared::text::{counted, shell_word, thousands};
 
+use super::unquoted::Unquoted;
 use crate::sample::strata::{self, Strata};
 use crate::sample::{Sample, tranco};
 
@@ -35,7 +36,8 @@ pub(super) struct Args {
     #[arg(long, value_name = "ID", value_parser = tranco::parse_id)]
     tranco: Option<String>,
     /// Another server for --tranco, or a whole address with {id} in it
-    #[arg(long, value_name = "URL", default_value = tranco::SITE)]
+    #[arg(long, value_name = "URL", default_value = TRANCO_SITE)]
+    #[arg(value_parser = Unquoted(tranco::parse_site))]
     tranco_url: Url,
     #[command(flatten)]
     data: DataDirArg,

@@ -1,7 +1,7 @@
 //! What a robots.txt answer lets the crawler do.
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use url::Url;
@@ -69,7 +69,12 @@ impl Policy {
     /// Rules that cannot be read may forbid anything.
     fn of_body(body: Option<Body<'_>>, conduct: &Conduct) -> Self {
         match body.filter(is_legible) {
-            Some(body) => Self::Rules(Arc::new(OwnRules::new(&body.bytes, &conduct.token))),
+            Some(body) => {
+                // Parsing takes up to fifty times the file, which must not add up over the threads.
+                static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+                let _turn = (body.bytes.len() > 100_000).then(|| crate::locked(&ONE_AT_A_TIME));
+                Self::Rules(Arc::new(OwnRules::new(&body.bytes, &conduct.token)))
+            }
             None => Self::DisallowAll,
         }
     }

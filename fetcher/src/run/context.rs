@@ -10,6 +10,7 @@ use wmrw_shared::site::Site;
 
 use super::health::Watch;
 use super::politeness::{LiveOptOuts, Pacer, Refusals};
+use super::schedule::Memory;
 use super::session::Console;
 use super::settings::Settings;
 use crate::plan::Earlier;
@@ -19,6 +20,7 @@ pub(crate) struct Context {
     pub(crate) settings: Settings,
     pub(crate) tls: ClientConfig,
     pub(crate) pacer: Pacer,
+    pub(crate) memory: Memory,
     pub(crate) watch: Arc<Watch>,
     pub(crate) opt_outs: Arc<LiveOptOuts>,
     pub(crate) sites: Vec<Site>,

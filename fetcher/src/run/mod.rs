@@ -16,20 +16,22 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::ensure;
-use wmrw_shared::archive;
 use wmrw_shared::data_dir::DataDir;
 use wmrw_shared::manifest::{Manifest, Session, SessionOutcome};
 use wmrw_shared::profile::Profile;
 use wmrw_shared::text::counted;
 use wmrw_shared::time::Time;
+use wmrw_shared::{archive, files};
 
 pub(crate) use self::context::Context;
 use self::health::Watch;
 pub(crate) use self::health::{At, Health, Proof, Span, Verdict, Wait};
 use self::politeness::Pacer;
 pub(crate) use self::politeness::Turn;
-use self::schedule::{Disk, Scheduler, Signals};
-pub(crate) use self::schedule::{Errand, Look, Seat, runtime, status_without_contact};
+use self::schedule::{Disk, Memory, Scheduler, Signals};
+pub(crate) use self::schedule::{
+    Errand, Look, Pass, Resuming, Seat, runtime, status_without_contact,
+};
 use self::session::{Console, Outcomes, Standings, WithheldSites};
 pub(crate) use self::session::{Inputs, RunStatus, Workload};
 use self::settings::Settings;
@@ -134,6 +136,7 @@ pub(crate) async fn run(
     let context = Arc::new(Context {
         tls,
         pacer: Pacer::new(limits.sites_per_address),
+        memory: Memory::new(settings.max_memory),
         watch,
         selected: workload.selected(),
         opt_outs,
@@ -168,9 +171,10 @@ fn open(dir: &DataDir, inputs: &Inputs, settings: &Settings) -> anyhow::Result<M
     inputs.opt_outs.refresh()?;
     // Finds out now whether the archive can be written, and not after the first visits.
     let archive_dir = dir.archive();
-    std::fs::create_dir_all(&archive_dir)
+    files::create_private_dir(&archive_dir)
         .and_then(|()| tempfile::tempfile_in(&archive_dir))
-        .map_err(|error| wmrw_shared::files::at(&archive_dir, error))?;
+        .map_err(|error| files::at(&archive_dir, error))?;
+    files::make_private(&archive_dir);
     manifest.archive_files.extend(archive::recover(dir)?);
     Ok(manifest)
 }
@@ -209,6 +213,7 @@ fn close(context: &Context, writer: Writer, mut disk: Disk, mut summary: Summary
     if let Err(error) = cleared {
         summary.halt.get_or_insert(Halt::Unwritten(Some(error)));
     }
+    spools::remove_folder(&context.dir);
     if summary.halt.is_some()
         && let Ok(standings) = Standings::read(&context.dir, &context.sites)
     {

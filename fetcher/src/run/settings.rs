@@ -34,6 +34,8 @@ pub(crate) struct Settings {
     /// The hosts of `--witness`.
     pub(crate) witnesses: Vec<String>,
     pub(crate) max_pause: Duration,
+    /// In bytes.
+    pub(crate) max_memory: usize,
 }
 
 impl Settings {

@@ -14,10 +14,10 @@ use wmrw_shared::frame::{self, RankingSource, SamplingFrame, TrancoDownload};
 use wmrw_shared::hash::{sha256_hex, sha256_hex_of};
 use wmrw_shared::site::Site;
 use wmrw_shared::text::counted;
-use wmrw_shared::{domain, files, list};
+use wmrw_shared::{domain, files, input, list};
 
 use self::strata::Strata;
-use crate::store::versions;
+use crate::store::{sample, versions};
 
 /// A drawn sample that is not written yet.
 pub(crate) struct Sample {
@@ -108,7 +108,7 @@ impl Sample {
     pub(crate) fn write(&self, dir: &DataDir, _lock: &Lock) -> anyhow::Result<()> {
         versions::refuse_newer(dir)?;
         if has_begun(dir) {
-            let same_sample = fs::read(dir.sample()).is_ok_and(|present| present == self.csv);
+            let same_sample = input::holds(&dir.sample(), &self.csv).unwrap_or(false);
             // The same sites from other strata would get other weights. A lost or damaged frame may be written again.
             let frame = SamplingFrame::read(&dir.sampling_frame()).ok().flatten();
             ensure!(
@@ -118,6 +118,7 @@ impl Sample {
             );
         }
         self.ensure_replaceable(dir)?;
+        sample::check_frame_replaceable(dir)?;
         // The frame names its sample by hash, so a crash between the two writes cannot go unnoticed.
         files::replace(&dir.sampling_frame(), &self.frame.to_json())
             .context("cannot write the sampling frame")?;

@@ -1,5 +1,6 @@
 //! Where answers come from. Planners and the follower know a source by its trait alone.
 
+mod echoes;
 pub(crate) mod live;
 pub(crate) mod spooled;
 
@@ -27,6 +28,8 @@ pub(crate) struct Message<'a> {
     /// The id of the probe that it belongs to.
     pub(crate) probe: &'a str,
     pub(crate) url: &'a Url,
+    /// The request's first URL, from which redirects may have led to `url`.
+    pub(crate) asked: &'a Url,
     pub(crate) method: Method,
     pub(crate) headers: &'a Headers,
     /// What the host asks for between any two requests.
@@ -45,4 +48,6 @@ pub(crate) enum Sent {
     OptedOut,
     /// It was not sent, because the visit has lain so long that robots.txt must be read again.
     Stale,
+    /// It was not sent, because its URL echoed a cookie that was not kept. The request starts over.
+    Forgotten,
 }

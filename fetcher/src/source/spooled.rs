@@ -3,17 +3,21 @@
 //! Planners and the follower are deterministic, so a visit that is given the same answers comes to
 //! the same point. From there it goes on at the live web.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::io;
 
 use jiff::SignedDuration;
+use url::Url;
 use wmrw_shared::archive::{Exchange, Spool, Step};
+use wmrw_shared::probe_id::HOST_ROBOTS_TXT;
 use wmrw_shared::response::Response;
 use wmrw_shared::time::Time;
-use wmrw_shared::visit::Hop;
+use wmrw_shared::visit::{Hop, Visit};
 
-use super::live::{Abandoned, Live};
+use super::echoes::{self, Echoes};
+use super::live::{Abandoned, Hosts, Live};
 use super::{Message, Sent, Source};
+use crate::run::Resuming;
 
 /// RFC 9309 lets a robots.txt be relied on for this long.
 const RULES_HOLD_FOR: SignedDuration = SignedDuration::from_hours(24);
@@ -28,10 +32,20 @@ pub(crate) struct Spooled<'a> {
     /// When robots.txt was read, until the visit has gone on at the live web.
     rules_read_at: Option<Time>,
     has_reached_the_site: bool,
+    echoes: Echoes,
+    /// The probes of which a hop has gone to the live web, so that their redirects are the real ones.
+    live_probes: HashSet<String>,
+    /// Until the kept steps have been given back.
+    resuming: Option<Resuming<'a>>,
 }
 
 impl<'a> Spooled<'a> {
-    pub(crate) fn new(live: Live<'a>, spool: Spool, kept: Vec<(Step, Option<Response>)>) -> Self {
+    pub(crate) fn new(
+        live: Live<'a>,
+        spool: Spool,
+        kept: Vec<(Step, Option<Response>)>,
+        resuming: Option<Resuming<'a>>,
+    ) -> Self {
         let since_reading =
             kept.rsplit(|(step, _)| *step == Step::Stale).next().unwrap_or_default();
         let rules_read_at = since_reading.iter().find_map(|(step, _)| match step {
@@ -40,7 +54,17 @@ impl<'a> Spooled<'a> {
         });
         let has_reached_the_site = !kept.is_empty();
         let (kept, passed_over) = (kept.into(), Vec::new());
-        Self { live, spool, kept, passed_over, rules_read_at, has_reached_the_site }
+        Self {
+            live,
+            spool,
+            kept,
+            passed_over,
+            rules_read_at,
+            has_reached_the_site,
+            echoes: Echoes::default(),
+            live_probes: HashSet::new(),
+            resuming,
+        }
     }
 
     /// Whether any request may have arrived, so that the spool has a file.
@@ -48,10 +72,17 @@ impl<'a> Spooled<'a> {
         self.has_reached_the_site
     }
 
-    /// The spool, and the hops in it that the visit does not know of.
-    pub(crate) fn finish(mut self) -> (Spool, Vec<Hop>) {
+    /// Lets go of all but the addresses that the visit keeps to.
+    pub(crate) fn into_hosts(self) -> Hosts {
+        self.live.into_hosts()
+    }
+
+    /// Adds the hops that the visit does not know of, and gives the spool that it ends.
+    pub(crate) fn finish(mut self, visit: &mut Visit) -> Spool {
         self.pass_over(self.kept.len());
-        (self.spool, self.passed_over)
+        visit.voided.append(&mut self.passed_over);
+        self.echoes.redact_visit(visit);
+        self.spool
     }
 
     fn pass_over(&mut self, steps: usize) {
@@ -78,23 +109,30 @@ impl<'a> Spooled<'a> {
     }
 
     fn keep(&mut self, message: &Message<'_>, sent: &mut Sent) -> io::Result<()> {
+        let asked = message.asked.as_str();
+        if let Sent::Done(hop, _) | Sent::Voided(hop) = sent {
+            self.echoes.learn(self.live.take_cookie_values(), hop.location.as_deref());
+            self.echoes.redact_hop(hop, asked);
+        }
         if let Sent::Done(hop, Some(response)) = sent
             && let Some(wire) = &mut hop.wire
         {
+            let redacted = (hop.url != message.url.as_str()).then(|| Url::parse(&hop.url));
+            let redacted = redacted.transpose().map_err(io::Error::other)?;
             wire.record_id = self.spool.add(&Exchange {
-                url: message.url,
+                url: redacted.as_ref().unwrap_or(message.url),
                 started_at: hop.started_at,
                 remote_ip: hop.remote_ip,
                 method: message.method,
                 request_headers: message.headers,
-                response,
+                response: &self.echoes.redact_response(response, asked),
             })?;
         }
         let step = match sent {
             Sent::Done(hop, _) => Step::Done(message.probe.to_owned(), hop.clone()),
             Sent::Voided(hop) => Step::Voided(message.probe.to_owned(), hop.clone()),
             Sent::Stale => Step::Stale,
-            Sent::OptedOut => return Ok(()),
+            Sent::OptedOut | Sent::Forgotten => return Ok(()),
         };
         self.spool.note(&step)?;
         if let Step::Done(_, hop) | Step::Voided(_, hop) = &step {
@@ -112,10 +150,26 @@ impl Source for Spooled<'_> {
         if let Some(sent) = self.replay(message) {
             return Ok(sent);
         }
+        let is_redirected = message.url != message.asked;
+        if is_redirected
+            && !self.live_probes.contains(message.probe)
+            && echoes::is_redacted(message.url.as_str())
+        {
+            return Ok(Sent::Forgotten);
+        }
+        self.resuming = None;
+        // After a live hop, so that each round gets further, and between requests, so that no
+        // redirect's real URL is forgotten.
+        let is_between = !is_redirected && message.probe != HOST_ROBOTS_TXT;
+        self.live.may_be_set_aside =
+            is_between && !self.live_probes.is_empty() && self.spool.is_saved();
         let age = |read: Time| Time::now().timestamp().duration_since(read.timestamp());
         let mut sent = match self.rules_read_at.take() {
             Some(read) if age(read) > RULES_HOLD_FOR => Sent::Stale,
-            _ => self.live.send(message).await?,
+            _ => {
+                self.live_probes.insert(message.probe.to_owned());
+                self.live.send(message).await?
+            }
         };
         self.keep(message, &mut sent).map_err(Abandoned::Write)?;
         Ok(sent)

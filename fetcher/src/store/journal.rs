@@ -1,15 +1,17 @@
 //! The journal: a line for each site, durable before the site is contacted.
 
 use std::fs::{File, OpenOptions};
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufReader, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use wmrw_shared::time::Time;
-use wmrw_shared::{files, version};
+use wmrw_shared::{files, input, version};
 
 /// A line without `schema` is of the first format.
 const FORMAT: &str = "wmrw-journal/2";
+
+const OPENING: &[u8] = br#"{"t":""#;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Line {
@@ -55,7 +57,7 @@ impl Line {
 
 /// Gives each whole line, and returns their length. A torn last line was never acted on.
 pub(crate) fn read(path: &Path, mut each: impl FnMut(Line)) -> io::Result<u64> {
-    let mut reader = match File::open(path) {
+    let mut reader = match input::open_stored(path) {
         Ok(file) => BufReader::new(file),
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(0),
         Err(error) => return Err(files::at(path, error)),
@@ -63,7 +65,9 @@ pub(crate) fn read(path: &Path, mut each: impl FnMut(Line)) -> io::Result<u64> {
     let (mut text, mut length) = (Vec::new(), 0);
     for number in 1.. {
         text.clear();
-        reader.read_until(b'\n', &mut text).map_err(|error| files::at(path, error))?;
+        input::JOURNAL_LINE
+            .read_line(&mut reader, &mut text)
+            .map_err(|error| files::at(path, error))?;
         let line = serde_json::from_slice::<Line>(&text);
         match &line {
             Ok(line) => version::refuse_newer(line.schema.as_deref().unwrap_or(FORMAT), FORMAT),
@@ -71,6 +75,11 @@ pub(crate) fn read(path: &Path, mut each: impl FnMut(Line)) -> io::Result<u64> {
         }
         .map_err(|error| files::at(path, error))?;
         if !text.ends_with(b"\n") {
+            // It will be cut off, so a file of that one line must be ours. A crash may leave zeros.
+            let is_ours = text.iter().zip(OPENING).all(|(byte, due)| byte == due || *byte == 0);
+            if number == 1 && !is_ours {
+                return Err(files::not_ours(path));
+            }
             break;
         }
         length += text.len() as u64;

@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use wmrw_shared::archive::{self, Index, WarcFile};
 use wmrw_shared::data_dir::{DataDir, Lock};
-use wmrw_shared::manifest::Manifest;
+use wmrw_shared::manifest::{Manifest, Session};
 use wmrw_shared::opt_out::{self, OptOuts};
 use wmrw_shared::site::Site;
 use wmrw_shared::text::printable;
-use wmrw_shared::{files, list};
+use wmrw_shared::{files, input, list};
 
 use crate::run::settings::Shard;
 use crate::store::{journal, sample, spools, versions};
@@ -60,8 +60,9 @@ impl Part {
     }
 }
 
-/// The manifest is written last, so a merge that was cut short can simply be repeated.
-pub(crate) fn merge(paths: &[PathBuf], dir: &DataDir) -> Result<Merged> {
+/// The manifest is written last, so a merge that was cut short can simply be repeated. So can one
+/// whose shards have gone on since.
+pub(crate) fn merge(paths: &[PathBuf], opt_out_files: &[PathBuf], dir: &DataDir) -> Result<Merged> {
     let mut seen = BTreeSet::new();
     for path in paths {
         let is_new = fs::canonicalize(path).map_or(true, |path| seen.insert(path));
@@ -69,59 +70,102 @@ pub(crate) fn merge(paths: &[PathBuf], dir: &DataDir) -> Result<Merged> {
         versions::refuse_newer(&DataDir::new(path))?;
     }
     versions::refuse_newer(dir)?;
+    let root = dir.root().display();
+    let is_a_shard = fs::canonicalize(dir.root()).is_ok_and(|root| seen.contains(&root));
     ensure!(
-        !dir.manifest().exists(),
-        "{} holds a run already; merge into another --data-dir",
-        dir.root().display()
+        !is_a_shard && Manifest::read(dir)?.is_none_or(|manifest| manifest.merged),
+        "{root} holds a run already; merge into another --data-dir"
     );
     let parts = paths.iter().map(|path| Part::open(path)).collect::<Result<Vec<_>>>()?;
     let first = parts.first().context("name the shards' data directories")?;
     let sample = common_sample(first, &parts)?;
     let sites = count_distinct_sites(&parts)?;
     let missing_shards = missing_shards(&parts)?;
+    let opt_outs = opt_outs(&parts, opt_out_files)?;
     let _lock = dir.lock()?;
     sample::check_unchanged(dir, &first.dir.sample(), &sample)?;
+    let framed = parts.iter().find(|part| part.dir.sampling_frame().exists()).unwrap_or(first);
+    sample::check_replaceable(dir, None, &framed.dir.sample(), &sample)?;
+    journal::read(&dir.journal(), drop)?;
 
     let mut manifest = Manifest::new(first.manifest.profile, first.manifest.order_salt.clone());
     manifest.merged = true;
+    manifest.sessions = parts.iter().flat_map(|part| part.manifest.sessions.clone()).collect();
+    manifest.sessions.sort_by_key(|session| session.started_at);
+    if let Some(earlier) = Manifest::read(dir)? {
+        let key = |session: &Session| (session.started_at, session.options.shard.clone());
+        let sessions: BTreeSet<_> = manifest.sessions.iter().map(key).collect();
+        ensure!(
+            earlier.sessions.iter().all(|session| sessions.contains(&key(session))),
+            "{root} holds a run that is in none of these shards; name every shard that it was \
+             merged from, or merge into another --data-dir"
+        );
+        // Its files stay as they are: a purge may have taken from them what the shards still have.
+        manifest.archive_files = earlier.archive_files;
+    }
+    opt_out::append(&dir.opt_out(), &opt_outs)?;
+    files::create_private_dir(&dir.archive()).map_err(|error| files::at(&dir.archive(), error))?;
+    files::make_private(&dir.archive());
+    if dir.manifest().exists() {
+        spools::clear(dir, |_| true)?;
+        spools::remove_folder(dir);
+    }
     let mut lines = Vec::new();
-    fs::create_dir_all(dir.archive()).map_err(|error| files::at(&dir.archive(), error))?;
     for part in &parts {
         for file in part.index.files() {
-            adopt(file, dir)?;
+            if manifest.archive_files.iter().all(|known| known.name != file.name()) {
+                adopt(file, dir)?;
+                manifest.archive_files.extend(file.listed().cloned());
+            }
         }
         spools::adopt(&part.dir, dir)?;
-        manifest.archive_files.extend_from_slice(&part.manifest.archive_files);
-        manifest.sessions.extend_from_slice(&part.manifest.sessions);
         let whole = journal::read(&part.dir.journal(), drop)? as usize;
         if whole > 0 {
             lines.extend_from_slice(&fs::read(part.dir.journal())?[..whole]);
         }
-        let opt_outs = OptOuts::read(&part.dir.opt_out())?;
-        if !opt_outs.is_empty() {
-            opt_out::append(&dir.opt_out(), &opt_outs)?;
-        }
     }
-    let framed = parts.iter().find(|part| part.dir.sampling_frame().exists()).unwrap_or(first);
     sample::keep(dir, &framed.dir.sample(), &sample)?;
     files::replace(&dir.journal(), &lines)?;
-    manifest.sessions.sort_by_key(|session| session.started_at);
     manifest.write(dir)?;
     Ok(Merged { sites, sampled: sample.len() as u64, missing_shards })
 }
 
+/// Those of the shards, and of every file that a shard read or that lies beside it, as they are now.
+fn opt_outs(parts: &[Part], named: &[PathBuf]) -> Result<OptOuts> {
+    for path in named {
+        ensure!(path.exists(), "the opt-out file {} does not exist", path.display());
+    }
+    let mut paths = BTreeSet::from_iter(named.iter().cloned());
+    for part in parts {
+        paths.extend([part.dir.opt_out(), DataDir::new(part.dir.root().join("..")).opt_out()]);
+        for session in &part.manifest.sessions {
+            let read = session.options.opt_out_files.iter().map(PathBuf::from);
+            // Release 1.0.0 did not list them.
+            let beside_the_sample = sample::source_dir(session.sample.path.as_ref());
+            paths.extend(
+                read.chain(beside_the_sample.map(|it| it.opt_out())).filter(|it| it.is_file()),
+            );
+        }
+    }
+    let mut all = OptOuts::default();
+    for path in paths {
+        all.merge(OptOuts::read(&path)?);
+    }
+    Ok(all)
+}
+
 fn common_sample(first: &Part, parts: &[Part]) -> Result<Vec<Site>> {
     let sample = list::read(&first.dir.sample())?.sites;
-    let mut frame = None;
+    let (saved, mut frame) = (input::LIST.read_stored(&first.dir.sample())?, None);
     for part in parts {
         let (a, b) = (first.name(), part.name());
         ensure!(part.manifest.profile == first.manifest.profile, "{a} and {b} differ in profile");
-        if fs::read(part.dir.sample())? != fs::read(first.dir.sample())?
+        if !input::holds(&part.dir.sample(), &saved)?
             && let Some(how) = sample::difference(&sample, &list::read(&part.dir.sample())?.sites)
         {
             bail!("{a} and {b} have different samples: {how}");
         }
-        if let Ok(own) = fs::read(part.dir.sampling_frame()) {
+        if let Ok(own) = input::SAMPLING_FRAME.read_stored(&part.dir.sampling_frame()) {
             let is_common = *frame.get_or_insert_with(|| own.clone()) == own;
             ensure!(is_common, "{b} has another sampling frame than the shards before it");
         }

@@ -1,5 +1,6 @@
 //! The disk. One thread writes the journal, the archive and the manifest, and groups their syncs.
 
+pub(crate) mod erase;
 pub(crate) mod journal;
 pub(crate) mod merge;
 pub(crate) mod purge;
@@ -17,8 +18,10 @@ use tokio::sync::oneshot;
 use wmrw_shared::archive::{ArchiveWriter, Compression, SpooledSite};
 use wmrw_shared::data_dir::DataDir;
 use wmrw_shared::manifest::{Manifest, Session};
+use wmrw_shared::opt_out::OptOuts;
 
 use self::journal::{Event, Journal, Line, Withheld};
+use self::purge::Scope;
 
 /// A finished site is durable within a second: this long at most, and then the sync.
 const SYNC_INTERVAL: Duration = Duration::from_millis(400);
@@ -31,6 +34,7 @@ enum Order {
     Journal(Line, oneshot::Sender<()>),
     Site(Box<SpooledSite>, oneshot::Sender<()>),
     Session(Box<Session>),
+    Purge(OptOuts, oneshot::Sender<Vec<String>>),
     Finish,
 }
 
@@ -58,6 +62,13 @@ impl Store {
     /// Rewrites the manifest's last session.
     pub(crate) fn update(&self, session: Session) {
         let _ = self.0.send(Order::Session(Box::new(session)));
+    }
+
+    /// Purges the sites that were appended so far. The faults come when that is done.
+    pub(crate) fn purge(&self, opt_outs: OptOuts) -> oneshot::Receiver<Vec<String>> {
+        let (done, faults) = oneshot::channel();
+        let _ = self.0.send(Order::Purge(opt_outs, done));
+        faults
     }
 
     async fn order(&self, order: impl FnOnce(oneshot::Sender<()>) -> Order) -> Result<(), Failed> {
@@ -154,6 +165,7 @@ impl Files {
                         self.manifest.sessions.push(*session);
                         self.manifest.write(&self.dir)?;
                     }
+                    Order::Purge(opt_outs, done) => drop(done.send(self.purge(&opt_outs)?)),
                     Order::Finish => return self.journal.commit(),
                 }
             }
@@ -166,6 +178,14 @@ impl Files {
                 self.remove_spent_spools();
             }
         }
+    }
+
+    fn purge(&mut self, opt_outs: &OptOuts) -> io::Result<Vec<String>> {
+        self.manifest.archive_files.extend(self.archive.close()?);
+        self.manifest.write(&self.dir)?;
+        self.remove_spent_spools();
+        let purged = purge::purge_closed(&self.dir, &mut self.manifest, Scope::OptedOut, opt_outs)?;
+        erase::request::finish(&self.dir).map(|()| purged.faults)
     }
 
     /// One that stays is found to be spent by the next run.

@@ -1,19 +1,19 @@
-//! `fetcher purge`: removing responses from the archive, the one case in which it is rewritten.
+//! Removing responses from the archive, the one case in which it is rewritten.
 //!
 //! A purged visit keeps its commit mark, so the site still counts as done and is not visited again.
 
-use std::{fs, io};
+use std::io;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde::Deserialize;
 use wmrw_shared::archive::{self, Entry, Index, WarcFile};
-use wmrw_shared::data_dir::DataDir;
+use wmrw_shared::data_dir::{DataDir, Lock};
 use wmrw_shared::manifest::Manifest;
 use wmrw_shared::opt_out::OptOuts;
 use wmrw_shared::profile::Profile;
 use wmrw_shared::time::Time;
 use wmrw_shared::visit::{Status, Visit};
-use wmrw_shared::{files, scan, version};
+use wmrw_shared::{files, input, scan, version};
 
 use crate::store::{spools, versions};
 
@@ -44,37 +44,62 @@ pub(crate) struct Purged {
 
 /// Purges the archive, file by file. Each file changes atomically, so after a crash a visit is
 /// whole or purged, and another call finishes the job.
-pub(crate) fn purge(dir: &DataDir, scope: Scope) -> Result<Purged> {
-    let root = dir.root().display();
-    let no_collection = || format!("{root} has no run-manifest.json; check --data-dir");
-    // Taking the lock would create a mistyped directory.
-    ensure!(dir.manifest().exists(), no_collection());
-    let _lock = dir.lock()?;
+pub(crate) fn purge(dir: &DataDir, scope: Scope, _lock: &Lock) -> Result<Purged> {
     versions::refuse_newer(dir)?;
     scan::refuse_newer_snapshots(dir)?;
-    let mut manifest = Manifest::read(dir)?.with_context(no_collection)?;
+    let opt_outs = OptOuts::read(&dir.opt_out())?;
+    let Some(mut manifest) = Manifest::read(dir)? else { return unlisted_visits(dir, &opt_outs) };
     ensure!(
         scope != Scope::Bodies || manifest.profile == Profile::Scan,
-        "{root} holds a {}, whose responses are its evidence; --bodies is for scans only",
+        "{} holds a {}, whose responses are its evidence; --bodies is for scans only",
+        dir.root().display(),
         manifest.profile
     );
-    let opt_outs = OptOuts::read(&dir.opt_out())?;
     let unlisted = archive::recover(dir)?;
     if !unlisted.is_empty() {
         manifest.archive_files.extend(unlisted);
         manifest.write(dir)?;
     }
+    let purged = purge_closed(dir, &mut manifest, scope, &opt_outs)?;
+    spools::remove_folder(dir);
+    Ok(purged)
+}
+
+/// Without a manifest, no file can be rewritten so that the change is atomic.
+fn unlisted_visits(dir: &DataDir, opt_outs: &OptOuts) -> Result<Purged> {
+    let mut has_any = false;
+    archive::for_each_entry(dir, |it| {
+        has_any |= it.status != Status::Excluded && opt_outs.covers(&it.domain)
+    })?;
+    let fault = has_any.then(|| {
+        format!("{} is missing; restore it, and run this again", dir.manifest().display())
+    });
+    Ok(Purged { faults: fault.into_iter().collect(), ..Purged::default() })
+}
+
+/// As [`purge`], for a caller that has closed every file and listed it in `manifest`.
+pub(super) fn purge_closed(
+    dir: &DataDir,
+    manifest: &mut Manifest,
+    scope: Scope,
+    opt_outs: &OptOuts,
+) -> io::Result<Purged> {
     let mut purge = Purge { dir, manifest, scope, opt_outs, done: Purged::default() };
     if scope == Scope::OptedOut {
-        purge.done.cut_visits = spools::clear(dir, |domain| purge.opt_outs.covers(domain))?;
+        purge.done.cut_visits = spools::clear(dir, |domain| opt_outs.covers(domain))?;
     }
     for file in Index::open(dir)?.files() {
-        if let Err(error) = purge.file(file) {
-            ensure!(!version::is_refusal(&error), error);
-            purge.done.faults.push(error.to_string());
-            // The failure may have come before or after the manifest was replaced.
-            archive::recover(dir)?;
-            purge.manifest = Manifest::read(dir)?.with_context(no_collection)?;
+        match purge.file(file) {
+            Ok(()) => {}
+            Err(error) if version::is_refusal(&error) => return Err(error),
+            Err(error) => {
+                purge.done.faults.push(error.to_string());
+                // The failure may have come before or after the manifest was replaced.
+                archive::recover(dir)?;
+                if let Some(written) = Manifest::read(dir)? {
+                    *purge.manifest = written;
+                }
+            }
         }
     }
     Ok(purge.done)
@@ -82,9 +107,9 @@ pub(crate) fn purge(dir: &DataDir, scope: Scope) -> Result<Purged> {
 
 struct Purge<'a> {
     dir: &'a DataDir,
-    manifest: Manifest,
+    manifest: &'a mut Manifest,
     scope: Scope,
-    opt_outs: OptOuts,
+    opt_outs: &'a OptOuts,
     done: Purged,
 }
 
@@ -100,7 +125,7 @@ impl Purge<'_> {
             Scope::OptedOut => excluded,
             Scope::Bodies => without_responses,
         };
-        let stripped = file.strip(self.dir, &mut self.manifest, &doomed, remnant)?;
+        let stripped = file.strip(self.dir, self.manifest, &doomed, remnant)?;
         let before = file.listed().map_or(0, |listed| listed.bytes);
         self.done.visits += doomed.len() as u64;
         self.done.files += 1;
@@ -135,7 +160,10 @@ fn scanned_at(dir: &DataDir, domain: &str) -> io::Result<Option<Time>> {
         scanned_at: Time,
     }
     let path = dir.snapshots().join(format!("{}.json", scan::file_stem(domain)));
-    match fs::read(&path).and_then(|json| Ok(serde_json::from_slice::<Snapshot>(&json)?)) {
+    match input::SNAPSHOT
+        .read_stored(&path)
+        .and_then(|json| Ok(serde_json::from_slice::<Snapshot>(&json)?))
+    {
         Ok(snapshot) => Ok(Some(snapshot.scanned_at)),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         Err(error) => Err(files::at(&path, error)),

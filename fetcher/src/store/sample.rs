@@ -6,15 +6,19 @@ use std::{fs, io};
 
 use anyhow::{Context, bail};
 use wmrw_shared::data_dir::DataDir;
-use wmrw_shared::hash::sha256_hex;
+use wmrw_shared::derived::Kind;
+use wmrw_shared::frame::SamplingFrame;
+use wmrw_shared::hash::{sha256_hex, sha256_hex_of};
+use wmrw_shared::manifest::Manifest;
 use wmrw_shared::site::Site;
 use wmrw_shared::text::{counted, printable};
-use wmrw_shared::{files, list};
+use wmrw_shared::{files, input, list};
 
 /// Refuses `sites` if they are not the sample that the directory has.
 pub(crate) fn check_unchanged(dir: &DataDir, path: &Path, sites: &[Site]) -> anyhow::Result<()> {
     let kept = dir.sample();
-    if !kept.exists() || is_same_file(path, &kept) || fs::read(&kept)? == list::sample_csv(sites) {
+    if !kept.exists() || is_same_file(path, &kept) || input::holds(&kept, &list::sample_csv(sites))?
+    {
         return Ok(());
     }
     if let Some(difference) = difference(&list::read(&kept)?.sites, sites) {
@@ -28,14 +32,55 @@ pub(crate) fn check_unchanged(dir: &DataDir, path: &Path, sites: &[Site]) -> any
     Ok(())
 }
 
-/// Makes `sites`, read from `path`, the directory's sample.
+/// Refuses to make `sites`, read from `path`, the sample if that would cost the user a file.
+pub(crate) fn check_replaceable(
+    dir: &DataDir,
+    manifest: Option<&Manifest>,
+    path: &Path,
+    sites: &[Site],
+) -> anyhow::Result<()> {
+    let kept = dir.sample();
+    if !is_same_file(path, &kept) && source_dir(path).is_some_and(|it| it.sampling_frame().exists())
+    {
+        check_frame_replaceable(dir)?;
+    }
+    if !kept.exists() || holds(dir, path, sites) {
+        return Ok(());
+    }
+    let hash =
+        input::open_stored(&kept).and_then(sha256_hex_of).map_err(|it| files::at(&kept, it))?;
+    let frame = SamplingFrame::read(&dir.sampling_frame()).ok().flatten();
+    let mut sessions = manifest.into_iter().flat_map(|manifest| &manifest.sessions);
+    let is_ours = sessions.any(|session| session.sample.sha256 == hash)
+        || frame.is_some_and(|frame| frame.sample_sha256 == hash);
+    if is_ours { Ok(()) } else { Err(files::not_ours(&kept).into()) }
+}
+
+/// A frame of ours may be damaged, and is then written again.
+pub(crate) fn check_frame_replaceable(dir: &DataDir) -> io::Result<()> {
+    let path = dir.sampling_frame();
+    let is_ours = dir.manifest().exists() || Kind::Frame.ensure_replaceable(&path).is_ok();
+    if is_ours { Ok(()) } else { Err(files::not_ours(&path)) }
+}
+
+/// Whether the directory's sample gives `sites` already, however it is written.
+fn holds(dir: &DataDir, path: &Path, sites: &[Site]) -> bool {
+    let kept = dir.sample();
+    is_same_file(path, &kept)
+        || input::holds(&kept, &list::sample_csv(sites)).unwrap_or(false)
+        || list::read(&kept).is_ok_and(|list| list.sites == sites)
+}
+
+/// Makes `sites`, read from `path`, the directory's sample, after [`check_replaceable`].
 pub(crate) fn keep(dir: &DataDir, path: &Path, sites: &[Site]) -> anyhow::Result<()> {
     if is_same_file(path, &dir.sample()) {
         return Ok(());
     }
-    files::replace(&dir.sample(), &list::sample_csv(sites))?;
+    if !holds(dir, path, sites) {
+        files::replace(&dir.sample(), &list::sample_csv(sites))?;
+    }
     if let Some(frame) = source_dir(path).map(|source| source.sampling_frame()) {
-        match fs::read(&frame) {
+        match input::SAMPLING_FRAME.read_stored(&frame) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {}
             read => {
                 let frame = read.with_context(|| frame.display().to_string())?;

@@ -13,9 +13,12 @@ pub(crate) fn clear(dir: &DataDir, is_unwanted: impl Fn(&str) -> bool) -> io::Re
         Spool::remove(dir, &head.domain)?;
         cleared += 1;
     }
-    // It goes only if it is empty.
-    let _ = fs::remove_dir(dir.spool());
     Ok(cleared)
+}
+
+/// It goes only if it is empty. No visit may be under way.
+pub(crate) fn remove_folder(dir: &DataDir) {
+    let _ = fs::remove_dir(dir.spool());
 }
 
 /// Gives `target` the cut visits of `source`. A resume replaces a spool, so the two can share it.

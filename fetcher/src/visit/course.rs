@@ -49,6 +49,14 @@ impl Course {
         (self.goes_on, self.barred) = (false, Some(bar));
     }
 
+    /// Goes back to the first URL, and gives the hops that no longer count.
+    pub(super) fn start_over(&mut self) -> impl Iterator<Item = Hop> {
+        self.urls.truncate(1);
+        self.response = None;
+        let first = self.hops.iter().position(Hop::has_reached_the_site);
+        self.hops.drain(first.unwrap_or(self.hops.len())..)
+    }
+
     /// Ends the request with the failure that its next URL's host has given already.
     pub(super) fn fail_like(&mut self, url: &Url, unconnected: &Hop) {
         let (url, address_fallbacks) = (url.as_str().to_owned(), Vec::new());

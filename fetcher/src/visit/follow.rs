@@ -171,6 +171,8 @@ impl<'a, S: Source> Follower<'a, S> {
         let message = Message {
             probe: &ask.id,
             url,
+            // A candidate origin is no redirect of the one before.
+            asked: course.urls.first().filter(|_| course.urls.len() > 1).unwrap_or(url),
             method: ask.method,
             headers: &self.headers(url, ask),
             crawl_delay: log.findings().crawl_delay(url, self.conduct, log.domain()),
@@ -194,6 +196,7 @@ impl<'a, S: Source> Follower<'a, S> {
             }
             Sent::Voided(hop) => log.void(hop),
             Sent::Stale => log.forget_rules(),
+            Sent::Forgotten => course.start_over().for_each(|hop| log.void(hop)),
             Sent::OptedOut => course.bar(Bar::Reason(NotFetchedReason::Disallowed)),
         }
         Ok(false)

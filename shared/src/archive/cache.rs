@@ -3,7 +3,6 @@
 //! It is one zstd frame of lines: a header, then a JSON array per visit. The frame's checksum and
 //! the size in the header tell when it must not be trusted.
 
-use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -11,7 +10,7 @@ use std::sync::Arc;
 use super::{Entry, Location};
 use crate::time::Time;
 use crate::visit::{Status, Stop};
-use crate::{files, version};
+use crate::{files, input, version};
 
 const FORMAT: &str = "wmrw-archive-index/1";
 
@@ -76,7 +75,8 @@ pub(super) fn load(
 }
 
 fn read(closed_path: &Path) -> Option<Vec<u8>> {
-    zstd::decode_all(&fs::read(path(closed_path)).ok()?[..]).ok()
+    let packed = input::ARCHIVE_INDEX.read_stored(&path(closed_path)).ok()?;
+    input::ARCHIVE_INDEX.read_all(zstd::Decoder::with_buffer(&packed[..]).ok()?).ok()
 }
 
 fn parse(line: &str, file: &Arc<str>) -> Option<Entry> {

@@ -1,6 +1,6 @@
 //! The files in `archive/`, and their names at each stage.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -81,6 +81,12 @@ impl WarcFile {
         format::refuse_newer(&record).map_err(|error| files::at(&self.path, error))
     }
 
+    /// Whether a fetcher wrote the file, going by its name or else by its first record.
+    pub(super) fn is_ours(&self) -> bool {
+        let names_our_format = |mut reader: warc_like::Reader<File>| matches!(reader.next_record(), Some(Ok(it)) if it.field(format::FORMAT_FIELD).is_some());
+        has_our_stem(&self.name) || self.reader(0..OPENING_BYTES).is_ok_and(names_our_format)
+    }
+
     pub(super) fn size(&self) -> io::Result<u64> {
         let metadata = fs::metadata(&self.path).or_else(|_| fs::metadata(&self.closed_path))?;
         Ok(metadata.len())
@@ -94,7 +100,7 @@ pub(super) fn list(dir: &DataDir) -> io::Result<Vec<WarcFile>> {
     // A file is closed before it is listed, so in this order none can seem to be missing.
     let listed = Manifest::read(dir)?.map_or_else(Vec::new, |manifest| manifest.archive_files);
     let archive = dir.archive();
-    let present = names(&archive)?;
+    let present = files::names(&archive)?;
     let mut wanted: BTreeMap<String, Option<ArchiveFile>> = (present.iter())
         .map(|name| (name.strip_suffix(OPEN).unwrap_or(name).to_owned(), None))
         .collect();
@@ -121,15 +127,15 @@ pub(super) fn list(dir: &DataDir) -> io::Result<Vec<WarcFile>> {
     Ok(files)
 }
 
-/// The names in `directory`; none if it does not exist.
-pub(super) fn names(directory: &Path) -> io::Result<BTreeSet<String>> {
-    let names = match fs::read_dir(directory) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(BTreeSet::new()),
-        entries => entries.and_then(|entries| {
-            (entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))).collect()
-        }),
-    };
-    names.map_err(|error| files::at(directory, error))
+/// Whether `name` is one that the writer gives, or starts with one: `000001-3fa9c2d10b7e.`
+pub(super) fn has_our_stem(name: &str) -> bool {
+    let parts = name.split_once('.').and_then(|(stem, _)| stem.split_once('-'));
+    parts.is_some_and(|(serial, tag)| {
+        serial.len() >= 6
+            && serial.parse::<u32>().is_ok()
+            && tag.len() == 12
+            && tag.bytes().all(|byte| byte.is_ascii_hexdigit())
+    })
 }
 
 pub(super) fn purged_name(file: &ArchiveFile) -> String {

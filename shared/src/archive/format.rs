@@ -7,8 +7,8 @@ use std::{fmt, io};
 use warc_like::{Codec, Record, http};
 
 use crate::response::{Headers, Response, Truncation, header_text};
-use crate::version;
 use crate::visit::{self, Visit};
+use crate::{session_id, version};
 
 /// The field of a file's `warcinfo` record that names the format of its commit marks.
 pub(super) const FORMAT_FIELD: &str = "WMRW-Format";
@@ -18,6 +18,8 @@ pub(super) const SITE_FIELD: &str = "WMRW-Site";
 pub(super) const RECORDS_FIELD: &str = "WMRW-Records";
 /// Put before the name of a header that would mislead a reader about the stored body.
 const RENAMED: &str = "X-Wmrw-Original-";
+/// Release 1.0.0 stored the session ids in these.
+const URL_HEADERS: [&str; 4] = ["location", "content-location", "link", "refresh"];
 
 /// How the archive's records are compressed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -102,15 +104,19 @@ pub(super) fn received_response(record: &Record<'_>) -> Option<Response> {
     let mut headers = Headers::default();
     for (name, value) in message.headers() {
         let name = header_text(name);
+        let holds_urls = URL_HEADERS.iter().any(|it| name.eq_ignore_ascii_case(it));
+        let value = if holds_urls { session_id::redact(value) } else { value.into() };
         headers.push(original_name(&name).unwrap_or(&name), value);
     }
+    // On a revisit the field says that the record leaves the body out. That body came whole.
+    let cut = record.field("WARC-Truncated").filter(|_| record.kind() != "revisit");
     Some(Response {
         version: line.version.to_owned(),
         status: line.status,
         reason: header_text(line.reason).into_owned(),
         headers,
         body: message.body().to_vec().into(),
-        truncation: record.field("WARC-Truncated").map(Truncation::from_warc_name),
+        truncation: cut.map(Truncation::from_warc_name),
     })
 }
 

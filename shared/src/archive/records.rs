@@ -4,15 +4,14 @@ use std::io::{self, Cursor};
 use std::net::IpAddr;
 
 use url::{Position, Url};
-use warc_like::{Digest, NewRecord, Reader, Record, RecordId, Writer, http};
+use warc_like::{Digest, NewRecord, Reader, RecordId, Writer, http};
 
 use super::format::{self, Compression, RECORDS_FIELD, SITE_FIELD};
+use super::revisit::Original;
 use super::site::Responses;
 use crate::response::{Headers, Response, Truncation};
 use crate::time::Time;
 use crate::visit::{Method, Visit};
-
-const IDENTICAL_PAYLOAD: &str = "http://netpreserve.org/warc/1.1/revisits/identical-payload-digest";
 
 /// One hop that got an answer.
 #[derive(Clone, Copy, Debug)]
@@ -38,27 +37,6 @@ pub(super) struct Records {
     pub(super) pending: Vec<u8>,
     count: u64,
     originals: Vec<Original>,
-}
-
-/// A stored body that a later response may repeat.
-#[derive(Debug)]
-struct Original {
-    payload: Digest,
-    id: String,
-    uri: String,
-    date: String,
-}
-
-impl Original {
-    fn of(record: &Record<'_>) -> Option<Self> {
-        let is_whole = record.kind() == "response" && record.field("WARC-Truncated").is_none();
-        Some(Self {
-            payload: Digest::parse(record.field("WARC-Payload-Digest").filter(|_| is_whole)?)?,
-            id: record.id()?.to_owned(),
-            uri: record.target_uri()?.to_owned(),
-            date: record.field("WARC-Date")?.to_owned(),
-        })
-    }
 }
 
 impl Records {
@@ -123,11 +101,7 @@ impl Records {
         };
         if response.truncation.is_none() && !response.body.is_empty() {
             if let Some(original) = self.originals.iter().find(|it| it.payload == payload) {
-                let record = start("revisit")
-                    .field("WARC-Profile", IDENTICAL_PAYLOAD)
-                    .field("WARC-Refers-To", &original.id)
-                    .field("WARC-Refers-To-Target-URI", &original.uri)
-                    .field("WARC-Refers-To-Date", &original.date);
+                let record = original.repeated_by(start("revisit"));
                 return self.write(&record, &[&head]);
             }
             self.originals.push(Original {

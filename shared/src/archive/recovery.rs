@@ -1,8 +1,7 @@
 //! Putting the archive in order after a crash.
 
-use std::fs::{self, OpenOptions};
+use std::fs::OpenOptions;
 use std::io::{self, BufReader, Read};
-use std::path::Path;
 
 use super::file::{self, DRAFT, OPENING_BYTES, PURGED};
 use super::scan::{Scrutiny, scan};
@@ -15,10 +14,10 @@ use crate::manifest::ArchiveFile;
 /// interrupted purge, and removes drafts. The caller holds the data directory's lock.
 ///
 /// Returns the closed files that the manifest does not list yet, for the caller to add. No other
-/// closed file is read.
+/// closed file is read, and no file that another program wrote is touched.
 pub fn recover(dir: &DataDir) -> io::Result<Vec<ArchiveFile>> {
     let mut unlisted = Vec::new();
-    for file in file::list(dir)? {
+    for file in file::list(dir)?.into_iter().filter(WarcFile::is_ours) {
         if file.is_open() {
             if !close(&file)? {
                 continue;
@@ -31,9 +30,9 @@ pub fn recover(dir: &DataDir) -> io::Result<Vec<ArchiveFile>> {
         }
     }
     let archive = dir.archive();
-    for name in file::names(&archive)? {
-        if name.ends_with(DRAFT) || name.ends_with(PURGED) {
-            remove_if_present(&archive.join(name))?;
+    for name in files::names(&archive)? {
+        if file::has_our_stem(&name) && (name.ends_with(DRAFT) || name.ends_with(PURGED)) {
+            files::remove(&archive.join(name))?;
         }
     }
     Ok(unlisted)
@@ -49,7 +48,7 @@ fn close(file: &WarcFile) -> io::Result<bool> {
         return Err(files::at(&file.path, io::Error::other(message)));
     }
     if length == 0 {
-        return remove_if_present(&file.path).map(|()| false);
+        return files::remove(&file.path).map(|()| false);
     }
     let cut = OpenOptions::new().write(true).open(&file.path);
     cut.and_then(|open| open.set_len(length).and_then(|()| open.sync_all()))
@@ -65,11 +64,4 @@ fn is_foreign(file: &WarcFile) -> io::Result<bool> {
     let mut source = BufReader::new(file.open()?);
     source.seek_relative(OPENING_BYTES as i64)?;
     Ok(source.bytes().find(|byte| !matches!(byte, Ok(0))).transpose()?.is_some())
-}
-
-pub(super) fn remove_if_present(path: &Path) -> io::Result<()> {
-    match fs::remove_file(path) {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(files::at(path, error)),
-        _ => Ok(()),
-    }
 }

@@ -1,11 +1,9 @@
 //! Replacing visits in a closed file by bare commit marks: the one way in which a file changes.
 
-use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Read, Write};
 use std::path::Path;
 
 use super::file::{self, DRAFT, Hashing, with_suffix};
-use super::recovery::remove_if_present;
 use super::{Entry, Spool, WarcFile};
 use crate::data_dir::DataDir;
 use crate::files;
@@ -36,12 +34,13 @@ impl WarcFile {
             return Err(files::at(&self.path, io::Error::other(message)));
         };
         let draft = with_suffix(&self.closed_path, DRAFT);
+        files::remove(&draft)?;
         let stripped = self.copy_stripped(&draft, doomed, remnant).inspect_err(|_| {
-            let _ = remove_if_present(&draft);
+            let _ = files::remove(&draft);
         })?;
         let purged = dir.archive().join(file::purged_name(&stripped));
         file::rename(&draft, &purged)?;
-        remove_if_present(&self.cache_path())?;
+        files::remove(&self.cache_path())?;
         listed.clone_from(&stripped);
         manifest.write(dir)?;
         file::rename(&purged, &self.closed_path)?;
@@ -59,7 +58,7 @@ impl WarcFile {
     ) -> io::Result<ArchiveFile> {
         let at_draft = |error| files::at(draft, error);
         let mut source = BufReader::with_capacity(BUFFER, self.open()?);
-        let target = File::create(draft).map_err(at_draft)?;
+        let target = files::create_private(draft).map_err(at_draft)?;
         target.set_permissions(source.get_ref().metadata()?.permissions())?;
         let mut sink = Hashing::new(BufWriter::with_capacity(BUFFER, target));
         let mut position = 0;

@@ -14,7 +14,6 @@ use serde::{Deserialize, Serialize};
 use super::format::Compression;
 use super::index::Entry;
 use super::records::{Exchange, Records};
-use super::recovery::remove_if_present;
 use super::site::Responses;
 use crate::data_dir::DataDir;
 use crate::response::Response;
@@ -112,7 +111,7 @@ impl Spool {
     /// The visits that have a spool. A file that a crash left without a first line is none.
     pub fn list(dir: &DataDir) -> io::Result<Vec<SpoolHead>> {
         let mut heads = Vec::new();
-        for name in super::file::names(&dir.spool())? {
+        for name in files::names(&dir.spool())? {
             let path = dir.spool().join(name);
             if path.extension().is_some_and(|extension| extension == EXTENSION) {
                 let head = open(&path).map_err(|error| files::at(&path, error))?.map(|it| it.0);
@@ -125,8 +124,8 @@ impl Spool {
     /// Removes all that is spooled of `domain`.
     pub fn remove(dir: &DataDir, domain: &str) -> io::Result<()> {
         let path = Self::path(dir, domain);
-        remove_if_present(&path.with_extension(DRAFT_EXTENSION))?;
-        remove_if_present(&path)
+        files::remove(&path.with_extension(DRAFT_EXTENSION))?;
+        files::remove(&path)
     }
 
     /// Takes up the visit to `domain` with its whole steps, each with its response.
@@ -194,6 +193,11 @@ impl Spool {
                 written.map_err(|it| files::at(self.path.as_deref().unwrap_or("".as_ref()), it))
             }
         }
+    }
+
+    /// Whether a resume would find every step.
+    pub fn is_saved(&self) -> bool {
+        self.file.is_some() && self.unsaved.is_empty()
     }
 
     fn write_out(&mut self) -> io::Result<()> {

@@ -1,6 +1,6 @@
 //! Appending finished visits to the archive.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -113,12 +113,12 @@ impl ArchiveWriter {
 
 impl OpenFile {
     fn create(directory: &Path, compression: Compression) -> io::Result<Self> {
-        fs::create_dir_all(directory).map_err(|error| files::at(directory, error))?;
+        files::create_private_dir(directory).map_err(|error| files::at(directory, error))?;
         let id = RecordId::random();
         let name = next_name(directory, &id, compression)?;
         let path = with_suffix(&directory.join(&name), OPEN);
         let start = || {
-            let mut sink = Hashing::new(File::create_new(&path)?);
+            let mut sink = Hashing::new(files::create_private(&path)?);
             write_warcinfo(&mut sink, &id, &name, compression)?;
             files::sync_parent(&path)?;
             files::sync_parent(directory)?;
@@ -149,7 +149,7 @@ impl OpenFile {
 /// A serial number keeps the order. A random tag lets shards' files share a directory as they are.
 fn next_name(directory: &Path, id: &RecordId, compression: Compression) -> io::Result<String> {
     let serial = |name: &String| name.split_once('-')?.0.parse::<u32>().ok();
-    let last = file::names(directory)?.iter().filter_map(serial).max();
+    let last = files::names(directory)?.iter().filter_map(serial).max();
     let next = u64::from(last.unwrap_or(0)) + 1;
     let tag = &hash::sha256_hex(id.to_string().as_bytes())[..12];
     Ok(format!("{next:06}-{tag}{}", compression.extension()))

@@ -1,6 +1,7 @@
 //! What the two command lines have in common: how they start, speak and end, and the
 //! `completions` and `man` commands.
 
+mod escaping;
 pub mod exit;
 mod log;
 mod man;
@@ -14,7 +15,7 @@ use std::process::ExitCode;
 use clap::{ColorChoice, Parser, ValueHint};
 
 use self::manual::Manual;
-pub use self::output::{can_redraw, conclude, results, tell, warn};
+pub use self::output::{can_redraw, conclude, raw_results, results, tell, warn};
 use crate::data_dir::DataDir;
 
 /// A binary's whole command line: its own commands, then `completions` and `man`.

@@ -5,14 +5,20 @@ use std::fmt::Display;
 use std::io::{self, IsTerminal, StdoutLock, Write};
 use std::process::ExitCode;
 
+use super::escaping::Escaping;
 use super::exit;
 use crate::text::printable;
 
 struct Results(Option<StdoutLock<'static>>);
 
-/// Standard output. Once its reader has gone, it drops what it is given, so that the command
-/// still comes to its verdict.
+/// Standard output, for text and JSON. What would steer a terminal is written as `\uXXXX`.
 pub fn results() -> impl Write {
+    Escaping::new(raw_results())
+}
+
+/// Standard output, byte for byte. Once its reader has gone, it drops what it is given, so that
+/// the command still comes to its verdict.
+pub fn raw_results() -> impl Write {
     Results(Some(io::stdout().lock()))
 }
 

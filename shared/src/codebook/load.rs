@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
-use std::{fmt, fs, io};
+use std::{fmt, io};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 use super::{Codebook, Mistake, check};
 use crate::text::{counted, printable};
-use crate::{files, version};
+use crate::{files, input, version};
 
 /// Why a codebook file cannot be used.
 #[derive(Debug)]
@@ -63,7 +63,8 @@ impl Codebook {
         let Some(path) = path else {
             return Ok(Self::built_in());
         };
-        let bytes = fs::read(path)
+        let bytes = input::CODEBOOK
+            .read(path)
             .map_err(|cause| CodebookError::Unreadable { path: path.into(), cause })?;
         version::refuse_newer_json(text_of(&bytes).as_bytes(), Self::SCHEMA)
             .map_err(|refusal| CodebookError::Newer(files::at(path, refusal)))?;

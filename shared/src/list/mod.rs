@@ -16,6 +16,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use self::reader::Reader;
+pub(crate) use self::source::Limit;
 use crate::site::Site;
 use crate::text::{head, printable};
 
@@ -144,8 +145,8 @@ pub fn drop_duplicates(sites: &mut Vec<Site>) -> usize {
 }
 
 /// A file's lines as UTF-8, however it was saved.
-pub(crate) fn plain_text(path: &Path) -> Result<String, Fault> {
-    let mut lines = source::Lines::open(path)?;
+pub(crate) fn plain_text(path: &Path, limit: Limit) -> Result<String, Fault> {
+    let mut lines = source::Lines::open(path, limit)?;
     let mut text = String::new();
     while let Some(line) = lines.next()? {
         text = text + &line.text + "\n";

@@ -4,9 +4,12 @@ use std::path::Path;
 
 use super::columns::{Columns, is_missing, whole_number};
 use super::table::{Row, Table, is_name};
-use super::{Fault, ListError, drop_duplicates, quoted};
+use super::{Fault, Limit, ListError, drop_duplicates, quoted};
 use crate::domain;
 use crate::site::Site;
+
+const HASHED: &str = "the line starts with # and may be a comment or a site's row; put a space after \
+                      the # to leave it out, or remove the # to keep it";
 
 /// Something worth a warning, which is given once, for the first such line.
 #[derive(Clone, Copy)]
@@ -21,11 +24,13 @@ pub(super) struct Reader {
     pub sites: Vec<Site>,
     /// For each kind of remark, its first warning and how many lines deserve one.
     remarks: [Option<(Fault, u64)>; 3],
+    /// The first site's line that starts with `#`, and whether another's does not.
+    hashed: (Option<u64>, bool),
 }
 
 impl Reader {
     pub(super) fn open(path: &Path) -> Result<Self, ListError> {
-        Table::open(path).and_then(Self::read).map_err(|fault| fault.in_file(path))
+        Table::open(path, Limit::LIST).and_then(Self::read).map_err(|fault| fault.in_file(path))
     }
 
     pub(super) fn read(mut table: Table) -> Result<Self, Fault> {
@@ -37,6 +42,7 @@ impl Reader {
             columns: Columns::detect(&head)?,
             sites: Vec::new(),
             remarks: Default::default(),
+            hashed: (None, false),
         };
         for row in head {
             reader.add(&row)?;
@@ -58,6 +64,9 @@ impl Reader {
         let name = domain::normalise(cell);
         let usable = domain::is_usable(&name);
         if !alone && !self.is_entry(row, usable) {
+            if row.is_hashed && row.holds_name() {
+                return Err(Fault::at(row.line, HASHED));
+            }
             let is_title =
                 self.columns.header.is_some() && !self.is_below_header(row) && !row.holds_name();
             if !is_title {
@@ -66,6 +75,9 @@ impl Reader {
             return Ok(());
         }
         self.check_holds_one_site(row, cell, &name)?;
+        if !alone {
+            self.check_is_not_commented_out(row)?;
+        }
         if !usable {
             self.remark(Remark::Unusable, row, cell);
         } else if row.guessed_encoding && !cell.is_ascii() {
@@ -121,6 +133,17 @@ impl Reader {
         }
     }
 
+    /// If every row starts with `#`, that is how the first column is written. If only some do,
+    /// they may have been switched off.
+    fn check_is_not_commented_out(&mut self, row: &Row) -> Result<(), Fault> {
+        let (first, has_others) = self.hashed;
+        self.hashed = (first.or(row.is_hashed.then_some(row.line)), has_others || !row.is_hashed);
+        match self.hashed {
+            (Some(line), true) => Err(Fault::at(line, HASHED)),
+            _ => Ok(()),
+        }
+    }
+
     /// Refuses a row from which a name would be lost in silence.
     fn check_holds_one_site(&self, row: &Row, cell: &str, name: &str) -> Result<(), Fault> {
         if cell.contains('\n') {
@@ -162,7 +185,7 @@ impl Reader {
     }
 
     pub(super) fn finish(self) -> Result<(Vec<Site>, Vec<Fault>), Fault> {
-        let Self { columns, mut sites, remarks } = self;
+        let Self { columns, mut sites, remarks, .. } = self;
         if sites.is_empty() {
             return Err(Fault::whole("the list has a header but no domains"));
         }

@@ -1,15 +1,52 @@
 //! From a file as it was saved or downloaded to numbered lines of text.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{BufRead, BufReader, Cursor, Read};
 use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 use super::Fault;
+use crate::input;
+use crate::text::thousands;
 
-/// The most that a file may unpack to. Ten million rows of the widest ranking stay below it.
-const MAX_BYTES: u64 = 1 << 30;
+/// The most that a file may hold once it is unpacked.
+#[derive(Clone, Copy)]
+pub(crate) struct Limit {
+    bytes: input::Limit,
+    lines: u64,
+}
+
+impl Limit {
+    pub(super) const LIST: Self = Self { bytes: input::LIST, lines: 20_000_000 };
+    pub(crate) const OPT_OUTS: Self = Self { bytes: input::OPT_OUTS, lines: 1_000_000 };
+
+    fn check(self, bytes: u64, lines: u64) -> Result<(), Fault> {
+        self.bytes.admit(bytes)?;
+        match lines <= self.lines {
+            true => Ok(()),
+            false => Err(Fault::whole(format!(
+                "it is over {} lines, the limit; shorten it",
+                thousands(self.lines)
+            ))),
+        }
+    }
+
+    /// Refuses a file that is too large before any of it is kept. Damage is left to the reader.
+    fn check_ahead(self, mut input: impl BufRead) -> Result<(), Fault> {
+        let (mut bytes, mut feeds, mut returns) = (0, 0, 0);
+        while let Ok(buffer @ [_, ..]) = input.fill_buf() {
+            let length = buffer.len();
+            feeds += memchr::memchr_iter(b'\n', buffer).count() as u64;
+            returns += memchr::memchr_iter(b'\r', buffer).count() as u64;
+            bytes += length as u64;
+            self.check(bytes, feeds.max(returns))?;
+            input.consume(length);
+        }
+        Ok(())
+    }
+}
+
 pub(super) const MAX_LINE_BYTES: usize = 1 << 16;
 
 const SAVE_AS_CSV: &str = "this is a spreadsheet or document, not a text file; save it as CSV";
@@ -26,17 +63,26 @@ pub(crate) struct Line {
 /// The lines of a file. They may end in LF, CRLF or CR.
 pub(super) struct Lines {
     input: Box<dyn BufRead>,
+    limit: Limit,
     number: u64,
+    bytes: u64,
     after_cr: bool,
 }
 
 impl Lines {
-    pub(super) fn open(path: &Path) -> Result<Self, Fault> {
-        Self::new(Box::new(BufReader::new(File::open(path)?)))
+    pub(super) fn open(path: &Path, limit: Limit) -> Result<Self, Fault> {
+        let open = || File::open(path).map(|file| Box::new(BufReader::new(file)));
+        // A pipe can be read only once, and is measured as it is read.
+        if path.is_file() {
+            limit.check(path.metadata()?.len(), 0)?;
+            limit.check_ahead(unpacked(open()?, limit)?)?;
+        }
+        Self::new(open()?, limit)
     }
 
-    pub(super) fn new(input: Box<dyn BufRead>) -> Result<Self, Fault> {
-        Ok(Self { input: as_utf8(unpacked(input)?)?, number: 0, after_cr: false })
+    pub(super) fn new(input: Box<dyn BufRead>, limit: Limit) -> Result<Self, Fault> {
+        let input = as_utf8(unpacked(input, limit)?, limit)?;
+        Ok(Self { input, limit, number: 0, bytes: 0, after_cr: false })
     }
 
     pub(super) fn next(&mut self) -> Result<Option<Line>, Fault> {
@@ -45,6 +91,8 @@ impl Lines {
         let Some(bytes) = self.next_bytes().map_err(|error| Fault::at(number, error))? else {
             return Ok(None);
         };
+        self.bytes += bytes.len() as u64;
+        self.limit.check(self.bytes, number)?;
         if bytes.contains(&0) {
             return Err(Fault::at(
                 number,
@@ -92,19 +140,21 @@ impl Lines {
 }
 
 /// Looks inside gzip, zstd and zip, by the content and not by the file's name.
-fn unpacked(mut input: Box<dyn BufRead>) -> Result<Box<dyn BufRead>, Fault> {
+fn unpacked(mut input: Box<dyn BufRead>, limit: Limit) -> Result<Box<dyn BufRead>, Fault> {
     Ok(match input.fill_buf()? {
         [0x1f, 0x8b, ..] => Box::new(BufReader::new(flate2::bufread::MultiGzDecoder::new(input))),
         [0x28, 0xb5, 0x2f, 0xfd, ..] => {
             Box::new(BufReader::new(zstd::Decoder::with_buffer(input)?))
         }
-        [b'P', b'K', 3 | 5, ..] => Box::new(Cursor::new(unzipped(read_whole(input)?)?)),
+        [b'P', b'K', 3 | 5, ..] => {
+            Box::new(Cursor::new(unzipped(limit.bytes.read_all(input)?, limit)?))
+        }
         [0xd0, 0xcf, 0x11, 0xe0, ..] => return Err(Fault::whole(SAVE_AS_CSV)),
         _ => input,
     })
 }
 
-fn unzipped(bytes: Vec<u8>) -> Result<Vec<u8>, Fault> {
+fn unzipped(bytes: Vec<u8>, limit: Limit) -> Result<Vec<u8>, Fault> {
     let damaged = |error| {
         Fault::whole(format!(
             "the zip file cannot be opened ({error}); unpack it or download it again"
@@ -129,11 +179,15 @@ fn unzipped(bytes: Vec<u8>) -> Result<Vec<u8>, Fault> {
             names.len()
         )));
     };
-    Ok(read_whole(zip.by_name(name).map_err(damaged)?)?)
+    let file = zip.by_name(name).map_err(damaged)?;
+    let size = file.size();
+    limit.check(size, 0)?;
+    // One byte more lets the checksum be compared.
+    Ok(limit.bytes.read_all(file.take(size + 1))?)
 }
 
 /// Drops a byte-order mark and converts UTF-16, which is also known by its zero bytes.
-fn as_utf8(mut input: Box<dyn BufRead>) -> Result<Box<dyn BufRead>, Fault> {
+fn as_utf8(mut input: Box<dyn BufRead>, limit: Limit) -> Result<Box<dyn BufRead>, Fault> {
     let start = input.fill_buf()?;
     let (encoding, mark) = match (Encoding::for_bom(start), start) {
         (Some(marked), _) => marked,
@@ -145,14 +199,6 @@ fn as_utf8(mut input: Box<dyn BufRead>) -> Result<Box<dyn BufRead>, Fault> {
     if encoding == encoding_rs::UTF_8 {
         return Ok(input);
     }
-    let text = encoding.decode_without_bom_handling(&read_whole(input)?).0.into_owned();
+    let text = encoding.decode_without_bom_handling(&limit.bytes.read_all(input)?).0.into_owned();
     Ok(Box::new(Cursor::new(text.into_bytes())))
-}
-
-fn read_whole(input: impl Read) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    if input.take(MAX_BYTES).read_to_end(&mut bytes)? as u64 == MAX_BYTES {
-        return Err(io::Error::other("it holds more than 1 GiB; unpack it, and save it as UTF-8"));
-    }
-    Ok(bytes)
 }

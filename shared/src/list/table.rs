@@ -6,13 +6,15 @@
 use std::collections::VecDeque;
 use std::path::Path;
 
-use super::Fault;
 use super::heading::Heading;
 use super::source::{Line, Lines, MAX_LINE_BYTES};
+use super::{Fault, Limit};
 use crate::domain;
 
 /// How many lines are looked at to tell the delimiter and the columns.
 const HEAD_LINES: usize = 200;
+/// Comments and blank lines among them are kept too, up to this many.
+const HEAD_LINES_IN_ALL: usize = 10 * HEAD_LINES;
 const DELIMITERS: [char; 5] = [',', ';', '\t', '|', ' '];
 /// A row that starts with one of these is no comment.
 const SPREADSHEET_ERRORS: [&str; 7] =
@@ -24,6 +26,8 @@ pub(crate) struct Row {
     pub line: u64,
     pub cells: Vec<String>,
     pub guessed_encoding: bool,
+    /// It starts with `#`, as in `#101,a.example`, and is no comment.
+    pub is_hashed: bool,
 }
 
 impl Row {
@@ -58,11 +62,13 @@ pub(crate) struct Table {
     lines: Lines,
     head: VecDeque<Line>,
     delimiter: char,
+    /// The header's number of columns, once it has been read.
+    width: Option<usize>,
 }
 
 impl Table {
-    pub(crate) fn open(path: &Path) -> Result<Self, Fault> {
-        Self::new(Lines::open(path)?)
+    pub(crate) fn open(path: &Path, limit: Limit) -> Result<Self, Fault> {
+        Self::new(Lines::open(path, limit)?)
     }
 
     pub(super) fn new(mut lines: Lines) -> Result<Self, Fault> {
@@ -70,19 +76,20 @@ impl Table {
         let mut declared = None;
         let mut filled = 0;
         while filled < HEAD_LINES
+            && head.len() < HEAD_LINES_IN_ALL
             && let Some(line) = lines.next()?
         {
             let text = without_comment(&line.text);
             if let Some(delimiter) = declared_delimiter(text).filter(|_| filled == 0) {
                 declared = Some(delimiter);
-            } else {
+            } else if filled > 0 || !domain::trim(text).is_empty() {
                 // What looks like a comment here may be the inside of a quoted cell.
                 filled += usize::from(!domain::trim(text).is_empty());
                 head.push_back(line);
             }
         }
         let delimiter = declared.unwrap_or_else(|| likeliest_delimiter(&head));
-        Ok(Self { lines, head, delimiter })
+        Ok(Self { lines, head, delimiter, width: None })
     }
 
     /// The first rows, from which the columns are told.
@@ -92,7 +99,7 @@ impl Table {
 
     pub(crate) fn next_row(&mut self) -> Result<Option<Row>, Fault> {
         while let Some(mut line) = self.next_line()? {
-            let mut cells = split(without_comment(&line.text), self.delimiter);
+            let mut cells = self.cells(&line.text);
             let mut quotes = 0;
             // A quoted cell may hold line breaks. It can only end on a line that has a quote.
             while cells == Err(Unsplit::Open) {
@@ -111,14 +118,41 @@ impl Table {
                 Fault::at(line.number, "a quotation mark is not closed; close or remove it")
             })?;
             if cells.iter().any(|cell| !cell.is_empty()) {
-                return Ok(Some(Row {
-                    line: line.number,
-                    cells,
-                    guessed_encoding: line.guessed_encoding,
-                }));
+                let text = domain::trim(&line.text);
+                let is_hashed = text.starts_with('#') && !is_spreadsheet_error(text);
+                let Line { number, guessed_encoding, .. } = line;
+                let row = Row { line: number, cells, guessed_encoding, is_hashed };
+                if self.width.is_none() && row.is_header() {
+                    self.width = Some(row.cells.len());
+                }
+                return Ok(Some(row));
             }
         }
         Ok(None)
+    }
+
+    /// Under a header, a `#` in one column must not hide a name in a later one.
+    fn cells(&self, line: &str) -> Result<Vec<String>, Unsplit> {
+        let text = without_comment(line);
+        let cells = split(text, self.delimiter)?;
+        let Some(width) = self.width.filter(|&it| cells.len() < it && text.len() < line.len())
+        else {
+            return Ok(cells);
+        };
+        let whole = split(line, self.delimiter).unwrap_or_default();
+        let is_remark = text.is_empty() && !whole.first().is_some_and(|cell| is_tag(cell));
+        let mut hidden = whole.iter().take(width).skip(cells.len());
+        if is_remark
+            || self.delimiter == ' '
+            || !hidden.any(|it| it.split(DELIMITERS).any(is_dotted))
+        {
+            return Ok(cells);
+        }
+        let own_text = |cell: &String| match cell.starts_with('#') {
+            true => cell.clone(),
+            false => without_comment(cell).trim_end().to_owned(),
+        };
+        Ok(whole.iter().map(own_text).collect())
     }
 
     fn next_line(&mut self) -> Result<Option<Line>, Fault> {
@@ -142,11 +176,14 @@ fn likeliest_delimiter(head: &VecDeque<Line>) -> char {
             let text = without_comment(&line.text);
             let cells = split(text, delimiter).or_else(|_| split(&format!("{text}\""), delimiter));
             let cells = cells.unwrap_or_default();
-            let row = Row { line: line.number, cells, guessed_encoding: false };
+            let row = Row { line: line.number, cells, guessed_encoding: false, is_hashed: false };
             names += usize::from(row.holds_name());
             headers += usize::from(row.is_header());
             split_rows += usize::from(row.cells.len() > 1);
-            if row.filled().next().is_some() {
+            // A name on a line of its own may have been added to any table.
+            let is_added =
+                row.cells.len() == 1 && is_name(row.cell(0)) && !text.contains(DELIMITERS);
+            if row.filled().next().is_some() && !is_added {
                 is_a_table = (is_a_table || row.is_header()) && row.cells.len() > 1;
             }
         }
@@ -165,8 +202,8 @@ fn without_comment(line: &str) -> &str {
         .is_some_and(|rest| {
             rest.split(DELIMITERS).next().and_then(Heading::of).is_some() && !rest.contains('.')
         });
-    let is_spreadsheet_error = SPREADSHEET_ERRORS.iter().any(|error| text.starts_with(error));
-    if text.starts_with('#') && !heads_rank_column && !is_spreadsheet_error {
+    let is_row = heads_rank_column || is_spreadsheet_error(text) || is_tagged(text);
+    if text.starts_with('#') && !is_row {
         return "";
     }
     let (mut quoted, mut after_name, mut after_space) = (false, false, false);
@@ -180,6 +217,33 @@ fn without_comment(line: &str) -> &str {
         after_space = c.is_whitespace();
     }
     line
+}
+
+fn is_spreadsheet_error(line: &str) -> bool {
+    SPREADSHEET_ERRORS.iter().any(|error| line.starts_with(error))
+}
+
+/// Whether a line is like `#101,a.example`: a rank or a ticket, and then a name. If only a space is
+/// between them, it must be a number.
+fn is_tagged(line: &str) -> bool {
+    let Some(at) = line.find(DELIMITERS) else { return false };
+    let (tag, rest) = line.split_at(at);
+    let number = tag.trim_start_matches('#').trim_end_matches(['.', ':', ')']);
+    let is_number = !number.is_empty() && number.bytes().all(|byte| byte.is_ascii_digit());
+    is_tag(tag) && (is_number || !rest.starts_with(' ')) && rest.split(DELIMITERS).any(is_dotted)
+}
+
+/// Whether a word may be meant as a name, be it a broken one.
+fn is_dotted(word: &str) -> bool {
+    is_name(word) || word.split('.').skip(1).any(|label| label.starts_with(char::is_alphabetic))
+}
+
+/// Whether a first cell is like `#news`, and not a remark or a name that was commented out.
+fn is_tag(cell: &str) -> bool {
+    cell.strip_prefix('#').is_some_and(|rest| {
+        !rest.starts_with(|c: char| c.is_whitespace() || c == '#')
+            && !rest.split(DELIMITERS).any(is_dotted)
+    })
 }
 
 #[derive(Debug, PartialEq)]

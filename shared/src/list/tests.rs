@@ -8,7 +8,7 @@ use super::table::Table;
 use super::*;
 
 fn parse(content: impl AsRef<[u8]>) -> Result<(Vec<Site>, Vec<Fault>), Fault> {
-    let lines = Lines::new(Box::new(Cursor::new(content.as_ref().to_vec())))?;
+    let lines = Lines::new(Box::new(Cursor::new(content.as_ref().to_vec())), Limit::LIST)?;
     Reader::read(Table::new(lines)?)?.finish()
 }
 
@@ -50,6 +50,12 @@ fn ranked_lists_in_every_layout() {
         ",rank,domain\n0,1,a.test\n1,1.2E+03,bücher.test\n",
         "Platz;Webseite\n1;a.test\n1200;bücher.test\n",
         "   1. a.test  # ours, really\n1200. bücher.test\n",
+        "#1,a.test\n#1200,bücher.test # ours\n",
+        "#1 a.test\n# 2 left-out.test\n#1200 bücher.test\n",
+        "rank;domain\n#1;a.test\n#no more;than two\n#1200;bücher.test\n",
+        "channel,rank,domain\n#news,1,a.test\n#books,1200,bücher.test\n",
+        "who,rank,domain\nJ. Doe,  #1, a.test\nA. N. Other #2,1200,bücher.test # ours\n",
+        "domain,rank\na.test,1\n#left-out.test,2\nbücher.test,1200\n",
         "a.test,1\nbücher.test,1200\n",
         "rank,domain\n1,a.test\nrank,domain\n1200,bücher.test\n",
         "rank,domain,note\n1,a.test,\"two\n# lines, \"\"quoted\"\"\"\n1200,bücher.test,5\" disks\n",
@@ -110,7 +116,7 @@ fn an_unusable_name_keeps_its_row_and_is_pointed_out() {
 #[test]
 fn a_site_without_a_rank_stays() {
     assert_eq!(
-        rows("rank,domain\n#N/A,a.test\nNA,b.test\n,c.test\n#4,commented-out.test\n"),
+        rows("rank,domain\n#N/A,a.test\nNA,b.test\n,c.test\n# 4,commented-out.test\n"),
         "a.test,,,1 b.test,,,2 c.test,,,3"
     );
 }
@@ -145,6 +151,9 @@ fn what_cannot_be_read_is_named_with_its_line() {
         (b"a.test\nb.test, c.test\n", "line 2: the line holds both \"b.test\" and \"c.test\""),
         (b"domain,sampleOrder\na.test,1\nb.test,1\n", "both have sampleOrder 1"),
         (b"rank,domain\n#REF!,a.test\n", "line 2: the rank \"#REF!\" is not"),
+        (b"#1,a.test\nb.test\n", "line 1: the line starts with # and may be"),
+        (b"#1,a.test\n2,b.test\n", "line 1: the line starts with # and may be"),
+        (b"topic,domain\nshop,a.test\n#news,b.test\n", "line 3: the line starts with #"),
         (b"a.test\n\x00\x01", "line 2: this is binary data"),
         (&gzip[..gzip.len() - 6], "damaged or cut short"),
         (&zipped(&[("a.csv", "a.test"), ("b.csv", "b.test")]), "holds 2 files"),
@@ -153,6 +162,24 @@ fn what_cannot_be_read_is_named_with_its_line() {
     ] {
         let fault = parse(content).unwrap_err().to_string();
         assert!(fault.contains(message), "{fault}");
+    }
+}
+
+#[test]
+fn a_file_past_the_limit_is_refused_however_it_is_packed() {
+    let long = format!("# {}\n", "x".repeat(1 << 15)).repeat(1 << 10);
+    for (content, message) in [
+        (gzipped(&"\n".repeat(1_000_001)), "over 1,000,000 lines"),
+        (gzipped(&long), "over 32 MiB"),
+        (zipped(&[("list.txt", &long)]), "over 32 MiB"),
+    ] {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, &content).unwrap();
+        let ahead = Lines::open(file.path(), Limit::OPT_OUTS).map(drop);
+        let piped = Lines::new(Box::new(Cursor::new(content)), Limit::OPT_OUTS);
+        for refusal in [ahead, piped.and_then(Table::new).map(drop)] {
+            assert!(refusal.unwrap_err().to_string().contains(message));
+        }
     }
 }
 

@@ -8,6 +8,7 @@ use indexmap::IndexSet;
 use memchr::memmem;
 use url::{Position, Url};
 
+use super::rule::PackedRules;
 use super::{Field, Path, Reading, Record, Robots, Rule, Selection};
 use super::{crawl_delay, deciding_rule, excerpt};
 use crate::visit::{DecidingRule, RuleSource, RuleVerdict};
@@ -119,7 +120,7 @@ impl OwnRules {
 struct RuleSet {
     reading: Reading,
     source: RuleSource,
-    rules: Vec<Rule<'static>>,
+    rules: PackedRules,
     crawl_delay: Option<Duration>,
 }
 
@@ -129,15 +130,15 @@ impl RuleSet {
         Self {
             reading: selection.reading,
             source: selection.source,
-            rules: selection.rules().map(Rule::to_static).collect(),
+            rules: PackedRules::new(selection.rules()),
             crawl_delay: delays.filter_map(|record| crawl_delay(record.value)).max(),
         }
     }
 
     fn verdict(&self, path: &str) -> RuleVerdict {
-        let rule = deciding_rule(&self.rules, &Path::new(path, self.reading), self.reading);
+        let rule = deciding_rule(self.rules.iter(), &Path::new(path, self.reading), self.reading);
         RuleVerdict {
-            allowed: rule.is_none_or(|rule| rule.allow),
+            allowed: rule.as_ref().is_none_or(|rule| rule.allow),
             source: self.source,
             rule: rule.map(|rule| DecidingRule {
                 allow: rule.allow,
@@ -149,7 +150,7 @@ impl RuleSet {
 
     /// A `Disallow` matches every path, and no `Allow` is long enough to beat it on any.
     fn disallows_everything(&self) -> bool {
-        let longest = |wanted: fn(&&Rule) -> bool| {
+        let longest = |wanted: fn(&Rule) -> bool| {
             let rules = self.rules.iter().filter(wanted);
             rules.map(|rule| rule.pattern.as_bytes().len()).max()
         };

@@ -76,8 +76,9 @@ impl<'a> Pattern<'a> {
         wildcard_match(&directory, &path.0).then_some(directory.len())
     }
 
-    pub(super) fn to_static(&self) -> Pattern<'static> {
-        Pattern { bytes: Cow::Owned(self.bytes.to_vec()), malformed: self.malformed }
+    /// A pattern that can match, from its [normal form](Self::as_bytes).
+    pub(super) fn in_normal_form(bytes: &'a [u8]) -> Self {
+        Self { bytes: Cow::Borrowed(bytes), malformed: false }
     }
 }
 

@@ -52,6 +52,10 @@ impl Hop {
         }
     }
 
+    pub(super) fn urls_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        std::iter::once(&mut self.url).chain(&mut self.location)
+    }
+
     /// Whether its request may have arrived.
     pub fn has_reached_the_site(&self) -> bool {
         self.error.as_ref().is_none_or(|failure| failure.phase >= Phase::Headers)

@@ -121,6 +121,22 @@ impl Visit {
         self.requests.iter().find(|request| request.id == id)
     }
 
+    /// Every URL that the site may have had a say in.
+    pub(crate) fn urls_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let of_requests = self.requests.iter_mut().chain(&mut self.consulted).flat_map(|request| {
+            let (not_followed, hops) = match &mut request.outcome {
+                Outcome::Fetched(fetch) => (fetch.not_followed.as_mut(), &mut fetch.hops[..]),
+                Outcome::NotFetched(_) => (None, &mut [][..]),
+            };
+            request
+                .url
+                .iter_mut()
+                .chain(not_followed)
+                .chain(hops.iter_mut().flat_map(Hop::urls_mut))
+        });
+        of_requests.chain(self.voided.iter_mut().flat_map(Hop::urls_mut))
+    }
+
     /// The probes, and then each robots.txt that was consulted.
     pub fn all_requests(&self) -> impl Iterator<Item = &Request> {
         self.requests.iter().chain(&self.consulted)

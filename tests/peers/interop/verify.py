@@ -72,7 +72,7 @@ def verify(peer: Peer, path: Path) -> None:
     require(peer.accepts(path), f"{name} passes")
     records = list(peer.read(path))
     require({record.kind for record in records} == KINDS, f"{name} sees {KINDS}")
-    truncations = {record.truncated for record in records} - {None}
+    truncations = {record.truncated for record in records if record.kind == "response"} - {None}
     require(truncations == TRUNCATIONS, f"{name} sees {TRUNCATIONS}")
     bodies = [r.payload for r in records if (r.kind, r.uri) == ("response", CHUNKED_AND_GZIPPED)]
     require([gzip.decompress(body) for body in bodies] == [b"# Shop\n"], f"{name} gets the body")

@@ -12,6 +12,9 @@ use super::{Record, assert_has, bin_dir, wait_until};
 const TERMINAL_VARIABLES: [&str; 7] =
     ["CI", "CLICOLOR", "CLICOLOR_FORCE", "COLUMNS", "NO_COLOR", "RUST_LOG", "TERM"];
 
+/// A proxy of the user's would take a download off loopback. Each counts in either letter case.
+const PROXY_VARIABLES: [&str; 4] = ["ALL_PROXY", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"];
+
 /// A command line. It can be run any number of times.
 #[derive(Clone, Debug)]
 #[must_use = "a call does nothing until `ok`, `exits`, `output` or `spawn`"]
@@ -102,6 +105,9 @@ impl Call {
         let mut command = Command::new(&words[0]);
         for name in TERMINAL_VARIABLES {
             command.env_remove(name);
+        }
+        for name in PROXY_VARIABLES {
+            command.env_remove(name).env_remove(name.to_lowercase());
         }
         let child = command
             .args(&words[1..])

@@ -42,6 +42,11 @@ pub(super) async fn serve(
             Ending::Close => return stream.shutdown().await,
             Ending::Abort => return Ok(()),
             Ending::Stall => return until_client_leaves(&mut stream).await,
+            Ending::Held { rest, gate } => {
+                gate.until_open().await;
+                stream.write_all(&rest).await?;
+                stream.flush().await?;
+            }
             Ending::Repeat { bytes, every } => loop {
                 if !every.is_zero() {
                     tokio::time::sleep(every).await;

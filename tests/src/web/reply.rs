@@ -34,6 +34,7 @@ pub(super) enum Ending {
     Close,
     Abort,
     Stall,
+    Held { rest: Arc<[u8]>, gate: Gate },
     Repeat { bytes: Arc<[u8]>, every: Duration },
 }
 
@@ -196,6 +197,11 @@ impl Reply {
     /// Falls silent afterwards, until the client leaves.
     pub fn then_stall(self) -> Self {
         self.then(Ending::Stall)
+    }
+
+    /// Sends the `rest` once `gate` is open, and keeps the connection.
+    pub fn then_held(self, rest: impl AsRef<[u8]>, gate: &Gate) -> Self {
+        self.then(Ending::Held { rest: rest.as_ref().into(), gate: gate.clone() })
     }
 
     /// Goes on sending `bytes` for ever, pausing for `every`: a drip or, at zero, a flood.

@@ -2,6 +2,7 @@
 
 mod building;
 mod census;
+mod exporting;
 mod faults;
 mod fixture;
 mod purging;

@@ -26,7 +26,8 @@ fn web() -> Web {
 fn kinds_of_record(file: &Path) -> BTreeSet<String> {
     let (mut reader, mut kinds) = (Reader::open(file).unwrap(), BTreeSet::new());
     while let Some(record) = reader.next_record().transpose().unwrap() {
-        kinds.insert(record.field("WARC-Truncated").unwrap_or(record.kind()).to_owned());
+        let cut = record.field("WARC-Truncated").filter(|_| record.kind() == "response");
+        kinds.insert(cut.unwrap_or(record.kind()).to_owned());
     }
     kinds
 }

@@ -52,9 +52,17 @@ fn only_a_complete_non_empty_body_that_repeats_is_a_revisit() {
     let kinds = stored(&responses, |record| {
         format!("{} {}", record.kind(), record.field("WARC-Truncated").unwrap_or("-"))
     });
-    let expected = "response length, response -, revisit -, response time, response disconnect, \
+    let expected = "response length, response -, revisit length, response time, response disconnect, \
                     response -, response -";
     assert_eq!(kinds.join(", "), expected);
+}
+
+#[test]
+fn a_revisit_has_the_profile_of_warc_1_1() {
+    let profiles =
+        stored(&[ok("same"), ok("same")], |it| it.field("WARC-Profile").map(String::from));
+    let profile = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest";
+    assert_eq!(profiles, [None, Some(profile.to_owned())]);
 }
 
 #[test]
@@ -140,4 +148,31 @@ fn a_newer_format_is_refused() {
     let error = wmrw_shared::archive::recover(&fixture.dir).unwrap_err().to_string();
     assert!(error.contains("wmrw-visit/3") && error.contains("newer release"), "{error}");
     assert_eq!(fixture.paths().len(), 1, "the file is left as it is");
+}
+
+#[test]
+fn a_huge_visit_is_read_with_its_last_answers_and_any_hop_on_request() {
+    let fixture = Fixture::new(wmrw_shared::archive::Compression::Zstd);
+    let body = |n: u8| ok(vec![n; 1_000_000]);
+    // The last is a revisit of one that lies beyond what the first reading keeps.
+    let responses: Vec<_> = (0..20).chain([18]).map(body).collect();
+    let (spool, mut visit) = fixture.visit(1, &responses);
+    let hops = visit.requests.iter().flat_map(|it| it.fetch().unwrap().hops.clone()).collect();
+    visit.requests.truncate(1);
+    let wmrw_shared::visit::Outcome::Fetched(fetch) = &mut visit.requests[0].outcome else {
+        unreachable!()
+    };
+    fetch.hops = hops;
+    let hops = fetch.hops.clone();
+    fixture.write([spool.commit(&visit).unwrap()]);
+
+    let (index, entry) = (fixture.index(), &fixture.entries().0[0]);
+    let site = index.read(entry).unwrap();
+    assert!(site.response(&hops[20]) == Some(&responses[20]));
+    assert!(site.response(&hops[0]).is_none());
+    for at in [0, 19] {
+        let found = index.files()[0].read_hop(entry, &hops[at]).unwrap();
+        assert!(found.as_ref() == Some(&responses[at]), "hop {at}");
+    }
+    assert_eq!(fixture.check(), []);
 }

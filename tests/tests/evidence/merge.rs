@@ -30,7 +30,8 @@ fn merged_shards_are_one_collection_that_can_be_resumed() {
     let bytes = |product: &Product| -> Vec<_> {
         product.archive_files().iter().map(|path| fs::read(path).unwrap()).collect()
     };
-    assert!(bytes(&a).iter().chain(&bytes(&b)).all(|file| bytes(&whole).contains(file)));
+    // The other shard had the site that has opted out.
+    assert!(bytes(&b).iter().all(|file| bytes(&whole).contains(file)));
 
     whole.run(&web).ok();
     whole.analyzer(&["archive", "check"]).ok();

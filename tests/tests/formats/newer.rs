@@ -60,7 +60,11 @@ fn call(line: &str, product: &Product, web: &Web, profile: &str) -> Call {
 
 /// The newest version of `family` that this release reads.
 fn newest(family: &str) -> u32 {
-    if matches!(family, "wmrw-visit" | "wmrw-run-manifest" | "wmrw-journal") { 2 } else { 1 }
+    if matches!(family, "wmrw-visit" | "wmrw-run-manifest" | "wmrw-journal" | "wmrw-ledger") {
+        2
+    } else {
+        1
+    }
 }
 
 /// Each command must refuse `file`, which `make` gives the next version of `family`, and touch
@@ -128,7 +132,7 @@ fn a_commit_mark_in_a_file_that_opens_as_ours() {
 #[test]
 fn an_open_file_in_an_unknown_compression_is_not_taken_for_a_crash() {
     let (product, web) = (thawed("ledger"), Web::start([]));
-    let name = "data/archive/000009-ab.warc.zst.open";
+    let name = "data/archive/000009-0123456789ab.warc.zst.open";
     let path = product.write(name, "unknown ".repeat(4096));
     resume(&product, &web, "ledger").exits(2).says(name).says("upgrade");
     assert_eq!(read(&path), "unknown ".repeat(4096));
@@ -224,7 +228,7 @@ fn a_codebook() {
 fn a_ledger() {
     let make = |product: &Product| {
         let database = rusqlite::Connection::open(product.data().join("ledger.sqlite")).unwrap();
-        database.execute_batch("PRAGMA user_version = 2; ALTER TABLE events RENAME TO e").unwrap();
+        database.execute_batch("PRAGMA user_version = 3; ALTER TABLE events RENAME TO e").unwrap();
     };
     let published = format!("analyzer ledger verify --checkpoint {}", "0".repeat(64));
     let readers: &[&str] = &[

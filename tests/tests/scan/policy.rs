@@ -71,3 +71,11 @@ fn the_studys_page_says_that_both_requests_of_the_pair_are_always_sent() {
     }
     assert!(!policy("ledger").ok().stdout.contains("both"));
 }
+
+#[test]
+fn the_page_promises_no_deletion_that_does_not_happen_by_itself() {
+    let page = policy("scan").ok().stdout;
+    assert!(page.contains("until we delete them, for which we set no time limit"), "{page}");
+    let page = policy("scan").flag("--retention", "until they are scored").ok().stdout;
+    assert!(page.contains("do not publish, until they are scored."), "{page}");
+}

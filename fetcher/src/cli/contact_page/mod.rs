@@ -277,7 +277,8 @@ fn kept(profile: Profile, operator: &Operator) -> Vec<String> {
         format!(
             "We keep your answers, with their headers, in an archive that we do not publish, {retention}."
         ),
-        "The name and value in each `Set-Cookie` header are replaced before it is stored."
+        "The name and value in each `Set-Cookie` header are replaced before it is stored, and so \
+         is a long value that a URL or another header repeats."
             .to_owned(),
         published,
     ]

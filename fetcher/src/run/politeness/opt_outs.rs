@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::SystemTime;
 
-use wmrw_shared::domain;
+use tokio::sync::watch;
 use wmrw_shared::list::ListError;
 use wmrw_shared::opt_out::{self, OptOuts};
+use wmrw_shared::{domain, input};
 
 use crate::locked;
 
@@ -16,7 +17,7 @@ pub(crate) struct LiveOptOuts {
     own_file: PathBuf,
     other_files: Vec<PathBuf>,
     /// No name is dropped during a run: an editor may be halfway through saving.
-    names: Mutex<OptOuts>,
+    names: watch::Sender<OptOuts>,
     /// Those of the other files. A pipe can be read only once.
     others: Mutex<OptOuts>,
     versions_read: Mutex<Vec<Option<(SystemTime, u64)>>>,
@@ -31,7 +32,17 @@ impl LiveOptOuts {
     }
 
     pub(crate) fn covers(&self, host: &str) -> bool {
-        locked(&self.names).covers(host)
+        self.names.borrow().covers(host)
+    }
+
+    /// Returns if `host` ever opts out.
+    pub(crate) async fn covered(&self, host: &str) {
+        let _ = self.names.subscribe().wait_for(|names| names.covers(host)).await;
+    }
+
+    /// The files that are read beside the data directory's.
+    pub(crate) fn other_files(&self) -> &[PathBuf] {
+        &self.other_files
     }
 
     /// Reads the files again if one has changed, and copies new names to the data directory's.
@@ -62,10 +73,10 @@ impl LiveOptOuts {
                     if *path != self.own_file {
                         locked(&self.others).merge(names.clone());
                     }
-                    locked(&self.names).merge(names);
+                    self.names.send_modify(|known| known.merge(names));
                 }
                 Err(error) => {
-                    locked(&self.names).extend(names_on_their_own_lines(path));
+                    self.names.send_modify(|known| known.extend(names_on_their_own_lines(path)));
                     outcome = outcome.and(Err(error));
                 }
             }
@@ -76,7 +87,7 @@ impl LiveOptOuts {
 
 /// What is plain in a file with a bad line must hold for the visits in flight all the same.
 fn names_on_their_own_lines(path: &Path) -> Vec<String> {
-    let bytes = path.is_file().then(|| fs::read(path).ok()).flatten().unwrap_or_default();
+    let bytes = input::OPT_OUTS.read_stored(path).unwrap_or_default();
     let text = String::from_utf8_lossy(&bytes);
     text.lines().map(domain::normalise).filter(|name| domain::is_usable(name)).collect()
 }

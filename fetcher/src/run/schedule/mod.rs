@@ -1,4 +1,4 @@
-//! Starts sites as the network, their addresses and the disk allow, and sees each to its end.
+//! Starts sites as the network, their addresses, memory and the disk allow, and sees each to its end.
 //!
 //! A site goes from the `agenda` to a scout, which looks it up, and then to its visit in `site`.
 //! It needs one of the `seats` for both. `upkeep` is what happens between.
@@ -7,6 +7,7 @@ mod admission;
 mod agenda;
 mod disk;
 mod machine;
+mod memory;
 mod seats;
 mod signals;
 mod site;
@@ -28,6 +29,7 @@ pub(crate) use self::agenda::{Agenda, Errand, Look};
 pub(super) use self::disk::Disk;
 pub(crate) use self::machine::runtime;
 pub(super) use self::machine::sites_that_fit;
+pub(crate) use self::memory::{Memory, Pass, Resuming};
 pub(crate) use self::seats::Seat;
 use self::seats::{Seats, Waiter};
 pub(super) use self::signals::Signals;
@@ -166,7 +168,7 @@ impl<'a> Scheduler<'a> {
         if !has_room && self.tasks.is_empty() {
             self.drain(Halt::Fault(self.disk.full()));
         }
-        has_room && self.tasks.len() < self.most_visits
+        has_room && self.tasks.len() < self.most_visits && !self.context.memory.is_wanted()
     }
 
     fn scout(&mut self, errand: Errand) {
@@ -252,7 +254,10 @@ impl<'a> Scheduler<'a> {
             Abandoned::Unsteady if self.agenda.postpone(errand) => return,
             Abandoned::Unsteady => Withheld::Unsteady,
             Abandoned::Withheld(withheld) => withheld,
-            Abandoned::RunStopped | Abandoned::OptedOut | Abandoned::Write(_) => return,
+            Abandoned::RunStopped
+            | Abandoned::ShortOfMemory
+            | Abandoned::OptedOut
+            | Abandoned::Write(_) => return,
         };
         tracing::info!(domain, ?withheld, "left to do");
         self.set_aside.remove(&place);

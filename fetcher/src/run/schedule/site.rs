@@ -1,15 +1,19 @@
 //! One look at a site: the journal, the visit, the archive.
 
 use std::io;
+use std::pin::pin;
 use std::time::Duration;
 
-use wmrw_shared::archive::{Spool, SpoolHead};
+use tokio::time::timeout;
+use wmrw_shared::archive::{Spool, SpoolHead, Step};
 use wmrw_shared::domain;
+use wmrw_shared::response::Response;
 use wmrw_shared::site::Site;
 use wmrw_shared::time::Time;
 use wmrw_shared::visit::{Status, Stop, Visit};
 
 use super::agenda::Errand;
+use super::memory::{Pass, Resuming};
 use super::seats::Seat;
 use crate::run::Context;
 use crate::run::politeness::was_refused;
@@ -58,10 +62,10 @@ pub(super) async fn collect(
     context: &Context,
     mut errand: Errand,
     is_journalled: bool,
-    hosts: Hosts,
+    mut hosts: Hosts,
     seat: &mut Seat,
 ) -> Result<Ending, Unwritten> {
-    let Context { settings, store, opt_outs, dir, .. } = context;
+    let Context { settings, store, opt_outs, .. } = context;
     let site = &context.sites[errand.place as usize];
     if let Some(status) = status_without_contact(site, opt_outs.covers(&site.domain)) {
         return record_bare(context, site, status, None).await;
@@ -75,43 +79,63 @@ pub(super) async fn collect(
         "a defect was injected"
     );
 
-    let resume = || Spool::resume(dir, &site.domain, settings.compression);
-    let resumed = errand.is_spooled.then(|| tokio::task::block_in_place(resume));
-    let (spool, head, kept) = match resumed.transpose()?.flatten() {
-        Some(resumed) => resumed,
-        None => {
-            let (domain, salt) = (site.domain.clone(), context.salt.clone());
-            let head = SpoolHead { domain, started_at: Time::now(), salt };
-            (Spool::new(dir, &head, settings.compression)?, head, Vec::new())
+    let mut observe = refusal_counter(context);
+    let (result, lacking, crawl_delay) = loop {
+        let turn = match errand.is_spooled {
+            true => tokio::select! {
+                biased;
+                () = opt_outs.covered(&site.domain) => break (Err(Abandoned::OptedOut), None, Duration::ZERO),
+                turn = take_a_turn(context, seat) => Some(turn),
+                () = context.drained() => break (Err(Abandoned::RunStopped), None, Duration::ZERO),
+            },
+            false => None,
+        };
+        let (resuming, pass) = turn.unzip();
+        let (spool, head, kept) = open_spool(context, site, errand.is_spooled)?;
+        errand.is_spooled = !kept.is_empty();
+        tracing::debug!(look = ?errand.look, kept_steps = kept.len(), "visiting");
+        let visit = Visit {
+            started_at: head.started_at,
+            voided: errand.voided.clone(),
+            ..new_visit(context, site, Status::Collected)
+        };
+        let planner = plan::planner(&settings.conduct, &head.salt, &context.earlier, &site.domain);
+        let live = Live::new(context, &errand, hosts, seat, pass.flatten());
+        let mut source = Spooled::new(live, spool, kept, resuming);
+        let result = tokio::select! {
+            biased;
+            () = opt_outs.covered(&site.domain) => Err(Abandoned::OptedOut),
+            result = conduct_visit(&*planner, &mut source, &settings.conduct, visit, &mut observe) => result,
+        };
+        let (was_reached, lacking) = (source.has_reached_the_site(), source.live.lacking());
+        let crawl_delay = source.live.crawl_delay();
+        if let Err(Abandoned::ShortOfMemory) = result {
+            tracing::info!("set aside until there is memory");
+            hosts = source.into_hosts();
+            errand.is_spooled = true;
+            continue;
         }
+        let result = match result {
+            Ok(mut visit) => Ok((source.finish(&mut visit), visit)),
+            Err(abandoned) => {
+                drop(source);
+                Err(abandoned)
+            }
+        };
+        errand.is_spooled = was_reached;
+        break (result, lacking, crawl_delay);
     };
-    errand.is_spooled = !kept.is_empty();
-    tracing::debug!(look = ?errand.look, kept_steps = kept.len(), "visiting");
-    let visit = Visit {
-        started_at: head.started_at,
-        voided: errand.voided.clone(),
-        ..new_visit(context, site, Status::Collected)
-    };
-    let planner = plan::planner(&settings.conduct, &head.salt, &context.earlier, &site.domain);
-    let mut source = Spooled::new(Live::new(context, &errand, hosts, seat), spool, kept);
-    let observe = refusal_counter(context);
-    let result = conduct_visit(&*planner, &mut source, &settings.conduct, visit, observe).await;
-    let (was_reached, lacking) = (source.has_reached_the_site(), source.live.lacking());
-    let crawl_delay = source.live.crawl_delay();
-    let (spool, passed_over) = source.finish();
-    errand.is_spooled = was_reached;
     match (result, lacking) {
-        (Ok(visit), Some(lack)) if visit.stop == Some(Stop::OriginUnreachable) => {
+        (Ok((_, visit)), Some(lack)) if visit.stop == Some(Stop::OriginUnreachable) => {
             Ok(Ending::Abandoned(errand, Abandoned::Withheld(lack)))
         }
-        (Ok(mut visit), _) => {
+        (Ok((spool, mut visit)), _) => {
             if matches!(
                 visit.stop,
                 Some(Stop::RateLimitedStop | Stop::EdgeRefused | Stop::Declined)
             ) {
                 context.watch.with(|health, _| health.vouching.spare(&site.domain));
             }
-            visit.voided.extend(passed_over);
             visit.finished_at = Time::now();
             let is_welcome = visit.stop.is_none() && visit.counts.rate_limit_episodes == 0;
             record(context, &visit, spool, is_welcome.then_some(crawl_delay)).await
@@ -120,6 +144,36 @@ pub(super) async fn collect(
         (Err(Abandoned::Write(error)), _) => Err(error.into()),
         (Err(abandoned), _) => Ok(Ending::Abandoned(errand, abandoned)),
     }
+}
+
+/// A visit that has to wait for memory does so without its seat.
+async fn take_a_turn<'a>(
+    context: &'a Context,
+    seat: &mut Seat,
+) -> (Resuming<'a>, Option<Pass<'a>>) {
+    let mut turn = pin!(context.memory.resume());
+    if let Ok(turn) = timeout(Duration::from_millis(100), &mut turn).await {
+        return turn;
+    }
+    seat.leave();
+    turn.await
+}
+
+/// The spool that a visit goes on from, with its steps, or else a new one.
+#[expect(clippy::type_complexity)]
+fn open_spool(
+    context: &Context,
+    site: &Site,
+    is_spooled: bool,
+) -> io::Result<(Spool, SpoolHead, Vec<(Step, Option<Response>)>)> {
+    let (dir, compression) = (&context.dir, context.settings.compression);
+    let resume = || tokio::task::block_in_place(|| Spool::resume(dir, &site.domain, compression));
+    if let Some(resumed) = is_spooled.then(resume).transpose()?.flatten() {
+        return Ok(resumed);
+    }
+    let (domain, salt) = (site.domain.clone(), context.salt.clone());
+    let head = SpoolHead { domain, started_at: Time::now(), salt };
+    Ok((Spool::new(dir, &head, compression)?, head, Vec::new()))
 }
 
 /// Counts the site once, as soon as it is known whether it turns us away.

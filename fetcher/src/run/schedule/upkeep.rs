@@ -2,13 +2,16 @@
 
 use std::time::Duration;
 
+use tokio::sync::oneshot;
 use tokio::time::Instant;
 use wmrw_shared::manifest::{Bottleneck, Pause};
+use wmrw_shared::opt_out::OptOuts;
 use wmrw_shared::time::Time;
 
 use super::machine::Lags;
-use super::{Scheduler, status_without_contact};
+use super::{Look, Scheduler, status_without_contact};
 use crate::run::Halt;
+use crate::store::erase::request;
 
 /// For looking at the opt-outs and the disk, and for showing progress.
 const INTERVAL: Duration = Duration::from_millis(250);
@@ -21,10 +24,19 @@ const EDITING_GRACE: Duration = Duration::from_secs(5);
 pub(super) struct Upkeep {
     lags: Lags,
     opt_outs_unreadable_since: Option<Instant>,
+    purge: Purge,
     /// The site that was last offered as a witness. They take turns.
     offered: u32,
     done_at: Instant,
     manifest_written_at: Instant,
+}
+
+/// Where a request of `fetcher opt-out` stands.
+enum Purge {
+    Unasked,
+    /// The visits to its sites have yet to end.
+    Due,
+    Ordered(oneshot::Receiver<Vec<String>>),
 }
 
 impl Upkeep {
@@ -33,6 +45,7 @@ impl Upkeep {
         Self {
             lags: Lags::new(),
             opt_outs_unreadable_since: None,
+            purge: Purge::Unasked,
             offered: 0,
             done_at: now,
             manifest_written_at: now,
@@ -49,6 +62,7 @@ impl Scheduler<'_> {
     /// `lag` is how late the timer was.
     pub(super) fn tick(&mut self, lag: Duration) {
         self.upkeep.lags.add(lag);
+        self.context.memory.read();
         let context = self.context.clone();
         context.watch.with(|health, now| {
             self.agenda.judge(health, now);
@@ -72,7 +86,11 @@ impl Scheduler<'_> {
             return;
         }
         self.upkeep.done_at = Instant::now();
+        if matches!(self.upkeep.purge, Purge::Unasked) && request::take(&context.dir) {
+            self.upkeep.purge = Purge::Due;
+        }
         self.refresh_opt_outs();
+        self.follow_purge();
         self.disk.measure(self.outcomes.total());
         let bottleneck = self.bottleneck();
         self.progress.show(self.outcomes.total(), self.sites_due, self.tasks.len(), bottleneck);
@@ -120,6 +138,7 @@ impl Scheduler<'_> {
         let has_more = self.agenda.has_new() || self.seats.have_a_vacancy();
         match ours {
             Bottleneck::Outage | Bottleneck::Resolver => ours,
+            _ if self.context.memory.is_wanted() => Bottleneck::Descriptors,
             _ if has_more && !self.disk.has_room_for(self.tasks.len() + 1) => Bottleneck::Disk,
             _ if has_more && is_full && window < self.session.options.concurrency => ours,
             _ if has_more && is_full => Bottleneck::Concurrency,
@@ -133,6 +152,31 @@ impl Scheduler<'_> {
         let Err(error) = self.context.opt_outs.refresh() else { return *since = None };
         if since.get_or_insert_with(Instant::now).elapsed() > EDITING_GRACE {
             self.drain(Halt::Fault(format!("an opt-out cannot be read: {error}")));
+        }
+    }
+
+    fn follow_purge(&mut self) {
+        let (context, lacks_opt_outs) = (&self.context, self.upkeep.lacks_opt_outs());
+        let is_doomed = |&(place, _): &(u32, Look)| {
+            self.started.contains(&place)
+                && context.opt_outs.covers(&context.sites[place as usize].domain)
+        };
+        match &mut self.upkeep.purge {
+            Purge::Due if !lacks_opt_outs && !self.tasks.values().any(is_doomed) => {
+                // The file as it stands, without the slips that have been taken out of it since.
+                if let Ok(opt_outs) = OptOuts::read(&context.dir.opt_out()) {
+                    self.upkeep.purge = Purge::Ordered(context.store.purge(opt_outs));
+                }
+            }
+            Purge::Ordered(faults) => {
+                if let Ok(faults) = faults.try_recv() {
+                    faults
+                        .iter()
+                        .for_each(|it| context.console.say(format_args!("not purged: {it}")));
+                    self.upkeep.purge = Purge::Unasked;
+                }
+            }
+            Purge::Due | Purge::Unasked => {}
         }
     }
 

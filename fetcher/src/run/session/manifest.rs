@@ -12,6 +12,7 @@ use wmrw_shared::manifest::{
 use wmrw_shared::time::Time;
 use wmrw_shared::visit::Identity;
 
+use super::argv;
 use super::workload::{Inputs, Workload};
 use crate::run::settings::Settings;
 use crate::source::live::{self, Resolver};
@@ -35,7 +36,7 @@ pub(crate) fn begin(
         stop_reason: None,
         node: env!("RUSTC_VERSION").to_owned(),
         platform: format!("{} {}", env::consts::OS, env::consts::ARCH),
-        argv: env::args_os().map(|word| word.to_string_lossy().into_owned()).collect(),
+        argv: argv::without_secrets(env::args_os().map(|word| word.to_string_lossy().into())),
         vantage_note: settings.vantage_note.clone(),
         host_has_ipv6: live::has_ipv6(),
         network: Some(Network {
@@ -49,7 +50,7 @@ pub(crate) fn begin(
             sha256: sample::sha256(&inputs.sites),
             selected: workload.selected() as u64,
         },
-        options: options(settings),
+        options: options(settings, inputs),
         code_sha256: hashes
             .into_iter()
             .filter_map(|(k, hash)| Some((k.to_owned(), hash?)))
@@ -73,9 +74,16 @@ pub(crate) fn add_interrupted(session: &mut Session, domains: impl Iterator<Item
     session.counts.interrupted = session.interrupted_domains.len() as u64;
 }
 
-fn options(settings: &Settings) -> Options {
+fn options(settings: &Settings, inputs: &Inputs) -> Options {
     let (conduct, guard) = (&settings.conduct, &settings.guard);
+    // A pipe cannot be read again.
+    let files = inputs.opt_outs.other_files().iter().filter(|it| it.is_file() || !it.exists());
+    let files = files.filter_map(|path| std::path::absolute(path).ok());
     Options {
+        opt_out_files: files
+            .filter(|it| !it.starts_with("/dev"))
+            .map(|it| it.display().to_string())
+            .collect(),
         contact: conduct.contact.clone(),
         token: conduct.token.clone(),
         concurrency: conduct.limits.sites_at_once,

@@ -1,5 +1,6 @@
 //! What a session has to do, and its account of what it did.
 
+mod argv;
 pub(super) mod manifest;
 mod outcomes;
 mod progress;

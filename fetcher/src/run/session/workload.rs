@@ -89,6 +89,7 @@ impl Inputs {
         if profile == Profile::Study && (manifest.is_some() || dir.sampling_frame().exists()) {
             sample::check_unchanged(dir, &self.path, &self.sites)?;
         }
+        sample::check_replaceable(dir, manifest, &self.path, &self.sites)?;
         let Some(manifest) = manifest else { return Ok(()) };
         if let (Profile::Study, Some(last)) = (profile, manifest.sessions.last()) {
             ensure!(

@@ -23,6 +23,10 @@ use crate::source::Message;
 
 /// Header fields in one response. The block's size is limited by the client, to about 400 kB.
 const MAX_HEADERS: usize = 1000;
+/// A body arrives in blocks of about this size. One buffer that doubled would reserve twice the body.
+const BLOCK_BYTES: usize = 32 << 10;
+/// Cookies in one header whose echoes are looked for.
+const MAX_JOINED_COOKIES: usize = 4;
 
 /// What came of sending a request. A failure in the body leaves both a response and a failure.
 pub(super) struct Attempt {
@@ -34,6 +38,8 @@ pub(super) struct Attempt {
 pub(super) enum Event {
     /// A new connection is open, after its handshake if it has one.
     Connected,
+    /// The status and headers have arrived, and may ask us to wait.
+    Limited(Response),
     /// So many bytes of the body have arrived.
     Received(usize),
     /// The time that it should take has passed, in this phase.
@@ -56,6 +62,8 @@ pub(super) struct Received {
     pub(super) certificate_sha256: Option<String>,
     /// For the hints that they give. They must not be stored.
     pub(super) cookie_names: Vec<String>,
+    /// For finding their echoes.
+    pub(super) cookie_values: Vec<Vec<u8>>,
 }
 
 /// Connects on first use, and again whenever the server has closed the connection.
@@ -102,6 +110,11 @@ impl Connection {
         Self { origin: url.origin(), address, client, stage, certificate: None }
     }
 
+    /// How far a request had got that was given up.
+    pub(super) fn phase(&self) -> Phase {
+        self.stage.phase()
+    }
+
     pub(super) fn serves(&self, origin: &Origin, address: SocketAddr) -> bool {
         self.address == address && self.origin == *origin
     }
@@ -141,6 +154,9 @@ impl Connection {
             None => return failed(failure::timed_out(phase)),
         };
         let mut received = self.receive(&head, started.elapsed());
+        if matches!(received.response.status, 429 | 503) {
+            observe(Event::Limited(received.response.clone()));
+        }
         let body = read_body(&mut head, &mut received.response, allowance.body_cap, clock, observe);
         let failure = body.await.err();
         let status_seen = Some(received.response.status);
@@ -162,11 +178,12 @@ impl Connection {
 
     fn receive(&mut self, head: &reqwest::Response, ttfb: Duration) -> Received {
         let mut headers = Headers::default();
-        let mut cookie_names = Vec::new();
+        let (mut cookie_names, mut cookie_values) = (Vec::new(), Vec::new());
         for (name, value) in head.headers() {
             if cookies::is_cookie_header(name.as_str()) {
                 let (cookie, kept) = cookies::redact(value.as_bytes());
                 cookie_names.push(cookie);
+                cookie_values.extend(cookies::values(value.as_bytes()).take(MAX_JOINED_COOKIES));
                 headers.push(name.as_str(), kept);
             } else {
                 headers.push(name.as_str(), value.as_bytes());
@@ -193,6 +210,7 @@ impl Connection {
             }),
             certificate_sha256: tls.and_then(TlsInfo::peer_certificate).map(|der| self.hash(der)),
             cookie_names,
+            cookie_values,
         }
     }
 
@@ -238,16 +256,20 @@ async fn read_body(
     let is_chunked =
         response.headers.all("transfer-encoding").any(|v| v.to_lowercase().contains("chunked"));
     let ends_with_the_connection = length.is_none() && !is_chunked;
-    let mut body = Vec::new();
+    let (mut body, mut blocks, mut room) = (Vec::new(), Vec::new(), cap);
     let (truncation, outcome) = loop {
         let next = clock.wait(head.chunk(), || observe(Event::Late(Phase::Body))).await;
         break match next {
             Some(Ok(None)) => (None, Ok(())),
             Some(Ok(Some(chunk))) => {
                 observe(Event::Received(chunk.len()));
-                let room = cap - body.len();
                 body.extend_from_slice(&chunk[..chunk.len().min(room)]);
+                if body.len() >= BLOCK_BYTES {
+                    blocks.push(body.clone());
+                    body.clear();
+                }
                 if chunk.len() <= room {
+                    room -= chunk.len();
                     continue;
                 }
                 (Some(Truncation::Length), Ok(()))
@@ -262,6 +284,10 @@ async fn read_body(
             None => (Some(Truncation::Time), Err(failure::timed_out(Phase::Body))),
         };
     };
+    if !blocks.is_empty() {
+        blocks.push(body);
+        body = blocks.concat();
+    }
     (response.body, response.truncation) = (body.into(), truncation);
     outcome
 }

@@ -37,6 +37,18 @@ pub(super) fn redact(value: &[u8]) -> (String, Vec<u8>) {
     (name, kept)
 }
 
+/// The value, and that of each cookie that was joined to it.
+pub(super) fn values(header: &[u8]) -> impl Iterator<Item = Vec<u8>> {
+    let pairs = header.split(|byte| b";,".contains(byte)).enumerate();
+    pairs.filter_map(|(place, pair)| {
+        let value = pair.splitn(2, |&byte| byte == b'=').nth(1).or((place == 0).then_some(pair))?;
+        let value = value.trim_ascii();
+        let unquoted = value.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\""));
+        let is_attribute = ATTRIBUTES.contains(&name_of(pair).to_ascii_lowercase().as_str());
+        (place == 0 || !is_attribute).then(|| unquoted.unwrap_or(value).to_vec())
+    })
+}
+
 fn name_of(pair: &[u8]) -> String {
     let name = pair.split(|&byte| byte == b'=').next().unwrap_or_default();
     String::from_utf8_lossy(name.trim_ascii()).into_owned()
@@ -45,6 +57,12 @@ fn name_of(pair: &[u8]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_value_is_found() {
+        let header = br#"a="one=1"; Expires=Wed, 21 Oct 2026 07:28:00 GMT; Path=/, b=two; Secure"#;
+        assert!(values(header).eq([&b"one=1"[..], b"two"]));
+    }
 
     #[test]
     fn only_attributes_survive() {

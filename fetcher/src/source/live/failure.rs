@@ -72,6 +72,10 @@ pub(super) fn timed_out(phase: Phase) -> Failure {
     new(FailureClass::Timeout, TIMED_OUT, phase, "the time ran out")
 }
 
+pub(super) fn out_of_memory(phase: Phase) -> Failure {
+    new(FailureClass::ConnectError, "ENOMEM", phase, "the fetcher ran short of memory")
+}
+
 /// A question that the resolver has not answered.
 pub(crate) fn silence() -> Failure {
     timed_out(Phase::Dns)

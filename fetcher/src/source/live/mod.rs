@@ -35,7 +35,7 @@ pub(crate) use self::tls::shake_hands;
 use super::{Message, Sent, Source};
 use crate::millis;
 use crate::plan::{host_of, wait_asked_by};
-use crate::run::{Context, Errand, Look, Seat, Span, Verdict};
+use crate::run::{Context, Errand, Look, Pass, Seat, Span, Verdict};
 use crate::store::journal::Withheld;
 
 /// Why a visit ends without a result.
@@ -53,6 +53,8 @@ pub(crate) enum Abandoned {
     Unsteady,
     /// Our side keeps us from the site.
     Withheld(Withheld),
+    /// The visit has let go of what it held, and goes on from its spool when there is room.
+    ShortOfMemory,
     /// The evidence could not be written.
     Write(std::io::Error),
 }
@@ -77,6 +79,11 @@ pub(crate) struct Live<'a> {
     setbacks: u32,
     /// The family of an address that we could not try for the site's sake.
     lacking: Option<Withheld>,
+    /// Those of the cookies that were set since they were last taken.
+    cookie_values: Vec<Vec<u8>>,
+    pass: Option<Pass<'a>>,
+    /// Whether the visit could go on from its spool at the present hop.
+    pub(super) may_be_set_aside: bool,
 }
 
 impl<'a> Live<'a> {
@@ -85,6 +92,7 @@ impl<'a> Live<'a> {
         errand: &'a Errand,
         hosts: Hosts,
         seat: &'a mut Seat,
+        pass: Option<Pass<'a>>,
     ) -> Self {
         Self {
             context,
@@ -101,6 +109,9 @@ impl<'a> Live<'a> {
             has_reached_the_site: errand.is_spooled,
             setbacks: 0,
             lacking: None,
+            cookie_values: Vec::new(),
+            pass,
+            may_be_set_aside: false,
         }
     }
 
@@ -111,6 +122,15 @@ impl<'a> Live<'a> {
 
     pub(crate) fn crawl_delay(&self) -> Duration {
         self.crawl_delay
+    }
+
+    pub(super) fn take_cookie_values(&mut self) -> Vec<Vec<u8>> {
+        std::mem::take(&mut self.cookie_values)
+    }
+
+    /// The addresses that the visit keeps to.
+    pub(crate) fn into_hosts(self) -> Hosts {
+        self.hosts
     }
 
     /// Whether a failure now would only end the first look.
@@ -192,6 +212,7 @@ impl Source for Live<'_> {
     type Abandoned = Abandoned;
 
     async fn send(&mut self, message: &Message<'_>) -> Result<Sent, Abandoned> {
+        self.lacks_memory()?;
         if self.setbacks > 0 {
             self.recover().await?;
         }

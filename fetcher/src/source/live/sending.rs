@@ -11,7 +11,7 @@ use wmrw_shared::visit::{Hop, Phase, Wire};
 use super::connection::{Allowance, Attempt, Connection, Event, Received};
 use super::judging::Trial;
 use super::waiting::FRESH_LOOKUP;
-use super::{Abandoned, Live};
+use super::{Abandoned, Live, failure};
 use crate::millis;
 use crate::plan::{MAX_URL_BYTES, host_of};
 use crate::run::{Proof, Span, Wait};
@@ -37,6 +37,7 @@ impl Live<'_> {
             return Ok(None);
         }
         let (settings, watch) = (&self.context.settings, &self.context.watch);
+        let memory = &self.context.memory;
         let port = message.url.port_or_known_default().unwrap_or_default();
         let mut connection = self.connection(message, settings.guard.socket(ip, port));
         let allowance = Allowance {
@@ -55,15 +56,26 @@ impl Live<'_> {
             watch.connected(host, proof, fresh.map(|lookup| lookup.began));
             watch.now()
         };
-        let mut verified_at = None;
+        let (mut verified_at, mut limited) = (None, None);
         let observe = |event| match event {
             Event::Connected => verified_at = is_https.then(shook_hands),
-            Event::Received(bytes) => open.received(bytes),
+            Event::Limited(head) => limited = Some(head),
+            Event::Received(bytes) => {
+                memory.read();
+                open.received(bytes);
+            }
             Event::Late(Phase::Body) => open.turned_late(Wait::Body),
             Event::Late(_) if self.quickest.is_some() => open.turned_late(Wait::Headers),
             Event::Late(_) => watch.with(|health, now| health.met_silence(now)),
         };
-        let Attempt { received, failure } = connection.send(message, allowance, observe).await;
+        let Attempt { received, failure } = tokio::select! {
+            biased;
+            attempt = connection.send(message, allowance, observe) => attempt,
+            () = memory.overflow(), if self.pass.is_none() => {
+                let failure = Some(failure::out_of_memory(connection.phase()));
+                Attempt { received: None, failure }
+            }
+        };
         let ended = watch.now();
         self.last_hop_ended = Some(Instant::now());
         drop(turn);
@@ -88,7 +100,8 @@ impl Live<'_> {
             ..Hop::new(message.url.as_str(), started_at)
         };
         self.has_reached_the_site |= hop.has_reached_the_site();
-        let response = received.map(|received| self.describe(received, &mut hop));
+        // The wait that a site asked for holds also if we gave its answer up.
+        let response = received.map(|received| self.describe(received, &mut hop)).or(limited);
         // A certificate vouches for all before it. Without one, the address itself may be false.
         let since = verified_at.or(lookup.map(|lookup| lookup.began)).unwrap_or(began);
         Ok(Some(Trial { hop, response, span: Span { began: since, ended }, began }))
@@ -107,8 +120,16 @@ impl Live<'_> {
     }
 
     /// Adds the response's facts to the hop. Its record's id comes when it is spooled.
-    fn describe(&self, received: Received, hop: &mut Hop) -> Response {
-        let Received { response, ttfb, tls_protocol, certificate_sha256, cookie_names } = received;
+    fn describe(&mut self, received: Received, hop: &mut Hop) -> Response {
+        let Received {
+            response,
+            ttfb,
+            tls_protocol,
+            certificate_sha256,
+            cookie_names,
+            cookie_values,
+        } = received;
+        self.cookie_values.extend(cookie_values);
         let names: Vec<_> = cookie_names.iter().map(String::as_str).collect();
         hop.wire = Some(Wire {
             record_id: String::new(),

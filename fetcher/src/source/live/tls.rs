@@ -80,7 +80,7 @@ fn roots(ca_file: Option<&Path>) -> anyhow::Result<RootCertStore> {
 
 fn add_roots(roots: &mut RootCertStore, path: &Path) -> anyhow::Result<()> {
     let before = roots.len();
-    let pem = std::fs::read(path)?;
+    let pem = wmrw_shared::input::CERTIFICATES.read(path)?;
     let pem = pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&pem);
     for certificate in CertificateDer::pem_slice_iter(pem) {
         roots.add(certificate?)?;

@@ -51,8 +51,27 @@ impl Live<'_> {
         unless_stopped(self.context, self.hosts.resolve(name, true, self.context)).await
     }
 
-    /// Waits for the gap, a seat and a witness. `lookup` is there if the address is unproven.
+    /// Waits for the gap, a seat, a witness and memory. `lookup` is there if the address is unproven.
     pub(super) async fn wait_for_a_turn(
+        &mut self,
+        message: &Message<'_>,
+        ip: IpAddr,
+        lookup: Option<Span>,
+    ) -> Result<Turn, Abandoned> {
+        loop {
+            let turn = self.wait_for_the_network(message, ip, lookup).await?;
+            if !self.lacks_memory()? {
+                return Ok(turn);
+            }
+            // The visits that can free memory may need the turn and the seat.
+            drop(turn);
+            self.seat.leave();
+            self.connections.clear();
+            self.pass = unless_stopped(self.context, self.context.memory.room()).await?;
+        }
+    }
+
+    async fn wait_for_the_network(
         &mut self,
         message: &Message<'_>,
         ip: IpAddr,
@@ -84,6 +103,19 @@ impl Live<'_> {
                 return Ok(turn);
             }
             self.wait_for_calm().await?;
+        }
+    }
+
+    /// Takes a pass if memory is short, and gives it back when it no longer is. Without one, the
+    /// visit is set aside, unless a voided hop or a wait that only this value knows of would be lost.
+    pub(super) fn lacks_memory(&mut self) -> Result<bool, Abandoned> {
+        let memory = &self.context.memory;
+        let is_short = memory.is_short();
+        self.pass = is_short.then(|| self.pass.take().or_else(|| memory.try_pass())).flatten();
+        let lacks = is_short && self.pass.is_none();
+        match lacks && self.may_be_set_aside && self.setbacks == 0 && self.owed.is_zero() {
+            true => Err(Abandoned::ShortOfMemory),
+            false => Ok(lacks),
         }
     }
 

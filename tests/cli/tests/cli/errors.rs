@@ -13,6 +13,7 @@ fn a_mistyped_data_directory_gets_advice_and_is_not_created() {
         ("analyzer build", "check --data-dir"),
         ("analyzer build --threads 0", "1 or more"),
         ("analyzer archive check", "check --data-dir"),
+        ("analyzer archive export --out a.wacz", "check --data-dir"),
         ("analyzer report", "`analyzer build`"),
         ("analyzer export", "`analyzer build`"),
         ("analyzer explain a.test", "check --data-dir"),

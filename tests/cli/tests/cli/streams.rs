@@ -19,11 +19,13 @@ fn a_closed_pipe_is_no_error_for_any_command() {
         fetcher status --data-dir study
         fetcher status --data-dir study --json
         fetcher policy --contact https://lab.test/crawler
+        fetcher opt-out shy.test --data-dir study
         fetcher purge --opted-out --data-dir study
         fetcher completions bash
         fetcher man --out man
         analyzer build --data-dir study
         analyzer archive check --data-dir study
+        analyzer archive export --data-dir study --out study.wacz
         analyzer report --data-dir study
         analyzer export --data-dir study
         analyzer diff study/records study/records

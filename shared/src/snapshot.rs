@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 use std::iter::Sum;
 
 use serde::{Deserialize, Serialize};
-use url::Url;
-use wmrw_shared::codebook::CriterionId;
-use wmrw_shared::opt_out::OptOuts;
-use wmrw_shared::time::Time;
-use wmrw_shared::visit::{Method, Stop};
+
+use crate::codebook::CriterionId;
+use crate::opt_out::OptOuts;
+use crate::time::Time;
+use crate::visit::{Method, Stop};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Snapshot {
+pub struct Snapshot {
     pub format: String,
     pub domain: String,
     pub rank: Option<u64>,
@@ -35,7 +35,7 @@ pub(super) struct Snapshot {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Check {
+pub struct Check {
     pub title: String,
     pub result: CheckResult,
     pub points: Points,
@@ -47,7 +47,7 @@ pub(super) struct Check {
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(super) enum CheckResult {
+pub enum CheckResult {
     Pass,
     Partial,
     Fail,
@@ -56,7 +56,7 @@ pub(super) enum CheckResult {
 }
 
 impl CheckResult {
-    pub(super) fn is_judged(self) -> bool {
+    pub fn is_judged(self) -> bool {
         !matches!(self, Self::Unknown | Self::Declined)
     }
 }
@@ -64,7 +64,7 @@ impl CheckResult {
 /// What was found for one criterion.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Evidence {
+pub struct Evidence {
     pub criterion: CriterionId,
     pub title: String,
     pub result: CheckResult,
@@ -84,7 +84,7 @@ pub(super) struct Evidence {
 /// One probe that was sent.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Exchange {
+pub struct Exchange {
     pub probe: String,
     pub method: Method,
     pub url: String,
@@ -99,12 +99,8 @@ pub(super) struct Exchange {
 
 impl Snapshot {
     /// Drops what came from another host that has opted out, and says whether there was any.
-    pub(super) fn forget(&mut self, opt_outs: &OptOuts) -> bool {
-        let is_covered = |url: &String| {
-            let url = Url::parse(url).ok();
-            let host = url.as_ref().and_then(Url::host_str);
-            host.is_some_and(|host| opt_outs.covers(host.trim_end_matches('.')))
-        };
+    pub fn forget(&mut self, opt_outs: &OptOuts) -> bool {
+        let is_covered = |url: &String| opt_outs.covers_url(url);
         let is_theirs = |it: &mut Exchange| it.final_url.iter().chain([&it.url]).any(is_covered);
         let dropped: Vec<_> = self.responses.extract_if(.., is_theirs).collect();
         for evidence in self.checks.values_mut().flat_map(|check| &mut check.evidence) {
@@ -117,12 +113,12 @@ impl Snapshot {
 /// Points in hundredths, so that what is shown adds up.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(from = "f64", into = "serde_json::Value")]
-pub(crate) struct Points(u32);
+pub struct Points(u32);
 
 impl Points {
-    pub(super) const NONE: Self = Self(0);
+    pub const NONE: Self = Self(0);
 
-    pub(crate) fn get(self) -> f64 {
+    pub fn get(self) -> f64 {
         f64::from(self.0) / 100.0
     }
 }

@@ -1,0 +1,129 @@
+//! Removes what can be made again: reports, exports, proofs, and the drafts of killed commands.
+
+use std::fs;
+use std::io::BufReader;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+use wmrw_shared::derived::{
+    ARCHIVE_EXPORT_DRAFT, EXPORT_DRAFT, Kind, PROOF_DRAFT, is_archive_export, is_table,
+    is_table_name,
+};
+use wmrw_shared::opt_out::OptOuts;
+use wmrw_shared::{files, input};
+
+use super::{Eraser, is_draft, name_of, remove_drafts, words};
+
+pub(super) fn remove_draft(eraser: &mut Eraser, folder: &Path) -> Result<()> {
+    let is_ours: fn(&str) -> bool = match name_of(folder) {
+        name if name.starts_with(EXPORT_DRAFT) => is_table_name,
+        name if name.starts_with(PROOF_DRAFT) => |inner| inner == "proof",
+        _ => return Ok(()),
+    };
+    if folder.exists() && files::names(folder)?.iter().all(|name| is_ours(name)) {
+        fs::remove_dir_all(folder).map_err(|error| files::at(folder, error))?;
+        eraser.changes.removed.insert((folder.to_owned(), None));
+    }
+    Ok(())
+}
+
+pub(super) fn erase_proof(eraser: &mut Eraser, folder: &Path) -> Result<()> {
+    let events = folder.join("events.jsonl");
+    if !Kind::Proof.is_at(&folder.join("format.txt")) || !events.exists() {
+        return Ok(());
+    }
+    let first = || -> Result<Value> {
+        let mut line = Vec::new();
+        input::DERIVED.read_line(BufReader::new(input::open_stored(&events)?), &mut line)?;
+        Ok(serde_json::from_slice(&line)?)
+    };
+    let event = first().with_context(|| format!("{} cannot be read", events.display()))?;
+    if !event["payload"]["domain"].as_str().is_some_and(|it| eraser.opt_outs.covers(it)) {
+        return Ok(());
+    }
+    for inner in ["artifacts", "chains"].map(|name| folder.join(name)) {
+        if inner.exists() {
+            fs::remove_dir_all(&inner).map_err(|error| files::at(&inner, error))?;
+        }
+    }
+    let names =
+        ["records.warc", "heads.txt", "check.sh", "README.txt", "events.jsonl", "format.txt"];
+    remove_with_folder(eraser, folder, &names.map(String::from), None)
+}
+
+/// Why what was made before may be out of date.
+#[derive(Clone, Copy)]
+pub(super) struct News {
+    pub(super) has_an_entry: bool,
+    /// The collection had a site's answers until now.
+    pub(super) had_answers: bool,
+}
+
+/// `report/` and `export/` may name a site in any way, be it in another's redirect, so they go unless
+/// they were made after the last entry. A copy elsewhere may be the only one, and goes only for cause.
+pub(super) fn remove_outdated(eraser: &mut Eraser, folder: &Path, news: News) -> Result<()> {
+    let modified = |path: &Path| path.metadata().and_then(|it| it.modified()).ok();
+    let last_entry = modified(&eraser.dir.opt_out());
+    let is_old =
+        |path: &Path| news.has_an_entry || news.had_answers || modified(path) <= last_entry;
+    let inside = files::names(folder).unwrap_or_default();
+    for name in &inside {
+        let path = folder.join(name);
+        let is_draft =
+            name.strip_suffix(".tmp").is_some_and(|it| is_draft(it, ARCHIVE_EXPORT_DRAFT));
+        if is_draft || (is_archive_export(&path) && is_old(&path)) {
+            files::remove(&path)?;
+            eraser.changes.removed.insert((path, None));
+        }
+    }
+    let is_page: fn(&Path) -> bool = |path| name_of(path) == "index.html" && Kind::Page.is_at(path);
+    for (kind, mark, is_part, home, remedy) in [
+        (Kind::Report, "report.json", is_page, eraser.dir.report(), "report"),
+        (Kind::Dictionary, "dictionary.csv", is_table, eraser.dir.export(), "export"),
+    ] {
+        if !kind.is_at(&folder.join(mark)) || !is_old(&folder.join(mark)) {
+            continue;
+        }
+        let parts = inside.iter().filter(|name| is_part(&folder.join(name))).cloned();
+        let names: Vec<_> = parts.chain([mark.to_owned()]).collect();
+        let has_the_site = |name: &String| match name.ends_with(".parquet") {
+            true => news.had_answers,
+            false => names_a_site(&folder.join(name), &eraser.opt_outs),
+        };
+        if folder == home || names.iter().any(has_the_site) {
+            remove_with_folder(eraser, folder, &names, (folder == home).then_some(remedy))?;
+        }
+    }
+    Ok(())
+}
+
+fn names_a_site(path: &Path, opt_outs: &OptOuts) -> bool {
+    let Ok(mut source) = input::open_stored(path).map(BufReader::new) else { return false };
+    let mut line = Vec::new();
+    while input::DERIVED.read_line(&mut source, &mut line).is_ok() && !line.is_empty() {
+        line.make_ascii_lowercase();
+        if words(&line).any(|word| opt_outs.covers(word)) {
+            return true;
+        }
+        line.clear();
+    }
+    false
+}
+
+/// The last of `names` is the one that marks them as ours. The folder stays if it holds more.
+fn remove_with_folder(
+    eraser: &mut Eraser,
+    folder: &Path,
+    names: &[String],
+    remedy: Option<&'static str>,
+) -> Result<()> {
+    remove_drafts(folder, |name| names.iter().any(|ours| ours == name))?;
+    names.iter().try_for_each(|name| files::remove(&folder.join(name)))?;
+    if fs::remove_dir(folder).is_ok() {
+        eraser.changes.removed.insert((folder.to_owned(), remedy));
+    } else {
+        eraser.changes.removed.extend(names.iter().map(|name| (folder.join(name), remedy)));
+    }
+    Ok(())
+}

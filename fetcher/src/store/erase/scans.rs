@@ -1,0 +1,73 @@
+//! Removes a site's snapshot and page, and its answers from the snapshots of sites that led to it.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use wmrw_shared::derived::Kind;
+use wmrw_shared::snapshot::Snapshot;
+use wmrw_shared::{files, input};
+
+use super::{Eraser, is_draft, name_of, remove_drafts};
+
+const REMEDY: Option<&str> = Some("scorecard");
+
+pub(super) fn erase(eraser: &mut Eraser) -> Result<()> {
+    let (snapshots, scorecard) = (eraser.dir.snapshots(), eraser.dir.scorecard());
+    let pages = scorecard.join("sites");
+    for folder in [&snapshots, &scorecard, &pages] {
+        let names = files::names(folder)?;
+        let mut drafts = names.iter().filter(|name| is_draft(name, ".tmp"));
+        drafts.try_for_each(|name| files::remove(&folder.join(name)))?;
+    }
+    remove_drafts(&snapshots, |name| name.ends_with(".json"))?;
+    for name in files::names(&pages)? {
+        if let Some(stem) = name.strip_suffix(".html").filter(|it| eraser.opt_outs.covers(it)) {
+            remove_pages(eraser, stem)?;
+        }
+    }
+    for name in files::names(&snapshots)? {
+        if let Some(stem) = name.strip_suffix(".json").filter(|it| !it.starts_with('.')) {
+            eraser.attempt(|eraser| erase_snapshot(eraser, &snapshots.join(&name), stem));
+        }
+    }
+    Ok(())
+}
+
+fn erase_snapshot(eraser: &mut Eraser, path: &Path, stem: &str) -> Result<()> {
+    if !Kind::Snapshot.is_at(path) {
+        return Ok(());
+    }
+    let read = || -> Result<Snapshot> {
+        let json = input::SNAPSHOT.read_stored(path)?;
+        Ok(serde_json::from_str(str::from_utf8(&json)?.trim_start_matches('\u{feff}'))?)
+    };
+    let snapshot = read();
+    if eraser.opt_outs.covers(snapshot.as_ref().map_or(stem, |snapshot| &snapshot.domain)) {
+        remove_pages(eraser, stem)?;
+        files::remove(path)?;
+    } else {
+        let unreadable = || format!("{} cannot be read; restore it or remove it", path.display());
+        let mut snapshot = snapshot.with_context(unreadable)?;
+        if !snapshot.forget(&eraser.opt_outs) {
+            return Ok(());
+        }
+        remove_pages(eraser, stem)?;
+        files::replace(path, (serde_json::to_string_pretty(&snapshot)? + "\n").as_bytes())?;
+    }
+    eraser.changes.rewritten.insert(eraser.dir.snapshots());
+    Ok(())
+}
+
+/// The index goes first, so that it is not forgotten after a crash.
+fn remove_pages(eraser: &mut Eraser, stem: &str) -> Result<()> {
+    let scorecard = eraser.dir.scorecard();
+    for page in [scorecard.join("index.html"), scorecard.join(format!("sites/{stem}.html"))] {
+        if Kind::Page.is_at(&page) {
+            files::remove(&page)?;
+            if name_of(&page) == "index.html" {
+                eraser.changes.removed.insert((page, REMEDY));
+            }
+        }
+    }
+    Ok(())
+}
