@@ -3,7 +3,8 @@
 .PHONY: faults snapshots
 
 # The long form of the injected faults: 200 kills, 2,000 sites behind 20 Mbit/s, 400 behind a
-# resolver that takes 20 questions a second, and 1,000 on one address.
+# resolver that takes 20 questions a second, 1,000 on one address, and hostile sites under a
+# cap on memory.
 faults:
 	WMRW_LONG=1 cargo test --locked --workspace --test faults -- --show-output
 

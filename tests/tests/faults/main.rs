@@ -2,8 +2,10 @@
 //!
 //! `make faults` sets `WMRW_LONG`, for the long form of the tests that have one.
 
+mod analyzer_memory;
 mod crashes;
 mod false_networks;
+mod fetcher_memory;
 mod hostile;
 mod limits;
 mod narrow_networks;
