@@ -50,7 +50,12 @@ fn a_resolver_with_a_limit_blames_no_site_however_it_turns_questions_away() {
                 let product = Product::new();
                 let run = product.fetch(&web, names);
                 let run = if is_long() { run.without("--gap") } else { run };
-                run.arg("-v").ok().says("the resolver is overloaded");
+                // A false denial is only found out if a second look meets one too.
+                let sign_of_excess = match excess {
+                    Dns::NoSuchName => "ENOTFOUND",
+                    _ => "the resolver is overloaded",
+                };
+                run.arg("-v").ok().says(sign_of_excess);
                 assert_none_blamed(&product.build(), names);
             });
         }
