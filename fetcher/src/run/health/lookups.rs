@@ -172,4 +172,19 @@ mod tests {
             );
         }
     }
+
+    #[test]
+    fn a_false_denial_slows_the_pace_and_voids_the_failures_around_it() {
+        let (mut lookups, now) = (Lookups::new(Duration::from_secs(60)), At::from_secs(5));
+        for _ in 0..20 {
+            lookups.answered(now, now);
+        }
+        assert_eq!(lookups.verdict(now), Verdict::Stands);
+
+        lookups.caught_a_false_denial(now, now);
+        assert_eq!(lookups.verdict(now), Verdict::Void);
+        assert_eq!(lookups.verdict(now + SETTLING), Verdict::Stands);
+        let first = lookups.book(20, now);
+        assert!(lookups.book(1, now) - first > Duration::from_secs(1));
+    }
 }
