@@ -24,44 +24,31 @@
 
 #![warn(unreachable_pub)]
 
-mod build;
-mod census;
 #[doc(hidden)]
 pub mod cli;
-mod compare;
 mod defect;
-mod diff;
-mod evidence;
-mod export;
-mod html;
+mod inspect;
 mod ledger;
 mod library;
 mod page;
 mod parallel;
 mod profile;
-mod reading;
-mod record;
-mod records;
-mod replay;
-mod report;
-mod robots;
-mod schema;
-mod scorecard;
+mod read;
+mod scan;
 mod study;
-mod validate;
 
-pub use wmrw_shared::visit::RuleSource;
+pub use wmrw_shared::model::visit::RuleSource;
 
 pub use self::library::{Record, RobotsTxt, read_records};
-pub use self::robots::{
+pub use self::read::robots::{
     EffectiveLabel, EffectiveVerdict, ExplicitLabel, ExplicitVerdict, Level, Managed,
 };
 
 /// What the fuzz targets and the measuring tool in `tests/` reach for. Any release may change it.
 #[doc(hidden)]
 pub mod internals {
-    pub use crate::html::{Event, Tag, to_utf8};
-    pub use crate::reading::{header_signals, home_signals, home_signals_with};
-    pub use crate::robots::{SavedRobots, Variant, analyze};
-    pub use crate::validate::{File, judge};
+    pub use crate::read::html::{Event, Tag, to_utf8};
+    pub use crate::read::robots::{SavedRobots, Variant, analyze};
+    pub use crate::read::signals::{header_signals, home_signals, home_signals_with};
+    pub use crate::read::validators::{File, judge};
 }

@@ -6,7 +6,7 @@ use std::sync::mpsc::{Receiver, sync_channel};
 use std::thread::available_parallelism;
 
 use anyhow::{Context, Result};
-use wmrw_shared::memory::Budget;
+use wmrw_shared::base::memory::Budget;
 
 /// Each thread has a stack, a heap and decoders of its own, which no claim counts.
 const MOST_THREADS: usize = 8;
@@ -28,7 +28,7 @@ pub(crate) fn thread_count(asked: Option<NonZeroUsize>) -> usize {
 /// results to `each`. The first error from `each` ends it.
 ///
 /// Whatever is large in an item, in the work or in a result must hold a
-/// [claim](wmrw_shared::memory::claim).
+/// [claim](wmrw_shared::base::memory::claim).
 pub(crate) fn map_in_order<I: Send, T: Send>(
     threads: Option<NonZeroUsize>,
     mut items: impl Iterator<Item = I>,
@@ -91,7 +91,7 @@ mod tests {
     use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
     use anyhow::ensure;
-    use wmrw_shared::memory::claim;
+    use wmrw_shared::base::memory::claim;
 
     use super::*;
 

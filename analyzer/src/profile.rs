@@ -1,10 +1,10 @@
 //! A data directory keeps one profile, and each profile has its own commands.
 
 use anyhow::{Result, bail};
-use wmrw_shared::data_dir::DataDir;
-use wmrw_shared::manifest::Manifest;
-use wmrw_shared::profile::Profile;
-use wmrw_shared::text::shell_word;
+use wmrw_shared::base::text::shell_word;
+use wmrw_shared::model::profile::Profile;
+use wmrw_shared::store::data_dir::DataDir;
+use wmrw_shared::store::manifest::Manifest;
 
 /// Refuses a directory whose manifest is missing or of another profile.
 pub(crate) fn ensure_collected(dir: &DataDir, wanted: Profile) -> Result<()> {

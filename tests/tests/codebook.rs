@@ -18,7 +18,7 @@ fn the_printed_codebook_passes_its_check_under_its_own_hash() {
     let printed = Call::analyzer(&["codebook"]).ok().stdout;
     let product = Product::new();
     let checked = Call::analyzer(&["codebook"]).flag("--check", edited(&product, |_| {})).ok();
-    assert!(checked.stdout.contains(&wmrw_shared::hash::sha256_hex(printed.as_bytes())));
+    assert!(checked.stdout.contains(&wmrw_shared::base::hash::sha256_hex(printed.as_bytes())));
 }
 
 #[test]

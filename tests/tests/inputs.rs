@@ -189,6 +189,6 @@ fn an_exported_event_is_escaped_and_is_the_one_that_was_hashed() {
     for event in export.lines().map(|line| Record::parse(line.as_bytes())) {
         // The members are in RFC 8785's order already, and serde_json writes strings as it does.
         let hashed = format!("{}\n{}", event.text("prevHash"), event.at("payload"));
-        assert_eq!(wmrw_shared::hash::sha256_hex(hashed.as_bytes()), event.text("chainHash"));
+        assert_eq!(wmrw_shared::base::hash::sha256_hex(hashed.as_bytes()), event.text("chainHash"));
     }
 }

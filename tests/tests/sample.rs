@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use wmrw_shared::data_dir::DataDir;
-use wmrw_shared::hash::sha256_hex;
+use wmrw_shared::base::hash::sha256_hex;
+use wmrw_shared::store::data_dir::DataDir;
 use wmrw_tests::{Call, Host, Product, Record, Web, json};
 
 fn ranking(size: u32) -> String {

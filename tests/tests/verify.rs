@@ -104,7 +104,7 @@ impl Clone {
     }
 }
 
-const RULES: &str = "analyzer/src/reading/page_rules.rs";
+const RULES: &str = "analyzer/src/read/signals/page_rules.rs";
 
 /// One story, because each step reuses what the one before it compiled.
 #[test]

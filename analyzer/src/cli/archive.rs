@@ -6,18 +6,18 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use wmrw_shared::archive::{Checked, Index, WarcFile};
+use wmrw_shared::base::text::{counted, shell_word, thousands};
 use wmrw_shared::cli::{DataDirArg, at_least_one, conclude, results, tell};
 use wmrw_shared::codebook::Codebook;
-use wmrw_shared::data_dir::DataDir;
-use wmrw_shared::profile::DEFAULT_TOKEN;
-use wmrw_shared::text::{counted, shell_word, thousands};
+use wmrw_shared::model::profile::DEFAULT_TOKEN;
+use wmrw_shared::store::archive::{Checked, Index, WarcFile};
+use wmrw_shared::store::data_dir::DataDir;
 
 use super::progress::Progress;
-use crate::build::{Built, build};
-use crate::census::Census;
+use crate::inspect::census::Census;
+use crate::inspect::replay;
 use crate::parallel::map_in_order;
-use crate::replay;
+use crate::study::build::{Built, build};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {

@@ -4,9 +4,9 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use wmrw_shared::base::text::counted;
 use wmrw_shared::cli::{conclude, results};
 use wmrw_shared::codebook::Codebook;
-use wmrw_shared::text::counted;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {

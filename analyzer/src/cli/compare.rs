@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use wmrw_shared::cli::{conclude, results};
 
-use crate::compare::compare;
+use crate::study::compare::compare;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use wmrw_shared::cli::{conclude, results};
 
-use crate::diff::{Diff, Form};
+use crate::study::diff::{Diff, Form};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {

@@ -5,19 +5,19 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
+use wmrw_shared::base::text::counted;
 use wmrw_shared::cli::{DataDirArg, conclude, raw_results, results, tell};
 use wmrw_shared::codebook::Codebook;
-use wmrw_shared::data_dir::DataDir;
-use wmrw_shared::decode::decode;
-use wmrw_shared::opt_out::OptOuts;
-use wmrw_shared::profile::Profile;
-use wmrw_shared::text::counted;
-use wmrw_shared::visit::Hop;
+use wmrw_shared::http::decode::decode;
+use wmrw_shared::input::opt_out::OptOuts;
+use wmrw_shared::model::profile::Profile;
+use wmrw_shared::model::visit::Hop;
+use wmrw_shared::store::data_dir::DataDir;
 
 use super::archive::open_archive;
-use crate::evidence::{self, Draw, Story, TokenStory};
-use crate::reading::read_site;
-use crate::records::BuildInfo;
+use crate::inspect::evidence::{self, Draw, Story, TokenStory};
+use crate::study::reading::read_site;
+use crate::study::records::BuildInfo;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {

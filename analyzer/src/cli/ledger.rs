@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use wmrw_shared::base::text::counted;
+use wmrw_shared::base::time::Time;
 use wmrw_shared::cli::{DataDirArg, conclude, results, tell, warn};
 use wmrw_shared::codebook::Codebook;
-use wmrw_shared::data_dir::DataDir;
-use wmrw_shared::domain;
-use wmrw_shared::text::counted;
-use wmrw_shared::time::Time;
+use wmrw_shared::input::domain;
+use wmrw_shared::store::data_dir::DataDir;
 
 use crate::ledger::{self, Checkpoint, Claim, Ledger, NOTICE};
 

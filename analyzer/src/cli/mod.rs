@@ -13,6 +13,7 @@ mod progress;
 mod publish;
 mod robots;
 mod schema;
+mod schemas;
 mod scorecard;
 
 use std::process::ExitCode;

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
+use wmrw_shared::base::text::thousands;
 use wmrw_shared::cli::can_redraw;
-use wmrw_shared::text::thousands;
 
 pub(super) struct Progress {
     unit: &'static str,

@@ -6,9 +6,9 @@ use std::process::ExitCode;
 
 use wmrw_shared::cli::{DataDirArg, results, warn};
 
-use crate::export::{self, Format};
-use crate::report::Report;
-use crate::study::Study;
+use crate::study::collection::Study;
+use crate::study::export::{self, Format};
+use crate::study::report::Report;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {

@@ -8,15 +8,15 @@ use std::process::ExitCode;
 use anyhow::{Context, bail};
 use serde::Serialize;
 use url::{Position, Url};
+use wmrw_shared::base::limit;
+use wmrw_shared::base::text::printable;
 use wmrw_shared::cli::{conclude, exit, results, tell};
 use wmrw_shared::codebook::Codebook;
-use wmrw_shared::input;
-use wmrw_shared::profile::DEFAULT_TOKEN;
+use wmrw_shared::model::profile::DEFAULT_TOKEN;
+use wmrw_shared::model::visit::RuleSource;
 use wmrw_shared::robots::{Reading, Robots, Verdict, excerpt, raw_path};
-use wmrw_shared::text::printable;
-use wmrw_shared::visit::RuleSource;
 
-use crate::robots::{RobotsAnalysis, analyze};
+use crate::read::robots::{RobotsAnalysis, analyze};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
@@ -161,9 +161,9 @@ fn path_and_query(text: &str) -> anyhow::Result<String> {
 fn read(path: &Path) -> anyhow::Result<Vec<u8>> {
     let name = path.to_string_lossy();
     if name == "-" {
-        return input::ROBOTS_TXT.read_all(io::stdin()).context("cannot read standard input");
+        return limit::ROBOTS_TXT.read_all(io::stdin()).context("cannot read standard input");
     }
-    input::ROBOTS_TXT.read(path).map_err(|cause| {
+    limit::ROBOTS_TXT.read(path).map_err(|cause| {
         let advice = match name.contains("://") {
             true => "The analyzer fetches nothing: save the robots.txt and name that file",
             false => "Name a saved robots.txt file",

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use wmrw_shared::cli::results;
 
-use crate::schema::Format;
+use crate::cli::schemas::Format;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {

@@ -4,11 +4,11 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use wmrw_shared::base::text::{counted, printable};
 use wmrw_shared::cli::{DataDirArg, conclude, results, tell};
 use wmrw_shared::codebook::Codebook;
-use wmrw_shared::text::{counted, printable};
 
-use crate::scorecard::{Row, index_path, scorecard};
+use crate::scan::{Row, index_path, scorecard};
 
 /// The index has them all.
 const SHOWN_ROWS: usize = 30;

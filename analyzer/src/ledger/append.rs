@@ -4,13 +4,13 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Context, Result, bail};
-use wmrw_shared::archive::{ArchivedSite, Entry, Index};
+use wmrw_shared::base::text::printable;
 use wmrw_shared::codebook::Codebook;
-use wmrw_shared::data_dir::DataDir;
-use wmrw_shared::profile::Profile;
-use wmrw_shared::response::Response;
-use wmrw_shared::text::printable;
-use wmrw_shared::visit::{Request, Status};
+use wmrw_shared::model::profile::Profile;
+use wmrw_shared::model::response::Response;
+use wmrw_shared::model::visit::{Request, Status};
+use wmrw_shared::store::archive::{ArchivedSite, Entry, Index};
+use wmrw_shared::store::data_dir::DataDir;
 
 use super::Ledger;
 use super::chain::Checkpoint;

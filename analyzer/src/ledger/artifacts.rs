@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use wmrw_shared::data_dir::DataDir;
-use wmrw_shared::files;
-use wmrw_shared::hash::{is_sha256, sha256_hex};
+use wmrw_shared::base::files;
+use wmrw_shared::base::hash::{is_sha256, sha256_hex};
+use wmrw_shared::store::data_dir::DataDir;
 
 /// The folder `artifacts/`.
 pub(super) struct Artifacts(PathBuf);
@@ -34,7 +34,7 @@ impl Artifacts {
         }
         let path = self.0.join(sha256);
         let fault = |what| io::Error::other(format!("the artifact {} {what}", path.display()));
-        match wmrw_shared::input::ARTIFACT.read_stored(&path) {
+        match wmrw_shared::base::limit::ARTIFACT.read_stored(&path) {
             Ok(body) if sha256_hex(&body) == sha256 => Ok(body),
             Ok(_) => Err(fault("has changed")),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Err(fault("is missing")),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::str::FromStr;
 
-use wmrw_shared::hash::{is_sha256, sha256_hex};
+use wmrw_shared::base::hash::{is_sha256, sha256_hex};
 
 use super::event::{Event, Payload};
 

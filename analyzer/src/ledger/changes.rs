@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use serde::Serialize;
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline, group_diff_ops};
+use wmrw_shared::base::text::{head, printable};
+use wmrw_shared::base::time::Time;
 use wmrw_shared::codebook::Codebook;
-use wmrw_shared::text::{head, printable};
-use wmrw_shared::time::Time;
 
 use super::Ledger;
 use super::event::{Signal, State};

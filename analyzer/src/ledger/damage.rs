@@ -1,7 +1,7 @@
 //! Tells a damaged ledger from one that could not be looked at.
 
 use rusqlite::ErrorCode;
-use wmrw_shared::text::printable;
+use wmrw_shared::base::text::printable;
 
 /// The ledger is not as it was written.
 #[derive(Debug, thiserror::Error)]

@@ -3,9 +3,9 @@
 use std::net::IpAddr;
 
 use serde::{Deserialize, Serialize};
-use wmrw_shared::hash::sha256_hex;
-use wmrw_shared::probe_id::{LLMS_TXT, ROBOTS_TXT, RSL_LICENSE};
-use wmrw_shared::time::Time;
+use wmrw_shared::base::hash::sha256_hex;
+use wmrw_shared::base::time::Time;
+use wmrw_shared::model::probe_id::{LLMS_TXT, ROBOTS_TXT, RSL_LICENSE};
 
 /// A kind of document that is watched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

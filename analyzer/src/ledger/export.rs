@@ -5,7 +5,7 @@ use std::io::Write;
 
 use anyhow::Result;
 use serde::Deserialize;
-use wmrw_shared::time::Time;
+use wmrw_shared::base::time::Time;
 
 use super::Ledger;
 

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
+use wmrw_shared::base::text::{counted, printable};
 use wmrw_shared::codebook::Codebook;
-use wmrw_shared::text::{counted, printable};
 
 use super::timeline::{Check, Version, differences, timelines};
 use super::{Ledger, NOTICE};

@@ -7,13 +7,13 @@ use indexmap::{IndexMap, IndexSet};
 use quick_xml::Reader;
 use quick_xml::events::Event;
 use serde::Serialize;
+use wmrw_shared::base::hash::sha256;
 use wmrw_shared::codebook::Codebook;
-use wmrw_shared::hash::sha256;
 use wmrw_shared::robots::{BOM, Field, Reading, Record, Robots, excerpt};
 
 use super::event::Signal;
 use super::parsed::{LicenseTerms, Parsed, RobotsTerms, Verdict, parse};
-use crate::robots::Placed;
+use crate::read::robots::Placed;
 
 type Digest = [u8; 32];
 

@@ -2,16 +2,16 @@
 
 use std::borrow::Cow;
 
-use wmrw_shared::classify::classify;
+use wmrw_shared::base::hash::sha256_hex;
+use wmrw_shared::base::text::head;
 use wmrw_shared::codebook::Codebook;
-use wmrw_shared::decode::{Body, decode, is_html};
-use wmrw_shared::hash::sha256_hex;
-use wmrw_shared::probe_id::ROBOTS_TXT;
-use wmrw_shared::profile::Profile;
-use wmrw_shared::response::Response;
-use wmrw_shared::text::head;
-use wmrw_shared::visit::{Fetch, NotFetchedReason, Outcome, Reachability, RedirectStop};
-use wmrw_shared::visit::{Request, Visit};
+use wmrw_shared::http::classify::classify;
+use wmrw_shared::http::decode::{Body, decode, is_html};
+use wmrw_shared::model::probe_id::ROBOTS_TXT;
+use wmrw_shared::model::profile::Profile;
+use wmrw_shared::model::response::Response;
+use wmrw_shared::model::visit::{Fetch, NotFetchedReason, Outcome, Reachability, RedirectStop};
+use wmrw_shared::model::visit::{Request, Visit};
 
 use super::event::{Cause, Payload, Signal, State};
 use super::parsed::{parse, parser_version};

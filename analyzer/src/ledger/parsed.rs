@@ -2,14 +2,14 @@
 
 use indexmap::IndexMap;
 use serde::Serialize;
+use wmrw_shared::base::text::thousands;
 use wmrw_shared::codebook::{Codebook, Validator};
-use wmrw_shared::response::Headers;
+use wmrw_shared::model::response::Headers;
 use wmrw_shared::robots::{Content, Reading, SIZE_LIMIT, lines};
-use wmrw_shared::text::thousands;
 
 use super::event::Signal;
-use crate::robots::{ContentSignal, ContentUsage, Level, Placed, Pointer, analyze_tokens};
-use crate::validate::{File, Terms, judge};
+use crate::read::robots::{ContentSignal, ContentUsage, Level, Placed, Pointer, analyze_tokens};
+use crate::read::validators::{File, Terms, judge};
 
 /// Names the code and the codebook, which decide `parsed` between them.
 pub(super) fn parser_version(codebook: &Codebook) -> String {

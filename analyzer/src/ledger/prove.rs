@@ -9,10 +9,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use tempfile::SpooledTempFile;
 use warc_like::{Codec, NewRecord, Reader, Writer};
-use wmrw_shared::archive::{Entry, Index};
-use wmrw_shared::hash::sha256_hex_of;
-use wmrw_shared::time::Time;
-use wmrw_shared::{derived, files, input};
+use wmrw_shared::base::files;
+use wmrw_shared::base::hash::sha256_hex_of;
+use wmrw_shared::base::limit;
+use wmrw_shared::base::time::Time;
+use wmrw_shared::store::archive::{Entry, Index};
+use wmrw_shared::store::derived;
 
 use super::append::{find_record, signals};
 use super::chain::{Checkpoint, heads_text};
@@ -182,7 +184,7 @@ fn copy_visit(index: &Index, entry: &Entry, warc: &mut SpooledTempFile) -> Resul
 /// The folder appears whole or not at all, and replaces nothing.
 fn write_folder(Bundle(mut bundle): Bundle, out: &Path) -> Result<()> {
     let is_same = |(name, content): (&PathBuf, &mut SpooledTempFile)| -> io::Result<bool> {
-        let found = input::open_stored(&out.join(name))?;
+        let found = limit::open_stored(&out.join(name))?;
         let has_its_length = found.metadata()?.len() == content.stream_position()?;
         content.rewind()?;
         Ok(has_its_length && sha256_hex_of(found)? == sha256_hex_of(content)?)

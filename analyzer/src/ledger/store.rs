@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use rusqlite::{Connection, OpenFlags, Params, Row, params};
-use wmrw_shared::data_dir::DataDir;
-use wmrw_shared::files;
-use wmrw_shared::ledger::{APPLICATION_ID, PATIENCE, WHOLE, WITH_ERASURES, refuse_newer};
-use wmrw_shared::opt_out::OptOuts;
+use wmrw_shared::base::files;
+use wmrw_shared::input::opt_out::OptOuts;
+use wmrw_shared::store::data_dir::DataDir;
+use wmrw_shared::store::ledger::{APPLICATION_ID, PATIENCE, WHOLE, WITH_ERASURES, refuse_newer};
 
 use super::artifacts::Artifacts;
 use super::damage::Broken;

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::{fmt, io};
 
 use anyhow::{Context, Result, ensure};
+use wmrw_shared::base::text::printable;
 use wmrw_shared::codebook::Codebook;
-use wmrw_shared::text::printable;
 
 use super::Ledger;
 use super::event::{Event, Payload, Signal};

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::io::Write;
 
 use anyhow::{Result, bail};
-use wmrw_shared::archive::{Entry, Index};
-use wmrw_shared::text::counted;
-use wmrw_shared::visit::Status;
+use wmrw_shared::base::text::counted;
+use wmrw_shared::model::visit::Status;
+use wmrw_shared::store::archive::{Entry, Index};
 
 use super::Ledger;
 use super::chain::{Chains, Checkpoint};

@@ -5,12 +5,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use wmrw_shared::codebook::Codebook;
-use wmrw_shared::data_dir::DataDir;
-use wmrw_shared::probe_id::ROBOTS_TXT;
+use wmrw_shared::model::probe_id::ROBOTS_TXT;
+use wmrw_shared::store::data_dir::DataDir;
 
 use super::RobotsTxt;
-use crate::record::SiteRecord;
-use crate::records::{Bodies, Line, counted_lines, read_codebook};
+use crate::study::record::SiteRecord;
+use crate::study::records::{Bodies, Line, counted_lines, read_codebook};
 
 /// The site records of a data directory, or of a directory that `analyzer build --out` wrote.
 ///

@@ -5,8 +5,8 @@ use std::sync::{Arc, LazyLock};
 
 use wmrw_shared::codebook::Codebook;
 
-use crate::robots::{EffectiveVerdict, ExplicitVerdict, RobotsAnalysis, SavedRobots};
-use crate::robots::{Variant, analyze_tokens};
+use crate::read::robots::{EffectiveVerdict, ExplicitVerdict, RobotsAnalysis, SavedRobots};
+use crate::read::robots::{Variant, analyze_tokens};
 
 static BUILT_IN: LazyLock<Codebook> = LazyLock::new(Codebook::built_in);
 
@@ -98,7 +98,7 @@ impl RobotsTxt {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::robots::ExplicitLabel;
+    use crate::read::robots::ExplicitLabel;
 
     #[test]
     fn a_token_that_the_build_did_not_look_for_is_read_from_the_body() {

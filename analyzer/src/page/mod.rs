@@ -6,7 +6,7 @@
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value};
 use serde::Serialize;
-use wmrw_shared::text;
+use wmrw_shared::base::text;
 
 /// A set of templates over the common layout.
 ///

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use wmrw_shared::base::text::{counted, thousands};
 use wmrw_shared::cli::{DataDirArg, conclude, results, tell, warn};
-use wmrw_shared::manifest::Manifest;
-use wmrw_shared::text::{counted, thousands};
+use wmrw_shared::store::manifest::Manifest;
 
 use super::purge::write_erased;
 use super::run::next_step;

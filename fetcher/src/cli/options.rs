@@ -10,11 +10,11 @@ use anyhow::ensure;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use ipnet::IpNet;
 use url::Url;
-use wmrw_shared::archive::Compression;
 use wmrw_shared::cli::at_least_one;
 use wmrw_shared::codebook::Codebook;
-use wmrw_shared::domain;
-use wmrw_shared::profile::{DEFAULT_TOKEN, Limits, Profile};
+use wmrw_shared::input::domain;
+use wmrw_shared::model::profile::{DEFAULT_TOKEN, Limits, Profile};
+use wmrw_shared::store::archive::Compression;
 
 use super::unquoted::Unquoted;
 use crate::plan::Conduct;

@@ -6,11 +6,11 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
+use wmrw_shared::base::text::{counted, printable, shell_word};
 use wmrw_shared::cli::{DataDirArg, conclude, results, tell, warn};
-use wmrw_shared::data_dir::DataDir;
-use wmrw_shared::domain;
-use wmrw_shared::opt_out::{self, OptOuts};
-use wmrw_shared::text::{counted, printable, shell_word};
+use wmrw_shared::input::domain;
+use wmrw_shared::input::opt_out::{self, OptOuts};
+use wmrw_shared::store::data_dir::DataDir;
 
 use crate::store::erase::{Changes, Erased, Occasion, collections, erase};
 use crate::store::purge::{Purged, Scope, purge};

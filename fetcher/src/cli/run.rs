@@ -6,11 +6,11 @@ use std::process::ExitCode;
 
 use anyhow::ensure;
 use indicatif::{DecimalBytes, HumanDuration};
+use wmrw_shared::base::text::{counted, printable, shell_word, thousands};
 use wmrw_shared::cli::{DataDirArg, exit, results, tell, warn};
-use wmrw_shared::data_dir::{DataDir, LockError};
-use wmrw_shared::profile::Profile;
-use wmrw_shared::text::{counted, printable, shell_word, thousands};
-use wmrw_shared::visit::Identity;
+use wmrw_shared::model::profile::Profile;
+use wmrw_shared::model::visit::Identity;
+use wmrw_shared::store::data_dir::{DataDir, LockError};
 
 use super::options::RunOptions;
 use crate::run::settings::Settings;

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use url::Url;
+use wmrw_shared::base::text::{counted, shell_word, thousands};
 use wmrw_shared::cli::{DataDirArg, conclude, results, tell, warn};
-use wmrw_shared::frame::{SamplingFrame, TRANCO_SITE};
-use wmrw_shared::text::{counted, shell_word, thousands};
+use wmrw_shared::input::frame::{SamplingFrame, TRANCO_SITE};
 
 use super::unquoted::Unquoted;
 use crate::sample::strata::{self, Strata};

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use url::Url;
-use wmrw_shared::classify::classify;
-use wmrw_shared::decode::{Body, decode};
-use wmrw_shared::probe_id::{HOST_ROBOTS_TXT, ROBOTS_TXT};
-use wmrw_shared::response::Response;
-use wmrw_shared::visit::{Hop, Identity, Method, Reachability, Readings, RedirectStop};
+use wmrw_shared::http::classify::classify;
+use wmrw_shared::http::decode::{Body, decode};
+use wmrw_shared::model::probe_id::{HOST_ROBOTS_TXT, ROBOTS_TXT};
+use wmrw_shared::model::response::Response;
+use wmrw_shared::model::visit::{Hop, Identity, Method, Reachability, Readings, RedirectStop};
 
 use super::{Conduct, Earlier, ROBOTS_PATH};
 

@@ -1,8 +1,8 @@
 //! The terms of every visit of a run.
 
 use wmrw_shared::codebook::Codebook;
-use wmrw_shared::profile::{Limits, Profile};
-use wmrw_shared::visit::Identity;
+use wmrw_shared::model::profile::{Limits, Profile};
+use wmrw_shared::model::visit::Identity;
 
 /// Who we say we are, what we ask for and within which limits: all that a planner knows.
 pub(crate) struct Conduct {

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use url::Url;
-use wmrw_shared::archive::ArchivedSite;
-use wmrw_shared::decode::{decode, is_html};
-use wmrw_shared::profile::Profile;
-use wmrw_shared::response::Response;
+use wmrw_shared::http::decode::{decode, is_html};
+use wmrw_shared::model::profile::Profile;
+use wmrw_shared::model::response::Response;
+use wmrw_shared::store::archive::ArchivedSite;
 
 /// The latest document at each URL.
 #[derive(Default)]

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use url::Url;
-use wmrw_shared::domain;
-use wmrw_shared::probe_id::{HOME_HTML, LLMS_TXT, ROBOTS_TXT};
-use wmrw_shared::profile::Profile;
+use wmrw_shared::input::domain;
+use wmrw_shared::model::probe_id::{HOME_HTML, LLMS_TXT, ROBOTS_TXT};
+use wmrw_shared::model::profile::Profile;
+use wmrw_shared::model::visit::{Hop, Identity, OwnPolicy, Reachability, Readings, RedirectStop};
 use wmrw_shared::robots::Judgement;
-use wmrw_shared::visit::{Hop, Identity, OwnPolicy, Reachability, Readings, RedirectStop};
 
 use super::policy::Policy;
 use super::{Answer, Ask, Bar, Conduct, ROBOTS_PATH, host_of};

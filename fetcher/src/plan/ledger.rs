@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use url::Url;
-use wmrw_shared::domain;
-use wmrw_shared::probe_id::{LLMS_TXT, ROBOTS_TXT, RSL_LICENSE};
-use wmrw_shared::visit::{NotFetchedReason, Visit};
+use wmrw_shared::input::domain;
+use wmrw_shared::model::probe_id::{LLMS_TXT, ROBOTS_TXT, RSL_LICENSE};
+use wmrw_shared::model::visit::{NotFetchedReason, Visit};
 
 use super::policy::Policy;
 use super::{

@@ -17,9 +17,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use url::Url;
-use wmrw_shared::profile::Profile;
+use wmrw_shared::model::profile::Profile;
+use wmrw_shared::model::visit::{NotFetchedReason, RefusalCheck, Stop, Visit};
 use wmrw_shared::robots::Judgement;
-use wmrw_shared::visit::{NotFetchedReason, RefusalCheck, Stop, Visit};
 
 pub(crate) use self::ask::{Answer, Ask, reachability};
 pub(crate) use self::conduct::Conduct;
@@ -91,7 +91,9 @@ pub(crate) fn planner<'a>(
 pub(crate) fn probe_ids(conduct: &Conduct) -> Vec<String> {
     match conduct.profile {
         Profile::Study => conduct.codebook.probes.iter().map(|probe| probe.id.clone()).collect(),
-        Profile::Scan => wmrw_shared::scan::PROBES.iter().map(|probe| probe.id.into()).collect(),
+        Profile::Scan => {
+            wmrw_shared::model::scan::PROBES.iter().map(|probe| probe.id.into()).collect()
+        }
         Profile::Ledger => ledger::PROBES.map(String::from).into(),
     }
 }

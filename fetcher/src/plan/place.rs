@@ -1,10 +1,10 @@
 //! Where redirects have shown a scanned site to be, so that its budget is not spent on them again.
 
 use url::{Origin, Url};
-use wmrw_shared::domain;
-use wmrw_shared::probe_id::{DOCS, DOCS_ROBOTS_TXT, HOME_HTML, ROBOTS_TXT};
-use wmrw_shared::scan::Probe;
-use wmrw_shared::visit::{Request, Visit};
+use wmrw_shared::input::domain;
+use wmrw_shared::model::probe_id::{DOCS, DOCS_ROBOTS_TXT, HOME_HTML, ROBOTS_TXT};
+use wmrw_shared::model::scan::Probe;
+use wmrw_shared::model::visit::{Request, Visit};
 
 use super::host_of;
 

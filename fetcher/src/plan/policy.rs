@@ -5,12 +5,12 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use url::Url;
-use wmrw_shared::decode::Body;
-use wmrw_shared::profile::Profile;
-use wmrw_shared::robots::{Judgement, OwnRules};
-use wmrw_shared::visit::{
+use wmrw_shared::http::decode::Body;
+use wmrw_shared::model::profile::Profile;
+use wmrw_shared::model::visit::{
     Basis, OwnPolicy, Reachability, ReadingBasis, Readings, RedirectStop, Stop,
 };
+use wmrw_shared::robots::{Judgement, OwnRules};
 
 use super::earlier::is_document;
 use super::{Answer, Conduct, requestable};

@@ -2,8 +2,8 @@
 
 use std::time::{Duration, UNIX_EPOCH};
 
-use wmrw_shared::response::Response;
-use wmrw_shared::time::Time;
+use wmrw_shared::base::time::Time;
+use wmrw_shared::model::response::Response;
 
 /// The wait after a 429 that names none.
 const DEFAULT_WAIT: Duration = Duration::from_secs(5);

@@ -1,9 +1,9 @@
 //! The scan: a short fixed list of probes, within a budget of GETs.
 
 use url::Url;
-use wmrw_shared::probe_id::{DOCS_ROBOTS_TXT, HOME_HTML, ROBOTS_TXT};
-use wmrw_shared::scan::{PROBES, Probe};
-use wmrw_shared::visit::{NotFetchedReason, Visit};
+use wmrw_shared::model::probe_id::{DOCS_ROBOTS_TXT, HOME_HTML, ROBOTS_TXT};
+use wmrw_shared::model::scan::{PROBES, Probe};
+use wmrw_shared::model::visit::{NotFetchedReason, Visit};
 
 use super::place::Place;
 use super::{Ask, Conduct, Decision, Findings, Planner, at_origin, stop};

@@ -1,9 +1,9 @@
 //! When a site is left before its plan ends, in every profile.
 
-use wmrw_shared::probe_id::HOME_HTML;
-use wmrw_shared::profile::Profile;
+use wmrw_shared::model::probe_id::HOME_HTML;
+use wmrw_shared::model::profile::Profile;
+use wmrw_shared::model::visit::{Reachability, RefusalCheck, Stop, Visit};
 use wmrw_shared::robots::OwnRules;
-use wmrw_shared::visit::{Reachability, RefusalCheck, Stop, Visit};
 
 use super::{Conduct, Decision, Findings, ROBOTS_PATH, at_origin};
 

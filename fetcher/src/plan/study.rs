@@ -1,11 +1,11 @@
 //! The study: the robots.txt pair, 23 probes in a shuffled order, and the linked licence.
 
 use url::Url;
+use wmrw_shared::base::hash::{sha256, sha256_hex};
 use wmrw_shared::codebook::Probe;
-use wmrw_shared::domain;
-use wmrw_shared::hash::{sha256, sha256_hex};
-use wmrw_shared::probe_id::{ROBOTS_TXT, ROBOTS_TXT_BROWSER, RSL_LICENSE};
-use wmrw_shared::visit::{Identity, NotFetchedReason, Visit};
+use wmrw_shared::input::domain;
+use wmrw_shared::model::probe_id::{ROBOTS_TXT, ROBOTS_TXT_BROWSER, RSL_LICENSE};
+use wmrw_shared::model::visit::{Identity, NotFetchedReason, Visit};
 
 use super::{Ask, Conduct, Decision, Findings, Planner, ROBOTS_PATH, at_origin, host_of, stop};
 

@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex};
 
 use rustls::ClientConfig;
 use tokio::sync::watch;
-use wmrw_shared::data_dir::DataDir;
-use wmrw_shared::site::Site;
+use wmrw_shared::input::site::Site;
+use wmrw_shared::store::data_dir::DataDir;
 
 use super::health::Watch;
 use super::politeness::{LiveOptOuts, Pacer, Refusals};

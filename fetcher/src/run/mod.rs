@@ -16,12 +16,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::ensure;
-use wmrw_shared::data_dir::DataDir;
-use wmrw_shared::manifest::{Manifest, Session, SessionOutcome};
-use wmrw_shared::profile::Profile;
-use wmrw_shared::text::counted;
-use wmrw_shared::time::Time;
-use wmrw_shared::{archive, files};
+use wmrw_shared::base::files;
+use wmrw_shared::base::text::counted;
+use wmrw_shared::base::time::Time;
+use wmrw_shared::model::profile::Profile;
+use wmrw_shared::store::archive;
+use wmrw_shared::store::data_dir::DataDir;
+use wmrw_shared::store::manifest::{Manifest, Session, SessionOutcome};
 
 pub(crate) use self::context::Context;
 use self::health::Watch;
@@ -187,7 +188,7 @@ fn announce(
     settings: &Settings,
 ) {
     for &(place, time) in &workload.due_again {
-        let domain = wmrw_shared::text::printable(&inputs.sites[place as usize].domain);
+        let domain = wmrw_shared::base::text::printable(&inputs.sites[place as usize].domain);
         console.say(format_args!("{domain} was scanned less than 24 h ago; next due {time}"));
     }
     if !workload.due.is_empty() {

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use url::Url;
-use wmrw_shared::archive::Compression;
+use wmrw_shared::store::archive::Compression;
 
 use crate::plan::Conduct;
 use crate::source::live::Guard;

@@ -2,9 +2,9 @@
 
 use std::collections::BinaryHeap;
 
-use wmrw_shared::frame::Stratum;
-use wmrw_shared::hash::sha256;
-use wmrw_shared::site::Site;
+use wmrw_shared::base::hash::sha256;
+use wmrw_shared::input::frame::Stratum;
+use wmrw_shared::input::site::Site;
 
 use super::strata::Strata;
 

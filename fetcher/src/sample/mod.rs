@@ -9,12 +9,15 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
-use wmrw_shared::data_dir::{DataDir, Lock};
-use wmrw_shared::frame::{self, RankingSource, SamplingFrame, TrancoDownload};
-use wmrw_shared::hash::{sha256_hex, sha256_hex_of};
-use wmrw_shared::site::Site;
-use wmrw_shared::text::counted;
-use wmrw_shared::{domain, files, input, list};
+use wmrw_shared::base::files;
+use wmrw_shared::base::hash::{sha256_hex, sha256_hex_of};
+use wmrw_shared::base::limit;
+use wmrw_shared::base::text::counted;
+use wmrw_shared::input::domain;
+use wmrw_shared::input::frame::{self, RankingSource, SamplingFrame, TrancoDownload};
+use wmrw_shared::input::list;
+use wmrw_shared::input::site::Site;
+use wmrw_shared::store::data_dir::{DataDir, Lock};
 
 use self::strata::Strata;
 use crate::store::{sample, versions};
@@ -108,7 +111,7 @@ impl Sample {
     pub(crate) fn write(&self, dir: &DataDir, _lock: &Lock) -> anyhow::Result<()> {
         versions::refuse_newer(dir)?;
         if has_begun(dir) {
-            let same_sample = input::holds(&dir.sample(), &self.csv).unwrap_or(false);
+            let same_sample = limit::holds(&dir.sample(), &self.csv).unwrap_or(false);
             // The same sites from other strata would get other weights. A lost or damaged frame may be written again.
             let frame = SamplingFrame::read(&dir.sampling_frame()).ok().flatten();
             ensure!(

@@ -8,9 +8,9 @@ use std::cmp::Reverse;
 
 use memchr::memmem;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode, percent_encode};
-use wmrw_shared::response::{Headers, Response};
-use wmrw_shared::session_id::{self, REDACTED};
-use wmrw_shared::visit::{Hop, Outcome, Visit};
+use wmrw_shared::http::session_id::{self, REDACTED};
+use wmrw_shared::model::response::{Headers, Response};
+use wmrw_shared::model::visit::{Hop, Outcome, Visit};
 
 /// A shorter value is no secret, and may stand anywhere by chance.
 const SHORTEST: usize = 8;

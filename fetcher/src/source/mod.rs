@@ -7,8 +7,8 @@ pub(crate) mod spooled;
 use std::time::Duration;
 
 use url::Url;
-use wmrw_shared::response::{Headers, Response};
-use wmrw_shared::visit::{Hop, Method};
+use wmrw_shared::model::response::{Headers, Response};
+use wmrw_shared::model::visit::{Hop, Method};
 
 /// Answers the hops of one visit.
 pub(crate) trait Source {

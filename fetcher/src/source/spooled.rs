@@ -8,11 +8,11 @@ use std::io;
 
 use jiff::SignedDuration;
 use url::Url;
-use wmrw_shared::archive::{Exchange, Spool, Step};
-use wmrw_shared::probe_id::HOST_ROBOTS_TXT;
-use wmrw_shared::response::Response;
-use wmrw_shared::time::Time;
-use wmrw_shared::visit::{Hop, Visit};
+use wmrw_shared::base::time::Time;
+use wmrw_shared::model::probe_id::HOST_ROBOTS_TXT;
+use wmrw_shared::model::response::Response;
+use wmrw_shared::model::visit::{Hop, Visit};
+use wmrw_shared::store::archive::{Exchange, Spool, Step};
 
 use super::echoes::{self, Echoes};
 use super::live::{Abandoned, Hosts, Live};

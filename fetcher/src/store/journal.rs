@@ -5,8 +5,10 @@ use std::io::{self, BufReader, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use wmrw_shared::time::Time;
-use wmrw_shared::{files, input, version};
+use wmrw_shared::base::files;
+use wmrw_shared::base::limit;
+use wmrw_shared::base::time::Time;
+use wmrw_shared::base::version;
 
 /// A line without `schema` is of the first format.
 const FORMAT: &str = "wmrw-journal/2";
@@ -57,7 +59,7 @@ impl Line {
 
 /// Gives each whole line, and returns their length. A torn last line was never acted on.
 pub(crate) fn read(path: &Path, mut each: impl FnMut(Line)) -> io::Result<u64> {
-    let mut reader = match input::open_stored(path) {
+    let mut reader = match limit::open_stored(path) {
         Ok(file) => BufReader::new(file),
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(0),
         Err(error) => return Err(files::at(path, error)),
@@ -65,7 +67,7 @@ pub(crate) fn read(path: &Path, mut each: impl FnMut(Line)) -> io::Result<u64> {
     let (mut text, mut length) = (Vec::new(), 0);
     for number in 1.. {
         text.clear();
-        input::JOURNAL_LINE
+        limit::JOURNAL_LINE
             .read_line(&mut reader, &mut text)
             .map_err(|error| files::at(path, error))?;
         let line = serde_json::from_slice::<Line>(&text);

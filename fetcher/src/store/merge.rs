@@ -5,13 +5,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use wmrw_shared::archive::{self, Index, WarcFile};
-use wmrw_shared::data_dir::{DataDir, Lock};
-use wmrw_shared::manifest::{Manifest, Session};
-use wmrw_shared::opt_out::{self, OptOuts};
-use wmrw_shared::site::Site;
-use wmrw_shared::text::printable;
-use wmrw_shared::{files, input, list};
+use wmrw_shared::base::files;
+use wmrw_shared::base::limit;
+use wmrw_shared::base::text::printable;
+use wmrw_shared::input::list;
+use wmrw_shared::input::opt_out::{self, OptOuts};
+use wmrw_shared::input::site::Site;
+use wmrw_shared::store::archive::{self, Index, WarcFile};
+use wmrw_shared::store::data_dir::{DataDir, Lock};
+use wmrw_shared::store::manifest::{Manifest, Session};
 
 use crate::run::settings::Shard;
 use crate::store::{journal, sample, spools, versions};
@@ -156,16 +158,16 @@ fn opt_outs(parts: &[Part], named: &[PathBuf]) -> Result<OptOuts> {
 
 fn common_sample(first: &Part, parts: &[Part]) -> Result<Vec<Site>> {
     let sample = list::read(&first.dir.sample())?.sites;
-    let (saved, mut frame) = (input::LIST.read_stored(&first.dir.sample())?, None);
+    let (saved, mut frame) = (limit::LIST.read_stored(&first.dir.sample())?, None);
     for part in parts {
         let (a, b) = (first.name(), part.name());
         ensure!(part.manifest.profile == first.manifest.profile, "{a} and {b} differ in profile");
-        if !input::holds(&part.dir.sample(), &saved)?
+        if !limit::holds(&part.dir.sample(), &saved)?
             && let Some(how) = sample::difference(&sample, &list::read(&part.dir.sample())?.sites)
         {
             bail!("{a} and {b} have different samples: {how}");
         }
-        if let Ok(own) = input::SAMPLING_FRAME.read_stored(&part.dir.sampling_frame()) {
+        if let Ok(own) = limit::SAMPLING_FRAME.read_stored(&part.dir.sampling_frame()) {
             let is_common = *frame.get_or_insert_with(|| own.clone()) == own;
             ensure!(is_common, "{b} has another sampling frame than the shards before it");
         }

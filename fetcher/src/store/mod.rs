@@ -15,10 +15,10 @@ use std::time::{Duration, Instant};
 use std::{fs, io};
 
 use tokio::sync::oneshot;
-use wmrw_shared::archive::{ArchiveWriter, Compression, SpooledSite};
-use wmrw_shared::data_dir::DataDir;
-use wmrw_shared::manifest::{Manifest, Session};
-use wmrw_shared::opt_out::OptOuts;
+use wmrw_shared::input::opt_out::OptOuts;
+use wmrw_shared::store::archive::{ArchiveWriter, Compression, SpooledSite};
+use wmrw_shared::store::data_dir::DataDir;
+use wmrw_shared::store::manifest::{Manifest, Session};
 
 use self::journal::{Event, Journal, Line, Withheld};
 use self::purge::Scope;

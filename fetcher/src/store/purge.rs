@@ -6,14 +6,17 @@ use std::io;
 
 use anyhow::{Result, ensure};
 use serde::Deserialize;
-use wmrw_shared::archive::{self, Entry, Index, WarcFile};
-use wmrw_shared::data_dir::{DataDir, Lock};
-use wmrw_shared::manifest::Manifest;
-use wmrw_shared::opt_out::OptOuts;
-use wmrw_shared::profile::Profile;
-use wmrw_shared::time::Time;
-use wmrw_shared::visit::{Status, Visit};
-use wmrw_shared::{files, input, scan, version};
+use wmrw_shared::base::files;
+use wmrw_shared::base::limit;
+use wmrw_shared::base::time::Time;
+use wmrw_shared::base::version;
+use wmrw_shared::input::opt_out::OptOuts;
+use wmrw_shared::model::profile::Profile;
+use wmrw_shared::model::scan;
+use wmrw_shared::model::visit::{Status, Visit};
+use wmrw_shared::store::archive::{self, Entry, Index, WarcFile};
+use wmrw_shared::store::data_dir::{DataDir, Lock};
+use wmrw_shared::store::manifest::Manifest;
 
 use crate::store::{spools, versions};
 
@@ -46,7 +49,7 @@ pub(crate) struct Purged {
 /// whole or purged, and another call finishes the job.
 pub(crate) fn purge(dir: &DataDir, scope: Scope, _lock: &Lock) -> Result<Purged> {
     versions::refuse_newer(dir)?;
-    scan::refuse_newer_snapshots(dir)?;
+    wmrw_shared::store::snapshot::refuse_newer(dir)?;
     let opt_outs = OptOuts::read(&dir.opt_out())?;
     let Some(mut manifest) = Manifest::read(dir)? else { return unlisted_visits(dir, &opt_outs) };
     ensure!(
@@ -160,7 +163,7 @@ fn scanned_at(dir: &DataDir, domain: &str) -> io::Result<Option<Time>> {
         scanned_at: Time,
     }
     let path = dir.snapshots().join(format!("{}.json", scan::file_stem(domain)));
-    match input::SNAPSHOT
+    match limit::SNAPSHOT
         .read_stored(&path)
         .and_then(|json| Ok(serde_json::from_slice::<Snapshot>(&json)?))
     {

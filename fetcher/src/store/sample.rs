@@ -5,19 +5,21 @@ use std::path::Path;
 use std::{fs, io};
 
 use anyhow::{Context, bail};
-use wmrw_shared::data_dir::DataDir;
-use wmrw_shared::derived::Kind;
-use wmrw_shared::frame::SamplingFrame;
-use wmrw_shared::hash::{sha256_hex, sha256_hex_of};
-use wmrw_shared::manifest::Manifest;
-use wmrw_shared::site::Site;
-use wmrw_shared::text::{counted, printable};
-use wmrw_shared::{files, input, list};
+use wmrw_shared::base::files;
+use wmrw_shared::base::hash::{sha256_hex, sha256_hex_of};
+use wmrw_shared::base::limit;
+use wmrw_shared::base::text::{counted, printable};
+use wmrw_shared::input::frame::SamplingFrame;
+use wmrw_shared::input::list;
+use wmrw_shared::input::site::Site;
+use wmrw_shared::store::data_dir::DataDir;
+use wmrw_shared::store::derived::Kind;
+use wmrw_shared::store::manifest::Manifest;
 
 /// Refuses `sites` if they are not the sample that the directory has.
 pub(crate) fn check_unchanged(dir: &DataDir, path: &Path, sites: &[Site]) -> anyhow::Result<()> {
     let kept = dir.sample();
-    if !kept.exists() || is_same_file(path, &kept) || input::holds(&kept, &list::sample_csv(sites))?
+    if !kept.exists() || is_same_file(path, &kept) || limit::holds(&kept, &list::sample_csv(sites))?
     {
         return Ok(());
     }
@@ -48,7 +50,7 @@ pub(crate) fn check_replaceable(
         return Ok(());
     }
     let hash =
-        input::open_stored(&kept).and_then(sha256_hex_of).map_err(|it| files::at(&kept, it))?;
+        limit::open_stored(&kept).and_then(sha256_hex_of).map_err(|it| files::at(&kept, it))?;
     let frame = SamplingFrame::read(&dir.sampling_frame()).ok().flatten();
     let mut sessions = manifest.into_iter().flat_map(|manifest| &manifest.sessions);
     let is_ours = sessions.any(|session| session.sample.sha256 == hash)
@@ -67,7 +69,7 @@ pub(crate) fn check_frame_replaceable(dir: &DataDir) -> io::Result<()> {
 fn holds(dir: &DataDir, path: &Path, sites: &[Site]) -> bool {
     let kept = dir.sample();
     is_same_file(path, &kept)
-        || input::holds(&kept, &list::sample_csv(sites)).unwrap_or(false)
+        || limit::holds(&kept, &list::sample_csv(sites)).unwrap_or(false)
         || list::read(&kept).is_ok_and(|list| list.sites == sites)
 }
 
@@ -80,7 +82,7 @@ pub(crate) fn keep(dir: &DataDir, path: &Path, sites: &[Site]) -> anyhow::Result
         files::replace(&dir.sample(), &list::sample_csv(sites))?;
     }
     if let Some(frame) = source_dir(path).map(|source| source.sampling_frame()) {
-        match input::SAMPLING_FRAME.read_stored(&frame) {
+        match limit::SAMPLING_FRAME.read_stored(&frame) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {}
             read => {
                 let frame = read.with_context(|| frame.display().to_string())?;

@@ -2,9 +2,9 @@
 
 use std::{fs, io};
 
-use wmrw_shared::archive::Spool;
-use wmrw_shared::data_dir::DataDir;
-use wmrw_shared::files;
+use wmrw_shared::base::files;
+use wmrw_shared::store::archive::Spool;
+use wmrw_shared::store::data_dir::DataDir;
 
 /// Removes the spools of the sites that `is_unwanted`, and says how many there were.
 pub(crate) fn clear(dir: &DataDir, is_unwanted: impl Fn(&str) -> bool) -> io::Result<u64> {

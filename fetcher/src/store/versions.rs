@@ -2,9 +2,10 @@
 
 use std::io;
 
-use wmrw_shared::archive::{Index, Spool};
-use wmrw_shared::data_dir::DataDir;
-use wmrw_shared::{frame, version};
+use wmrw_shared::base::version;
+use wmrw_shared::input::frame;
+use wmrw_shared::store::archive::{Index, Spool};
+use wmrw_shared::store::data_dir::DataDir;
 
 use super::journal;
 

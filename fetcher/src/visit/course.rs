@@ -1,8 +1,8 @@
 //! A request under way.
 
 use url::Url;
-use wmrw_shared::response::Response;
-use wmrw_shared::visit::{Fetch, Hop, NotFetchedReason, RateLimit, Readings, RedirectStop};
+use wmrw_shared::model::response::Response;
+use wmrw_shared::model::visit::{Fetch, Hop, NotFetchedReason, RateLimit, Readings, RedirectStop};
 
 use super::redirect;
 use crate::plan::{Answer, Ask, Bar, EarlierResponse};

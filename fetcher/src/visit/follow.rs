@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use url::{Position, Url};
-use wmrw_shared::domain;
-use wmrw_shared::response::Headers;
-use wmrw_shared::visit::{
+use wmrw_shared::input::domain;
+use wmrw_shared::model::response::Headers;
+use wmrw_shared::model::visit::{
     Candidate, CandidateOutcome, CandidateReason, FailureClass, Identity, Method, NotFetchedReason,
     RateLimit, Reachability, RedirectStop,
 };

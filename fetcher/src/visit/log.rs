@@ -1,7 +1,7 @@
 //! The one writer of a visit.
 
 use url::Url;
-use wmrw_shared::visit::{
+use wmrw_shared::model::visit::{
     Candidate, CandidateOutcome, DisallowedProbe, Fetch, Hop, NotFetchedReason, Outcome, Phase,
     RefusalCheck, Request, Stop, Visit,
 };

@@ -8,7 +8,7 @@ mod redirect;
 #[cfg(test)]
 mod tests;
 
-use wmrw_shared::visit::Visit;
+use wmrw_shared::model::visit::Visit;
 
 use self::follow::Follower;
 use self::log::Log;

@@ -2,10 +2,10 @@
 
 use percent_encoding::{CONTROLS, percent_encode};
 use url::Url;
-use wmrw_shared::domain;
-use wmrw_shared::profile::Limits;
-use wmrw_shared::response::Response;
-use wmrw_shared::visit::RedirectStop;
+use wmrw_shared::input::domain;
+use wmrw_shared::model::profile::Limits;
+use wmrw_shared::model::response::Response;
+use wmrw_shared::model::visit::RedirectStop;
 
 use crate::plan::{host_of, requestable};
 

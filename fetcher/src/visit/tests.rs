@@ -7,12 +7,12 @@ use std::task::{Context, Poll, Waker};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use url::Url;
+use wmrw_shared::base::time::Time;
 use wmrw_shared::codebook::Codebook;
-use wmrw_shared::profile::{DEFAULT_TOKEN, Profile};
-use wmrw_shared::response::Response;
-use wmrw_shared::site::Site;
-use wmrw_shared::time::Time;
-use wmrw_shared::visit::{Failure, FailureClass, Hop, Method, Phase, Status};
+use wmrw_shared::input::site::Site;
+use wmrw_shared::model::profile::{DEFAULT_TOKEN, Profile};
+use wmrw_shared::model::response::Response;
+use wmrw_shared::model::visit::{Failure, FailureClass, Hop, Method, Phase, Status};
 
 use super::*;
 use crate::plan;
@@ -222,5 +222,5 @@ fn after_a_long_break_robots_txt_is_read_again_and_obeyed() {
         (visit.counts.urls_requested, sent.len(), visit.stop)
     };
     assert_eq!(break_then(200), (26, 27, None));
-    assert_eq!(break_then(503), (5, 6, Some(wmrw_shared::visit::Stop::RobotsUnreachable)));
+    assert_eq!(break_then(503), (5, 6, Some(wmrw_shared::model::visit::Stop::RobotsUnreachable)));
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use crate::text::steers_a_terminal;
+use crate::base::text::steers_a_terminal;
 
 /// Writes each such character as `\uXXXX`, but for line feeds and tabs. JSON has them only inside
 /// its strings, where the escape means the same.

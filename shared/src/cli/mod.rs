@@ -16,7 +16,7 @@ use clap::{ColorChoice, Parser, ValueHint};
 
 use self::manual::Manual;
 pub use self::output::{can_redraw, conclude, raw_results, results, tell, warn};
-use crate::data_dir::DataDir;
+use crate::store::data_dir::DataDir;
 
 /// A binary's whole command line: its own commands, then `completions` and `man`.
 pub fn definition<C: Parser>() -> clap::Command {

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use super::escaping::Escaping;
 use super::exit;
-use crate::text::printable;
+use crate::base::text::printable;
 
 struct Results(Option<StdoutLock<'static>>);
 

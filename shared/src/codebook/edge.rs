@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Condition, HeaderTest, Pattern};
-use crate::response::Headers;
+use crate::model::response::Headers;
 
 /// A page that an edge service sends in place of the site's answer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -7,8 +7,10 @@ use std::{fmt, io};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 use super::{Codebook, Mistake, check};
-use crate::text::{counted, printable};
-use crate::{files, input, version};
+use crate::base::files;
+use crate::base::limit;
+use crate::base::text::{counted, printable};
+use crate::base::version;
 
 /// Why a codebook file cannot be used.
 #[derive(Debug)]
@@ -63,7 +65,7 @@ impl Codebook {
         let Some(path) = path else {
             return Ok(Self::built_in());
         };
-        let bytes = input::CODEBOOK
+        let bytes = limit::CODEBOOK
             .read(path)
             .map_err(|cause| CodebookError::Unreadable { path: path.into(), cause })?;
         version::refuse_newer_json(text_of(&bytes).as_bytes(), Self::SCHEMA)

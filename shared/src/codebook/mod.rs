@@ -29,8 +29,8 @@ pub use probe::{Probe, Tier, Validator, ValidatorRules};
 pub use scan::{Criterion, CriterionId, Grade, Hint, HintPlace, ScanCheck, ScanMethod};
 pub use token::{Purpose, Token, TokenEvidence};
 
-use crate::hash::sha256_hex;
-use crate::response::Headers;
+use crate::base::hash::sha256_hex;
+use crate::model::response::Headers;
 
 /// The format of a codebook.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::probe_id::ROBOTS_TXT_BROWSER;
+use crate::model::probe_id::ROBOTS_TXT_BROWSER;
 
 /// One request that is made of every site.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

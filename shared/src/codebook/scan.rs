@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Pattern;
-use crate::domain;
+use crate::input::domain;
 
 /// How a scan finds a site's documentation, and how its answers are scored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

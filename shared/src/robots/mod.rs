@@ -21,7 +21,7 @@ mod rule;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::visit::RuleSource;
+use crate::model::visit::RuleSource;
 pub use group::{AgentMatch, Group, Grouping, crawl_delay, leading_run};
 pub use line::{BOM, Content, Field, Line, Record, SIZE_LIMIT, joined_lines, lines, parsed_part};
 pub use own::{Judgement, OwnRules};

@@ -11,7 +11,7 @@ use url::{Position, Url};
 use super::rule::PackedRules;
 use super::{Field, Path, Reading, Record, Robots, Rule, Selection};
 use super::{crawl_delay, deciding_rule, excerpt};
-use crate::visit::{DecidingRule, RuleSource, RuleVerdict};
+use crate::model::visit::{DecidingRule, RuleSource, RuleVerdict};
 
 /// What a robots.txt asks of our crawler.
 ///

@@ -7,11 +7,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
-use wmrw_shared::classify::{Edge, classify};
+use wmrw_shared::base::text::printable;
 use wmrw_shared::codebook::{Codebook, EdgeKind};
-use wmrw_shared::decode::is_html;
-use wmrw_shared::response::{Headers, Response};
-use wmrw_shared::text::printable;
+use wmrw_shared::http::classify::{Edge, classify};
+use wmrw_shared::http::decode::is_html;
+use wmrw_shared::model::response::{Headers, Response};
 
 use crate::folder::{listing, name};
 

@@ -6,8 +6,8 @@ use std::path::Path;
 
 use anyhow::Result;
 use wmrw_analyzer::internals::{File, judge};
+use wmrw_shared::base::text::printable;
 use wmrw_shared::codebook::{Codebook, Tier, Validator};
-use wmrw_shared::text::printable;
 
 use crate::folder::{listing, name};
 

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Parser;
 use warc_like::Reader;
-use wmrw_shared::decode::decode;
-use wmrw_shared::hash::sha256;
-use wmrw_shared::profile::Profile;
-use wmrw_shared::response::Response;
+use wmrw_shared::base::hash::sha256;
+use wmrw_shared::http::decode::decode;
+use wmrw_shared::model::profile::Profile;
+use wmrw_shared::model::response::Response;
 
 /// The analyzer's, so that the floor has the same help.
 #[global_allocator]

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use clap::Parser;
-use wmrw_shared::hash::sha256_hex;
+use wmrw_shared::base::hash::sha256_hex;
 use wmrw_tests::{Call, Host, Reply, Web};
 
 /// Fills a ledger from a changing local web. WMRW_BIN names the folder with the binaries

@@ -91,7 +91,7 @@ fn serve(sites: Sites, link_mbit: Option<u64>, options: &Serve) -> Result<ExitCo
     let write = |name: &str, text: String| {
         let path = options.dir.join(name);
         fs::create_dir_all(&options.dir)
-            .and_then(|()| wmrw_shared::files::replace(&path, text.as_bytes()))
+            .and_then(|()| wmrw_shared::base::files::replace(&path, text.as_bytes()))
             .with_context(|| format!("writing {}", path.display()))
     };
     write("sites.csv", sites.sample_csv())?;

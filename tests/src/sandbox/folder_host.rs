@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use wmrw_shared::hash::sha256_hex;
+use wmrw_shared::base::hash::sha256_hex;
 
 use crate::{Host, Reply, Request};
 

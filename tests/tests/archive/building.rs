@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use wmrw_shared::archive::{Compression, SpooledSite};
-use wmrw_shared::profile::Profile;
-use wmrw_shared::visit::Status;
+use wmrw_shared::model::profile::Profile;
+use wmrw_shared::model::visit::Status;
+use wmrw_shared::store::archive::{Compression, SpooledSite};
 use wmrw_tests::{Call, Record, Records, json};
 
 use crate::fixture::{COMPRESSIONS, Fixture, domain, ok};

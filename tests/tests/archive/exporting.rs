@@ -10,8 +10,8 @@ use std::process::Command;
 use flate2::read::GzDecoder;
 use serde_json::Value;
 use warc_like::{Digest, Reader};
-use wmrw_shared::archive::Compression;
-use wmrw_shared::hash::sha256_hex;
+use wmrw_shared::base::hash::sha256_hex;
+use wmrw_shared::store::archive::Compression;
 use wmrw_tests::{Call, Host, Product, Reply, Web, noise};
 
 use crate::fixture::{COMPRESSIONS, Fixture, ok};

@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use wmrw_shared::archive::{Compression, Entry, recover};
-use wmrw_shared::visit::Visit;
+use wmrw_shared::model::visit::Visit;
+use wmrw_shared::store::archive::{Compression, Entry, recover};
 use wmrw_tests::noise;
 
 use crate::fixture::{COMPRESSIONS, Fixture, domain, ok};

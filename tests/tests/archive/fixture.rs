@@ -5,16 +5,18 @@ use std::path::PathBuf;
 
 use tempfile::TempDir;
 use url::Url;
-use wmrw_shared::archive::{
+use wmrw_shared::base::time::Time;
+use wmrw_shared::input::site::Site;
+use wmrw_shared::model::profile::{DEFAULT_TOKEN, Profile};
+use wmrw_shared::model::response::{Headers, Response};
+use wmrw_shared::model::visit::{
+    Fetch, Hop, Identity, Method, Outcome, Request, Status, Visit, Wire,
+};
+use wmrw_shared::store::archive::{
     self, ArchiveWriter, Compression, Damage, Entry, Exchange, Index, Spool, SpooledSite,
 };
-use wmrw_shared::data_dir::DataDir;
-use wmrw_shared::manifest::{ArchiveFile, Manifest};
-use wmrw_shared::profile::{DEFAULT_TOKEN, Profile};
-use wmrw_shared::response::{Headers, Response};
-use wmrw_shared::site::Site;
-use wmrw_shared::time::Time;
-use wmrw_shared::visit::{Fetch, Hop, Identity, Method, Outcome, Request, Status, Visit, Wire};
+use wmrw_shared::store::data_dir::DataDir;
+use wmrw_shared::store::manifest::{ArchiveFile, Manifest};
 
 pub const COMPRESSIONS: [Compression; 2] = [Compression::Zstd, Compression::Gzip];
 

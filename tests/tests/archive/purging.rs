@@ -3,11 +3,11 @@
 use std::fs;
 
 use warc_like::Reader;
-use wmrw_shared::archive::Compression;
-use wmrw_shared::manifest::Manifest;
-use wmrw_shared::profile::Profile;
-use wmrw_shared::time::Time;
-use wmrw_shared::visit::Status;
+use wmrw_shared::base::time::Time;
+use wmrw_shared::model::profile::Profile;
+use wmrw_shared::model::visit::Status;
+use wmrw_shared::store::archive::Compression;
+use wmrw_shared::store::manifest::Manifest;
 use wmrw_tests::{Call, json};
 
 use crate::fixture::{COMPRESSIONS, Fixture, domain, ok};

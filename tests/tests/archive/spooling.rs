@@ -3,10 +3,10 @@
 use std::fs;
 
 use url::Url;
-use wmrw_shared::archive::{Compression, Exchange, Spool, SpoolHead, Step};
-use wmrw_shared::response::{Headers, Response};
-use wmrw_shared::time::Time;
-use wmrw_shared::visit::{Hop, Method, Wire};
+use wmrw_shared::base::time::Time;
+use wmrw_shared::model::response::{Headers, Response};
+use wmrw_shared::model::visit::{Hop, Method, Wire};
+use wmrw_shared::store::archive::{Compression, Exchange, Spool, SpoolHead, Step};
 
 use crate::fixture::{COMPRESSIONS, Fixture, domain, ok};
 

@@ -4,9 +4,9 @@ use std::fs;
 use std::io::Write;
 
 use warc_like::{Reader, Record};
-use wmrw_shared::archive::Compression;
-use wmrw_shared::response::{Headers, Response, Truncation};
-use wmrw_shared::visit::Status;
+use wmrw_shared::model::response::{Headers, Response, Truncation};
+use wmrw_shared::model::visit::Status;
+use wmrw_shared::store::archive::Compression;
 use wmrw_tests::noise;
 
 use crate::fixture::{COMPRESSIONS, Fixture, domain, ok};
@@ -145,21 +145,21 @@ fn a_newer_format_is_refused() {
     let (spool, mut visit) = fixture.visit(1, &[]);
     visit.format = "wmrw-visit/3".into();
     fixture.writer().append(spool.commit(&visit).unwrap()).unwrap();
-    let error = wmrw_shared::archive::recover(&fixture.dir).unwrap_err().to_string();
+    let error = wmrw_shared::store::archive::recover(&fixture.dir).unwrap_err().to_string();
     assert!(error.contains("wmrw-visit/3") && error.contains("newer release"), "{error}");
     assert_eq!(fixture.paths().len(), 1, "the file is left as it is");
 }
 
 #[test]
 fn a_huge_visit_is_read_with_its_last_answers_and_any_hop_on_request() {
-    let fixture = Fixture::new(wmrw_shared::archive::Compression::Zstd);
+    let fixture = Fixture::new(wmrw_shared::store::archive::Compression::Zstd);
     let body = |n: u8| ok(vec![n; 1_000_000]);
     // The last is a revisit of one that lies beyond what the first reading keeps.
     let responses: Vec<_> = (0..20).chain([18]).map(body).collect();
     let (spool, mut visit) = fixture.visit(1, &responses);
     let hops = visit.requests.iter().flat_map(|it| it.fetch().unwrap().hops.clone()).collect();
     visit.requests.truncate(1);
-    let wmrw_shared::visit::Outcome::Fetched(fetch) = &mut visit.requests[0].outcome else {
+    let wmrw_shared::model::visit::Outcome::Fetched(fetch) = &mut visit.requests[0].outcome else {
         unreachable!()
     };
     fetch.hops = hops;

@@ -44,9 +44,10 @@ fn repeats(case: &str, web: &Web, names: &[String], requests: usize, gate: &Gate
     let repeated = web.request_count() - names.len() * requests;
     println!("{case}: {} sites, {peak} MB, {repeated} requests repeated", names.len());
     assert!(peak < megabytes, "{peak} MB");
-    let index =
-        wmrw_shared::archive::Index::open(&wmrw_shared::data_dir::DataDir::new(product.data()))
-            .unwrap();
+    let index = wmrw_shared::store::archive::Index::open(
+        &wmrw_shared::store::data_dir::DataDir::new(product.data()),
+    )
+    .unwrap();
     let mut visits = 0;
     let check = |entry| {
         let visit = index.read(&entry).unwrap().visit;

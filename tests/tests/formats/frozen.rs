@@ -8,7 +8,7 @@ use std::process::Command;
 
 use flate2::read::GzDecoder;
 use serde_json::{Value, json};
-use wmrw_shared::hash::sha256_hex;
+use wmrw_shared::base::hash::sha256_hex;
 use wmrw_tests::{Call, Product, Record, Records, Web};
 
 use crate::{files, frozen, read, resume, thawed};

@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use warc_like::{Codec, NewRecord, RecordId, Writer};
-use wmrw_shared::time::Time;
+use wmrw_shared::base::time::Time;
 use wmrw_tests::{Call, Product, Web};
 
 use crate::{copy, files, frozen, read, resume, thawed};

@@ -3,9 +3,9 @@
 use std::fs;
 
 use rusqlite::Connection;
-use wmrw_shared::archive::for_each_entry;
-use wmrw_shared::data_dir::DataDir;
-use wmrw_shared::hash::sha256_hex;
+use wmrw_shared::base::hash::sha256_hex;
+use wmrw_shared::store::archive::for_each_entry;
+use wmrw_shared::store::data_dir::DataDir;
 use wmrw_tests::{Call, Gate, Host, Product, Record, Reply, Web, assert_has, json};
 
 use crate::{NO_GPTBOT, OPEN, chain, copy_folder, export, ledger, pass, tagged, visit};

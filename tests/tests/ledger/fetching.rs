@@ -1,6 +1,6 @@
 //! What is requested, and which event each answer becomes.
 
-use wmrw_shared::hash::sha256_hex;
+use wmrw_shared::base::hash::sha256_hex;
 use wmrw_tests::web::Coding;
 use wmrw_tests::{Address, Host, Product, Reply, Web, json};
 

@@ -6,8 +6,8 @@ use std::process::Command;
 use std::time::Duration;
 
 use warc_like::Reader;
-use wmrw_shared::hash::sha256_hex;
-use wmrw_shared::time::Time;
+use wmrw_shared::base::hash::sha256_hex;
+use wmrw_shared::base::time::Time;
 use wmrw_tests::{Host, Product, Reply, Web, assert_has, json};
 
 use crate::{NO_GPTBOT, OPEN, chain, copy_folder, export, ledger, pass, tagged};

@@ -1,8 +1,8 @@
 //! A cookie's value that a URL or a header echoes.
 
-use wmrw_shared::archive::{ArchiveWriter, Compression, Exchange, Index, Spool};
-use wmrw_shared::data_dir::DataDir;
-use wmrw_shared::visit::Outcome;
+use wmrw_shared::model::visit::Outcome;
+use wmrw_shared::store::archive::{ArchiveWriter, Compression, Exchange, Index, Spool};
+use wmrw_shared::store::data_dir::DataDir;
 use wmrw_tests::{Gate, Host, Product, Reply, Web, json};
 
 use crate::assert_nowhere;

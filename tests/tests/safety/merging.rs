@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use wmrw_shared::data_dir::DataDir;
+use wmrw_shared::store::data_dir::DataDir;
 use wmrw_tests::{Call, Host, Product, Web};
 
 use crate::{SHY, WORDS, assert_nowhere, shy};

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use wmrw_shared::data_dir::DataDir;
+use wmrw_shared::store::data_dir::DataDir;
 use wmrw_tests::{Call, Gate, Host, Product, Records, Reply, Web, json};
 
 use crate::{SHY, WORDS, assert_nowhere, challenge, files, files_with, opt_out, shy};

@@ -3,7 +3,7 @@
 use std::fs;
 use std::io::{Read, Write};
 
-use wmrw_shared::hash::sha256_hex;
+use wmrw_shared::base::hash::sha256_hex;
 use wmrw_tests::web::Coding;
 use wmrw_tests::{Host, Product, Record, Reply, Tls, Web, json};
 

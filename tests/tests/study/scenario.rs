@@ -2,9 +2,9 @@
 
 use std::ops::Deref;
 
-use wmrw_shared::data_dir::DataDir;
-use wmrw_shared::manifest::Manifest;
-use wmrw_shared::profile::Profile;
+use wmrw_shared::model::profile::Profile;
+use wmrw_shared::store::data_dir::DataDir;
+use wmrw_shared::store::manifest::Manifest;
 use wmrw_tests::{Call, Host, Product, Record, Records, Reply, Web};
 
 use crate::snapshot;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use wmrw_shared::hash::sha256_hex;
+use wmrw_shared::base::hash::sha256_hex;
 use wmrw_tests::harness::bin_dir;
 use wmrw_tests::{Host, Product, Web, json};
 

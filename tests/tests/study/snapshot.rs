@@ -6,7 +6,7 @@
 use std::sync::LazyLock;
 
 use serde_json::{Map, Value, json};
-use wmrw_shared::hash::sha256_hex;
+use wmrw_shared::base::hash::sha256_hex;
 use wmrw_tests::{Record, Web};
 
 use crate::scenario::{SITE, Scenario, collect, site};

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use wmrw_shared::hash::sha256_hex;
+use wmrw_shared::base::hash::sha256_hex;
 use wmrw_tests::harness::CONTACT;
 use wmrw_tests::web::Coding;
 use wmrw_tests::{Host, Reply, Web, json};

@@ -6,10 +6,10 @@ mod page;
 
 use std::time::Duration;
 
-use wmrw_shared::profile::Profile;
-use wmrw_shared::scan;
-use wmrw_shared::text::{counted, thousands};
-use wmrw_shared::visit::{Identity, Method};
+use wmrw_shared::base::text::{counted, thousands};
+use wmrw_shared::model::profile::Profile;
+use wmrw_shared::model::scan;
+use wmrw_shared::model::visit::{Identity, Method};
 
 use self::page::Block::{self, Bullets, Code, Heading, Numbered, Paragraph};
 pub(crate) use self::page::Format;

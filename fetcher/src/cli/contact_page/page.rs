@@ -1,6 +1,6 @@
 //! A simple page that can be written as HTML or as Markdown.
 
-use wmrw_shared::text::printable;
+use wmrw_shared::base::text::printable;
 
 const STYLE: &str = ":root { color-scheme: light dark; }
 body { max-width: 46rem; margin: 0 auto; padding: 1.5rem 1rem 3rem; overflow-wrap: anywhere;

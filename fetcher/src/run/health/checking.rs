@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout};
-use wmrw_shared::visit::Failure;
+use wmrw_shared::model::visit::Failure;
 
 use super::{Check, Proof, Watch};
 use crate::locked;

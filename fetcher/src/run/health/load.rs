@@ -3,9 +3,9 @@
 use std::f64::consts::LN_2;
 use std::time::Duration;
 
-use wmrw_shared::manifest::Bottleneck;
-use wmrw_shared::profile::Limits;
-use wmrw_shared::visit::Phase;
+use wmrw_shared::model::profile::Limits;
+use wmrw_shared::model::visit::Phase;
+use wmrw_shared::store::manifest::Bottleneck;
 
 use super::link::{Link, Wait};
 use super::window::Window;

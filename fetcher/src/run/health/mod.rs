@@ -19,8 +19,8 @@ mod witnesses;
 
 use std::time::Duration;
 
-use wmrw_shared::manifest::Bottleneck;
-use wmrw_shared::profile::Limits;
+use wmrw_shared::model::profile::Limits;
+use wmrw_shared::store::manifest::Bottleneck;
 
 pub(crate) use self::link::Wait;
 use self::load::Load;

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until, timeout, timeout_at};
-use wmrw_shared::visit::Failure;
+use wmrw_shared::model::visit::Failure;
 
 use super::{Span, Verdict, Watch};
 use crate::locked;

@@ -9,9 +9,9 @@ use std::ops::Range;
 use std::time::Duration;
 
 use fastrand::Rng;
-use wmrw_shared::profile::Profile;
-use wmrw_shared::time::Time;
-use wmrw_shared::visit::{Hop, Phase};
+use wmrw_shared::base::time::Time;
+use wmrw_shared::model::profile::Profile;
+use wmrw_shared::model::visit::{Hop, Phase};
 
 use super::{At, Check, Health, Proof, Span, Verdict, Wait};
 use crate::run::schedule::{Agenda, Errand, Look};

@@ -7,7 +7,7 @@
 use std::net::IpAddr;
 use std::time::Duration;
 
-use wmrw_shared::domain;
+use wmrw_shared::input::domain;
 
 use super::chain::{Chain, SETTLING};
 use super::witnesses::{Proof, Witnesses};

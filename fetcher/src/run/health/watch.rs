@@ -8,7 +8,7 @@ use std::time::Duration;
 use rustls::ClientConfig;
 use tokio::sync::{Notify, Semaphore};
 use tokio::time::Instant;
-use wmrw_shared::visit::Failure;
+use wmrw_shared::model::visit::Failure;
 
 use super::{At, Health, Outage, Proof, Wait};
 use crate::locked;

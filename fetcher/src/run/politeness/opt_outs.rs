@@ -6,9 +6,10 @@ use std::sync::Mutex;
 use std::time::SystemTime;
 
 use tokio::sync::watch;
-use wmrw_shared::list::ListError;
-use wmrw_shared::opt_out::{self, OptOuts};
-use wmrw_shared::{domain, input};
+use wmrw_shared::base::limit;
+use wmrw_shared::input::domain;
+use wmrw_shared::input::list::ListError;
+use wmrw_shared::input::opt_out::{self, OptOuts};
 
 use crate::locked;
 
@@ -87,7 +88,7 @@ impl LiveOptOuts {
 
 /// What is plain in a file with a bad line must hold for the visits in flight all the same.
 fn names_on_their_own_lines(path: &Path) -> Vec<String> {
-    let bytes = input::OPT_OUTS.read_stored(path).unwrap_or_default();
+    let bytes = limit::OPT_OUTS.read_stored(path).unwrap_or_default();
     let text = String::from_utf8_lossy(&bytes);
     text.lines().map(domain::normalise).filter(|name| domain::is_usable(name)).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use wmrw_shared::visit::{Stop, Visit};
+use wmrw_shared::model::visit::{Stop, Visit};
 
 const WINDOW: usize = 30;
 

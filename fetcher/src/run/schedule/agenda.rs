@@ -3,7 +3,7 @@
 use std::collections::{HashSet, VecDeque};
 use std::time::Duration;
 
-use wmrw_shared::visit::Hop;
+use wmrw_shared::model::visit::Hop;
 
 use crate::run::health::{At, Health, Span, Verdict};
 

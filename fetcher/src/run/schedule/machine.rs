@@ -5,7 +5,7 @@ use std::{io, thread};
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::runtime::{Builder, Runtime};
-use wmrw_shared::manifest::TimerLag;
+use wmrw_shared::store::manifest::TimerLag;
 
 /// Three kept connections, the spool, and a question to the resolver.
 const DESCRIPTORS_PER_SITE: u64 = 5;

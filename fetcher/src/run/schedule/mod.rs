@@ -21,9 +21,9 @@ use std::time::Duration;
 use tokio::task::{self, JoinError, JoinSet};
 use tokio::time::{Instant, sleep_until};
 use tracing::Instrument;
-use wmrw_shared::manifest::Session;
-use wmrw_shared::text::counted;
-use wmrw_shared::visit::Status;
+use wmrw_shared::base::text::counted;
+use wmrw_shared::model::visit::Status;
+use wmrw_shared::store::manifest::Session;
 
 pub(crate) use self::agenda::{Agenda, Errand, Look};
 pub(super) use self::disk::Disk;

@@ -5,12 +5,12 @@ use std::pin::pin;
 use std::time::Duration;
 
 use tokio::time::timeout;
-use wmrw_shared::archive::{Spool, SpoolHead, Step};
-use wmrw_shared::domain;
-use wmrw_shared::response::Response;
-use wmrw_shared::site::Site;
-use wmrw_shared::time::Time;
-use wmrw_shared::visit::{Status, Stop, Visit};
+use wmrw_shared::base::time::Time;
+use wmrw_shared::input::domain;
+use wmrw_shared::input::site::Site;
+use wmrw_shared::model::response::Response;
+use wmrw_shared::model::visit::{Status, Stop, Visit};
+use wmrw_shared::store::archive::{Spool, SpoolHead, Step};
 
 use super::agenda::Errand;
 use super::memory::{Pass, Resuming};

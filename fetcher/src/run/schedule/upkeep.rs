@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use tokio::sync::oneshot;
 use tokio::time::Instant;
-use wmrw_shared::manifest::{Bottleneck, Pause};
-use wmrw_shared::opt_out::OptOuts;
-use wmrw_shared::time::Time;
+use wmrw_shared::base::time::Time;
+use wmrw_shared::input::opt_out::OptOuts;
+use wmrw_shared::store::manifest::{Bottleneck, Pause};
 
 use super::machine::Lags;
 use super::{Look, Scheduler, status_without_contact};

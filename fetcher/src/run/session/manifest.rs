@@ -4,13 +4,13 @@ use std::collections::HashSet;
 use std::env;
 use std::fs::File;
 
-use wmrw_shared::hash::sha256_hex_of;
-use wmrw_shared::manifest::{
+use wmrw_shared::base::hash::sha256_hex_of;
+use wmrw_shared::base::time::Time;
+use wmrw_shared::model::visit::Identity;
+use wmrw_shared::store::manifest::{
     Bottleneck, Config, Network, Options, SampleUse, Session, SessionCounts, SessionOutcome,
     TimerLag,
 };
-use wmrw_shared::time::Time;
-use wmrw_shared::visit::Identity;
 
 use super::argv;
 use super::workload::{Inputs, Workload};

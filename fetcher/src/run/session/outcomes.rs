@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::Serialize;
-use wmrw_shared::manifest::SessionCounts;
-use wmrw_shared::text::thousands;
-use wmrw_shared::visit::{Status, Stop};
+use wmrw_shared::base::text::thousands;
+use wmrw_shared::model::visit::{Status, Stop};
+use wmrw_shared::store::manifest::SessionCounts;
 
 #[derive(Default, Serialize)]
 pub(crate) struct Outcomes {

@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
+use wmrw_shared::base::text::thousands;
 use wmrw_shared::cli::can_redraw;
-use wmrw_shared::manifest::Bottleneck;
-use wmrw_shared::text::thousands;
+use wmrw_shared::store::manifest::Bottleneck;
 
 const LINE_INTERVAL: Duration = Duration::from_secs(10);
 

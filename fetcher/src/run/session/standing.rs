@@ -5,11 +5,11 @@ use std::io;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use wmrw_shared::archive::{self, Damage, Spool};
-use wmrw_shared::data_dir::DataDir;
-use wmrw_shared::site::Site;
-use wmrw_shared::time::Time;
-use wmrw_shared::visit::{Status, Stop};
+use wmrw_shared::base::time::Time;
+use wmrw_shared::input::site::Site;
+use wmrw_shared::model::visit::{Status, Stop};
+use wmrw_shared::store::archive::{self, Damage, Spool};
+use wmrw_shared::store::data_dir::DataDir;
 
 use crate::store::journal::{self, Event, Withheld};
 

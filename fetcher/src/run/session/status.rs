@@ -3,12 +3,12 @@
 use std::fmt;
 
 use serde::Serialize;
-use wmrw_shared::data_dir::DataDir;
-use wmrw_shared::list;
-use wmrw_shared::manifest::{Bottleneck, Manifest, SessionOutcome};
-use wmrw_shared::profile::Profile;
-use wmrw_shared::text::{printable, thousands};
-use wmrw_shared::time::Time;
+use wmrw_shared::base::text::{printable, thousands};
+use wmrw_shared::base::time::Time;
+use wmrw_shared::input::list;
+use wmrw_shared::model::profile::Profile;
+use wmrw_shared::store::data_dir::DataDir;
+use wmrw_shared::store::manifest::{Bottleneck, Manifest, SessionOutcome};
 
 use super::outcomes::Outcomes;
 use super::progress::in_words;

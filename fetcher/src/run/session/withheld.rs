@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::Serialize;
-use wmrw_shared::text::{counted, thousands};
+use wmrw_shared::base::text::{counted, thousands};
 
 use crate::store::journal::Withheld;
 

@@ -8,10 +8,10 @@ use anyhow::{Context, anyhow};
 use reqwest::header::TRANSFER_ENCODING;
 use reqwest::{Client, StatusCode};
 use url::Url;
+use wmrw_shared::base::time::Time;
 use wmrw_shared::cli::warn;
-use wmrw_shared::frame::public_url;
-use wmrw_shared::response::Response;
-use wmrw_shared::time::Time;
+use wmrw_shared::input::frame::public_url;
+use wmrw_shared::model::response::Response;
 
 use super::rows::{self, Flaw};
 use crate::plan::retry_after;

@@ -8,11 +8,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use url::Url;
+use wmrw_shared::base::files;
+use wmrw_shared::base::hash::sha256_hex;
+use wmrw_shared::base::limit;
 use wmrw_shared::cli::warn;
-use wmrw_shared::data_dir::{DataDir, Lock};
-use wmrw_shared::frame::TrancoDownload;
-use wmrw_shared::hash::sha256_hex;
-use wmrw_shared::{files, input};
+use wmrw_shared::input::frame::TrancoDownload;
+use wmrw_shared::store::data_dir::{DataDir, Lock};
 
 /// Checks a list's id, which becomes part of a URL and of a file's name.
 pub(crate) fn parse_id(text: &str) -> Result<String, &'static str> {
@@ -54,7 +55,7 @@ fn cached(
     scratch: &Path,
 ) -> anyhow::Result<Option<TrancoDownload>> {
     let exists = |path: &Path| path.symlink_metadata().is_ok();
-    let read = |path| input::LIST.read_stored(path).map_err(|error| files::at(path, error));
+    let read = |path| limit::LIST.read_stored(path).map_err(|error| files::at(path, error));
     let shown = path.display();
     if !exists(record_path) {
         ensure!(
@@ -108,7 +109,10 @@ mod tests {
     #[test]
     fn the_address_of_a_list() {
         for (site, url) in [
-            (wmrw_shared::frame::TRANCO_SITE, "https://tranco-list.eu/download/647LX/1000000"),
+            (
+                wmrw_shared::input::frame::TRANCO_SITE,
+                "https://tranco-list.eu/download/647LX/1000000",
+            ),
             ("http://mirror.test/lists/{id}.csv", "http://mirror.test/lists/647LX.csv"),
             ("http://mirror.test/?list={id}", "http://mirror.test/?list=647LX"),
             ("http://mirror.test?key=k", "http://mirror.test/download/647LX/1000000?key=k"),

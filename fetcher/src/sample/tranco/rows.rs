@@ -4,9 +4,9 @@ use std::fmt;
 use std::io::Write;
 use std::path::Path;
 
-use wmrw_shared::frame::TRANCO_SITE;
-use wmrw_shared::list;
-use wmrw_shared::text::{counted, thousands};
+use wmrw_shared::base::text::{counted, thousands};
+use wmrw_shared::input::frame::TRANCO_SITE;
+use wmrw_shared::input::list;
 
 /// The rows of a standard list.
 pub(super) const FULL: u64 = 1_000_000;

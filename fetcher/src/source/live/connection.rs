@@ -13,9 +13,9 @@ use rustls::ClientConfig;
 use rustls::client::Resumption;
 use tokio::time::{Instant, timeout_at};
 use url::{Origin, Url};
-use wmrw_shared::hash::sha256_hex;
-use wmrw_shared::response::{Headers, Response, Truncation};
-use wmrw_shared::visit::{Failure, Method, Phase};
+use wmrw_shared::base::hash::sha256_hex;
+use wmrw_shared::model::response::{Headers, Response, Truncation};
+use wmrw_shared::model::visit::{Failure, Method, Phase};
 
 use super::stage::{Pinned, Stage};
 use super::{cookies, failure};

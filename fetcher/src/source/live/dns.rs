@@ -18,7 +18,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpStream, UdpSocket};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout_at};
-use wmrw_shared::visit::{Failure, FailureClass, Phase};
+use wmrw_shared::model::visit::{Failure, FailureClass, Phase};
 
 use super::failure::{self, Doubt, FILTERED, NO_DATA, NO_SUCH_NAME};
 

@@ -5,8 +5,8 @@ use std::{fmt, io};
 
 use rustix::io::Errno;
 use rustls::CertificateError;
-use wmrw_shared::text;
-use wmrw_shared::visit::{Failure, FailureClass, Phase};
+use wmrw_shared::base::text;
+use wmrw_shared::model::visit::{Failure, FailureClass, Phase};
 
 pub(super) const NO_SUCH_NAME: &str = "ENOTFOUND";
 pub(super) const NO_DATA: &str = "ENODATA";

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::net::IpAddr;
 
-use wmrw_shared::visit::Failure;
+use wmrw_shared::model::visit::Failure;
 
 use super::dns::Family;
 use super::failure;

@@ -3,8 +3,8 @@
 use std::net::IpAddr;
 use std::time::Duration;
 
-use wmrw_shared::response::Response;
-use wmrw_shared::visit::{Failure, Hop};
+use wmrw_shared::model::response::Response;
+use wmrw_shared::model::visit::{Failure, Hop};
 
 use super::failure::UNKNOWN_ISSUER;
 use super::{Abandoned, Doubt, Family, Live, doubt, unless_stopped};

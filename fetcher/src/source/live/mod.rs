@@ -20,8 +20,8 @@ mod waiting;
 use std::time::Duration;
 
 use tokio::time::Instant;
-use wmrw_shared::time::Time;
-use wmrw_shared::visit::{AddressFallback, Hop, Phase};
+use wmrw_shared::base::time::Time;
+use wmrw_shared::model::visit::{AddressFallback, Hop, Phase};
 
 use self::connection::Connection;
 pub(crate) use self::dns::{Family, Found, Resolver, is_answer};

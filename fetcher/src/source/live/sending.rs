@@ -3,10 +3,10 @@
 use std::net::{IpAddr, SocketAddr};
 
 use tokio::time::Instant;
-use wmrw_shared::response::Response;
-use wmrw_shared::text;
-use wmrw_shared::time::Time;
-use wmrw_shared::visit::{Hop, Phase, Wire};
+use wmrw_shared::base::text;
+use wmrw_shared::base::time::Time;
+use wmrw_shared::model::response::Response;
+use wmrw_shared::model::visit::{Hop, Phase, Wire};
 
 use super::connection::{Allowance, Attempt, Connection, Event, Received};
 use super::judging::Trial;

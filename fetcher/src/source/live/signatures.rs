@@ -8,7 +8,7 @@ use std::sync::Mutex;
 
 use rustls::crypto::WebPkiSupportedAlgorithms;
 use rustls::pki_types::{AlgorithmIdentifier, InvalidSignature, SignatureVerificationAlgorithm};
-use wmrw_shared::hash::sha256;
+use wmrw_shared::base::hash::sha256;
 
 use crate::locked;
 

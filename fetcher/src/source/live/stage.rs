@@ -12,7 +12,7 @@ use rustls::client::{ClientSessionStore, Tls12ClientSessionValue, Tls13ClientSes
 use rustls::pki_types::ServerName;
 use tower_layer::Layer;
 use tower_service::Service;
-use wmrw_shared::visit::Phase;
+use wmrw_shared::model::visit::Phase;
 
 use crate::locked;
 

@@ -14,7 +14,7 @@ use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
 use tokio::time::{Instant, timeout_at};
 use tokio_rustls::TlsConnector;
-use wmrw_shared::visit::{Failure, Phase};
+use wmrw_shared::model::visit::{Failure, Phase};
 
 use super::failure;
 
@@ -80,7 +80,7 @@ fn roots(ca_file: Option<&Path>) -> anyhow::Result<RootCertStore> {
 
 fn add_roots(roots: &mut RootCertStore, path: &Path) -> anyhow::Result<()> {
     let before = roots.len();
-    let pem = wmrw_shared::input::CERTIFICATES.read(path)?;
+    let pem = wmrw_shared::base::limit::CERTIFICATES.read(path)?;
     let pem = pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&pem);
     for certificate in CertificateDer::pem_slice_iter(pem) {
         roots.add(certificate?)?;

@@ -6,7 +6,7 @@ use std::pin::pin;
 use std::time::Duration;
 
 use tokio::time::{Instant, sleep, sleep_until, timeout};
-use wmrw_shared::manifest::Bottleneck;
+use wmrw_shared::store::manifest::Bottleneck;
 
 use super::hosts::Host;
 use super::{Abandoned, Live, unless_stopped};

@@ -6,12 +6,13 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde_json::Value;
-use wmrw_shared::derived::{
+use wmrw_shared::base::files;
+use wmrw_shared::base::limit;
+use wmrw_shared::input::opt_out::OptOuts;
+use wmrw_shared::store::derived::{
     ARCHIVE_EXPORT_DRAFT, EXPORT_DRAFT, Kind, PROOF_DRAFT, is_archive_export, is_table,
     is_table_name,
 };
-use wmrw_shared::opt_out::OptOuts;
-use wmrw_shared::{files, input};
 
 use super::{Eraser, is_draft, name_of, remove_drafts, words};
 
@@ -35,7 +36,7 @@ pub(super) fn erase_proof(eraser: &mut Eraser, folder: &Path) -> Result<()> {
     }
     let first = || -> Result<Value> {
         let mut line = Vec::new();
-        input::DERIVED.read_line(BufReader::new(input::open_stored(&events)?), &mut line)?;
+        limit::DERIVED.read_line(BufReader::new(limit::open_stored(&events)?), &mut line)?;
         Ok(serde_json::from_slice(&line)?)
     };
     let event = first().with_context(|| format!("{} cannot be read", events.display()))?;
@@ -99,9 +100,9 @@ pub(super) fn remove_outdated(eraser: &mut Eraser, folder: &Path, news: News) ->
 }
 
 fn names_a_site(path: &Path, opt_outs: &OptOuts) -> bool {
-    let Ok(mut source) = input::open_stored(path).map(BufReader::new) else { return false };
+    let Ok(mut source) = limit::open_stored(path).map(BufReader::new) else { return false };
     let mut line = Vec::new();
-    while input::DERIVED.read_line(&mut source, &mut line).is_ok() && !line.is_empty() {
+    while limit::DERIVED.read_line(&mut source, &mut line).is_ok() && !line.is_empty() {
         line.make_ascii_lowercase();
         if words(&line).any(|word| opt_outs.covers(word)) {
             return true;

@@ -5,8 +5,9 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 use anyhow::Result;
-use wmrw_shared::derived::{DRAWN_FROM, Kind};
-use wmrw_shared::{files, input};
+use wmrw_shared::base::files;
+use wmrw_shared::base::limit;
+use wmrw_shared::store::derived::{DRAWN_FROM, Kind};
 
 use super::{Eraser, remove_drafts, words};
 
@@ -24,7 +25,7 @@ pub(super) fn erase(eraser: &mut Eraser, folder: &Path) -> Result<()> {
     }
     remove_drafts(folder, |name| name == SHEET || is_response(name))?;
     let sheet = match sheet_path.exists() {
-        true => input::DERIVED
+        true => limit::DERIVED
             .read_stored(&sheet_path)
             .map_err(|error| files::at(&sheet_path, error))?,
         false => Vec::new(),

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use anyhow::{Context, Result, ensure};
 use rusqlite::{Connection, OpenFlags, TransactionBehavior};
-use wmrw_shared::data_dir::DataDir;
-use wmrw_shared::files;
-use wmrw_shared::hash::is_sha256;
-use wmrw_shared::ledger::{APPLICATION_ID, PATIENCE, WITH_ERASURES, refuse_newer};
-use wmrw_shared::opt_out::OptOuts;
+use wmrw_shared::base::files;
+use wmrw_shared::base::hash::is_sha256;
+use wmrw_shared::input::opt_out::OptOuts;
+use wmrw_shared::store::data_dir::DataDir;
+use wmrw_shared::store::ledger::{APPLICATION_ID, PATIENCE, WITH_ERASURES, refuse_newer};
 
 use super::{Eraser, remove_drafts};
 

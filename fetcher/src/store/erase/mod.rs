@@ -16,11 +16,11 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use anyhow::Result;
+use wmrw_shared::base::files;
 use wmrw_shared::cli::tell;
-use wmrw_shared::data_dir::{DataDir, Hold};
-use wmrw_shared::derived::Kind;
-use wmrw_shared::opt_out::OptOuts;
-use wmrw_shared::{files, scan};
+use wmrw_shared::input::opt_out::OptOuts;
+use wmrw_shared::store::data_dir::{DataDir, Hold};
+use wmrw_shared::store::derived::Kind;
 
 use super::purge::{Purged, Scope, purge};
 
@@ -57,7 +57,7 @@ pub(crate) struct Changes {
 /// The steps are idempotent, so after a crash another call finishes the job.
 pub(crate) fn erase(dir: &DataDir, occasion: Occasion) -> Result<Erased> {
     let _hold = hold(dir);
-    scan::refuse_newer_snapshots(dir)?;
+    wmrw_shared::store::snapshot::refuse_newer(dir)?;
     let opt_outs = OptOuts::read(&dir.opt_out())?;
     let ledger = ledger::Ledger::open(dir)?;
     let purged = match occasion {

@@ -12,10 +12,12 @@ use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use wmrw_shared::derived::{Kind, part_number};
-use wmrw_shared::opt_out::OptOuts;
-use wmrw_shared::visit::Status;
-use wmrw_shared::{files, input, version};
+use wmrw_shared::base::files;
+use wmrw_shared::base::limit;
+use wmrw_shared::base::version;
+use wmrw_shared::input::opt_out::OptOuts;
+use wmrw_shared::model::visit::Status;
+use wmrw_shared::store::derived::{Kind, part_number};
 
 use super::{Eraser, name_of, remove_drafts};
 
@@ -88,14 +90,14 @@ fn rewrite(part: &Path, opt_outs: &OptOuts) -> io::Result<()> {
 
 /// Copies a part as it should be. Gives each record's status then, and whether any has changed.
 fn copy(part: &Path, opt_outs: &OptOuts, mut sink: impl Write) -> io::Result<(Vec<Status>, bool)> {
-    let file = input::open_stored(part)?;
+    let file = limit::open_stored(part)?;
     let mut source: Box<dyn BufRead> = match is_gzipped(part) {
         true => Box::new(BufReader::new(MultiGzDecoder::new(file))),
         false => Box::new(BufReader::new(file)),
     };
     let (mut statuses, mut has_changed, mut line) = (Vec::new(), false, Vec::new());
     loop {
-        input::RECORD.read_line(&mut source, &mut line)?;
+        limit::RECORD.read_line(&mut source, &mut line)?;
         if line.is_empty() {
             return Ok((statuses, has_changed));
         }
@@ -121,7 +123,7 @@ fn recount(path: &Path, statuses: &[Status]) -> Result<()> {
         return Ok(());
     }
     let read =
-        || anyhow::Ok(serde_json::from_slice::<Value>(&input::BUILD_INFO.read_stored(path)?)?);
+        || anyhow::Ok(serde_json::from_slice::<Value>(&limit::BUILD_INFO.read_stored(path)?)?);
     let mut build = read().with_context(|| path.display().to_string())?;
     let count = |status| statuses.iter().filter(|&&it| it == status).count();
     let counts = &build["records"];

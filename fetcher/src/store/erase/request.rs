@@ -8,12 +8,12 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use wmrw_shared::archive;
+use wmrw_shared::base::files;
 use wmrw_shared::cli::tell;
-use wmrw_shared::data_dir::{DataDir, LockError};
-use wmrw_shared::files;
-use wmrw_shared::opt_out::OptOuts;
-use wmrw_shared::visit::Status;
+use wmrw_shared::input::opt_out::OptOuts;
+use wmrw_shared::model::visit::Status;
+use wmrw_shared::store::archive;
+use wmrw_shared::store::data_dir::{DataDir, LockError};
 
 use crate::store::purge::{Purged, Scope, purge};
 

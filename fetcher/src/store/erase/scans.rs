@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use wmrw_shared::derived::Kind;
-use wmrw_shared::snapshot::Snapshot;
-use wmrw_shared::{files, input};
+use wmrw_shared::base::files;
+use wmrw_shared::base::limit;
+use wmrw_shared::store::derived::Kind;
+use wmrw_shared::store::snapshot::Snapshot;
 
 use super::{Eraser, is_draft, name_of, remove_drafts};
 
@@ -38,7 +39,7 @@ fn erase_snapshot(eraser: &mut Eraser, path: &Path, stem: &str) -> Result<()> {
         return Ok(());
     }
     let read = || -> Result<Snapshot> {
-        let json = input::SNAPSHOT.read_stored(path)?;
+        let json = limit::SNAPSHOT.read_stored(path)?;
         Ok(serde_json::from_str(str::from_utf8(&json)?.trim_start_matches('\u{feff}'))?)
     };
     let snapshot = read();

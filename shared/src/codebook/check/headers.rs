@@ -2,7 +2,7 @@
 
 use super::{Mistakes, Place};
 use crate::codebook::RequestHeaders;
-use crate::decode;
+use crate::model::coding::{Coding, is_identity};
 
 pub(super) fn check_request(request: &RequestHeaders, mistakes: &mut Mistakes) {
     let place = Place("request".into());
@@ -12,7 +12,7 @@ pub(super) fn check_request(request: &RequestHeaders, mistakes: &mut Mistakes) {
     check_header_value(&request.accept_encoding, &place, mistakes);
     for offer in request.accept_encoding.split(',') {
         let coding = offer.split(';').next().unwrap_or_default().trim();
-        if !decode::is_supported(coding) {
+        if !is_identity(coding) && Coding::named(coding).is_none() {
             let cause = format!("`{coding}` cannot be decoded; offer gzip, deflate, br or zstd");
             mistakes.add(&place, cause);
         }

@@ -2,7 +2,7 @@
 
 use super::{Mistakes, Place};
 use crate::codebook::{BUILT_IN, Criterion, ScanMethod};
-use crate::domain;
+use crate::input::domain;
 
 impl ScanMethod {
     pub(super) fn check(&self, mistakes: &mut Mistakes) {

@@ -1,0 +1,85 @@
+//! One line of the index.
+
+use serde::Serialize;
+use url::Url;
+use warc_like::{Digest, Record};
+use wmrw_shared::base::text::head;
+use wmrw_shared::base::time::Time;
+use wmrw_shared::model::response::header_text;
+
+use super::surt;
+
+/// The name of the WARC file within a WACZ.
+pub(super) const WARC_NAME: &str = "data.warc.gz";
+/// RFC 6838 allows a type and a subtype 127 characters each.
+const MAX_MEDIA_TYPE: usize = 255;
+
+/// What the index says of a response or a revisit, but for its place in the file.
+pub(super) struct Capture {
+    key: String,
+    time: Time,
+    url: String,
+    mime: Option<String>,
+    status: Option<u16>,
+    digest: Option<String>,
+}
+
+/// Other indexers write every value as a string.
+#[derive(Serialize)]
+struct Fields<'a> {
+    url: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mime: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    status: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    digest: Option<&'a str>,
+    length: String,
+    offset: String,
+    filename: &'static str,
+}
+
+impl Capture {
+    /// `record` as a response. `None` if it lacks a usable date or status.
+    pub(super) fn of(record: &Record<'_>, url: &Url) -> Option<Self> {
+        let message = record.http();
+        let media_type = |value| {
+            let text = header_text(value);
+            head(text.split([';', ' ', '\t']).next().unwrap_or_default(), MAX_MEDIA_TYPE).to_owned()
+        };
+        Some(Self {
+            key: surt::key(url),
+            time: record.field("WARC-Date")?.parse().ok()?,
+            url: record.target_uri()?.to_owned(),
+            mime: message.header("content-type").map(media_type),
+            status: Some(message.status_line()?.status),
+            digest: record.field("WARC-Payload-Digest").map(String::from),
+        })
+    }
+
+    pub(super) fn is_not_modified(&self) -> bool {
+        self.status == Some(304)
+    }
+
+    pub(super) fn into_revisit(self) -> Self {
+        Self { mime: Some("warc/revisit".to_owned()), ..self }
+    }
+
+    /// A revisit without headers of its own.
+    pub(super) fn into_confirmation(self, payload: Digest) -> Self {
+        Self { status: None, digest: Some(payload.to_string()), ..self.into_revisit() }
+    }
+
+    pub(super) fn line(&self, offset: u64, length: u64) -> serde_json::Result<String> {
+        let fields = serde_json::to_string(&Fields {
+            url: &self.url,
+            mime: self.mime.as_deref(),
+            status: self.status.map(|status| status.to_string()),
+            digest: self.digest.as_deref(),
+            length: length.to_string(),
+            offset: offset.to_string(),
+            filename: WARC_NAME,
+        })?;
+        Ok(format!("{} {} {fields}", self.key, self.time.timestamp().strftime("%Y%m%d%H%M%S")))
+    }
+}

@@ -1,0 +1,9 @@
+//! What a response says. Nothing here touches a file or a clock.
+
+pub(crate) mod bounds;
+pub(crate) mod html;
+pub(crate) mod normal_form;
+pub(crate) mod reply;
+pub(crate) mod robots;
+pub(crate) mod signals;
+pub(crate) mod validators;

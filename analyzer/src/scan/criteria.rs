@@ -1,0 +1,262 @@
+//! What a site earns for each criterion of the codebook, and why.
+
+use url::Url;
+use wmrw_shared::codebook::{Codebook, Criterion, CriterionId as Id, HintPlace};
+use wmrw_shared::model::probe_id::{
+    AGENTS_MD, DOCS, HOME_HTML, LLMS_FULL_TXT, LLMS_TXT, OPENAPI_JSON, ROBOTS_TXT, SITEMAP,
+};
+use wmrw_shared::model::visit::{FailureClass, Reachability, RedirectStop, RuleSource};
+use wmrw_shared::robots::{self, Content, Field, Reading};
+
+use super::answers::{Answers, Lack, Seen};
+use super::files::{A_WALL, Files};
+use super::home_criteria::{head, heading, json_ld, landmarks, words};
+use super::markup::Markup;
+use super::verdict::{Verdict, any_of, lists, part};
+use crate::read::robots::{SavedRobots, Variant};
+
+/// How much of a line is quoted on each side of a hint.
+const CONTEXT_BYTES: usize = 60;
+
+/// One scanned site, ready to be judged.
+pub(super) struct Site<'a> {
+    pub answers: &'a Answers<'a>,
+    pub files: Files<'a>,
+    pub codebook: &'a Codebook,
+}
+
+impl Site<'_> {
+    pub(super) fn judge(&self, criterion: &Criterion) -> Verdict {
+        let files = &self.files;
+        let hinted = |probe, none: &str| self.hinted(criterion, Verdict::new(0.0, probe, none));
+        match criterion.id {
+            Id::SearchAgents | Id::HybridAgents | Id::TrainingAgents => self.agents(criterion),
+            Id::NoWall | Id::Availability => self.reception(criterion),
+            Id::LlmsTxt => Verdict::of(LLMS_TXT, &files.llms_txt, |text| {
+                Verdict::said(1.0, LLMS_TXT, "is there and valid").quoting(first_line(text))
+            }),
+            Id::LlmsFullTxt => self.llms_full_txt(),
+            Id::LlmsMention => self.llms_mention(criterion),
+            Id::JsonLd | Id::JsonLdType | Id::JsonLdParses => self.page(criterion, json_ld),
+            Id::Landmarks => self.page(criterion, landmarks),
+            Id::Heading => self.page(criterion, heading),
+            Id::Language | Id::Title | Id::Description => self.page(criterion, head),
+            Id::Text | Id::Substance => self.page(criterion, words),
+            Id::Date => hinted(HOME_HTML, "The home page has no date."),
+            Id::Sitemap => Verdict::of(SITEMAP, &files.sitemap, |_| {
+                Verdict::said(1.0, SITEMAP, "is a valid sitemap")
+            }),
+            Id::SitemapDeclared => Verdict::of(ROBOTS_TXT, &files.robots_txt, |it| declared(it)),
+            Id::SitemapDomain => {
+                Verdict::of(SITEMAP, &files.sitemap, |it| match &it.own_location {
+                    Some(url) => Verdict::said(1.0, SITEMAP, "lists this site").quoting(url),
+                    None => Verdict::said(0.0, SITEMAP, "lists no address on this domain"),
+                })
+            }
+            Id::Api => {
+                let none =
+                    "Neither llms.txt, a documentation host nor an OpenAPI file shows an API.";
+                let signs = [hinted(LLMS_TXT, none), self.docs_host(), self.openapi()];
+                any_of(signs, Verdict::new(0.0, LLMS_TXT, none))
+            }
+            Id::Docs => {
+                let none = "The home page leads to no developer documentation.";
+                let signs = [self.docs_host(), hinted(HOME_HTML, none)];
+                any_of(signs, Verdict::new(0.0, HOME_HTML, none))
+            }
+            Id::Openapi => self.openapi(),
+            Id::AgentsMd => Verdict::of(AGENTS_MD, &files.agents_md, |text| {
+                Verdict::said(1.0, AGENTS_MD, "is there").quoting(first_line(text))
+            }),
+            Id::AgentPolicy => hinted(LLMS_TXT, "No valid llms.txt has a section for agents."),
+            Id::Mcp => hinted(LLMS_TXT, "Nothing that the scan read announces an MCP server."),
+            Id::Chat => hinted(HOME_HTML, "The home page's markup shows no chat."),
+            Id::AiSearch => hinted(HOME_HTML, "The home page's markup shows no AI search."),
+            Id::Console => hinted(HOME_HTML, "The home page links to no developer console."),
+        }
+    }
+
+    fn agents(&self, criterion: &Criterion) -> Verdict {
+        let answer = self.answers.get(ROBOTS_TXT);
+        if answer.is_some_and(|answer| answer.class.reachability == Reachability::Absent) {
+            return Verdict::new(1.0, ROBOTS_TXT, "There is no robots.txt, so all are allowed.");
+        }
+        Verdict::of(ROBOTS_TXT, &self.files.robots_txt, |body| {
+            let robots = SavedRobots::parse(body, self.codebook, Variant::Primary);
+            let (mut blocked, mut unnamed, mut named) = (Vec::new(), Vec::new(), Vec::new());
+            let mut lines = Vec::new();
+            for token in &criterion.names {
+                let decision = robots.decide(token, "/");
+                match (decision.allowed, decision.source) {
+                    (false, _) => blocked.push(token.as_str()),
+                    (true, RuleSource::Named) => named.push(token.as_str()),
+                    (true, _) => unnamed.push(token.as_str()),
+                }
+                let quotes = decision.agent.into_iter().chain(decision.rule);
+                lines.extend(quotes.map(|quote| (quote.line, quote.text)));
+            }
+            lines.sort();
+            lines.dedup();
+            let lines: Vec<_> = lines.iter().map(|(n, text)| format!("line {n}: {text}")).collect();
+            let earned = named.len() as f64 + unnamed.len() as f64 * part(criterion);
+            let finding = lists(&[
+                ("Blocked", &blocked),
+                ("Allowed without being named", &unnamed),
+                ("Named and allowed", &named),
+            ]);
+            Verdict::new(earned / criterion.names.len() as f64, ROBOTS_TXT, finding)
+                .quoting(lines.join("\n"))
+        })
+    }
+
+    /// How the home page was answered: A2 asks whether we were let in, A3 whether it works.
+    fn reception(&self, criterion: &Criterion) -> Verdict {
+        let asks_for_html = criterion.id == Id::Availability;
+        if let Some(sign) = &self.files.wall {
+            let share = (!asks_for_html).then_some(0.0);
+            return Verdict { share, ..Verdict::said(0.0, HOME_HTML, A_WALL).quoting(sign) };
+        }
+        let why = match self.answers.served(HOME_HTML) {
+            Ok(answer) => {
+                let (share, how) = match (asks_for_html, answer.is_html()) {
+                    (false, _) => (1.0, "without a challenge"),
+                    (true, true) => (1.0, "with HTML"),
+                    (true, false) => (part(criterion), "with something other than an HTML page"),
+                };
+                let predicate = format!("answered {} {how}", answer.response.status);
+                return Verdict::said(share, HOME_HTML, &predicate);
+            }
+            Err(Lack::Missing(why)) => return Verdict::new(0.0, HOME_HTML, why),
+            Err(Lack::Unknown(why)) => why,
+        };
+        let share = match self.answers.get(HOME_HTML) {
+            Some(answer) => match (answer.redirect_stop, answer.class.reachability) {
+                (Some(RedirectStop::CrossSite), _) => Some(part(criterion)),
+                (Some(_), _) | (_, Reachability::RateLimited | Reachability::Ok) => None,
+                // A wall hides whether the page behind it works.
+                (None, code) => (!(asks_for_html && code.is_refusal())).then_some(0.0),
+            },
+            None => (self.answers.failure(HOME_HTML))
+                .filter(|failure| asks_for_html && failure.class != FailureClass::BlockedAddress)
+                .map(|_| 0.0),
+        };
+        Verdict { share, ..Verdict::new(0.0, HOME_HTML, why) }
+    }
+
+    fn llms_full_txt(&self) -> Verdict {
+        Verdict::of(LLMS_FULL_TXT, &self.files.llms_full_txt, |()| by_head(LLMS_FULL_TXT))
+    }
+
+    fn openapi(&self) -> Verdict {
+        Verdict::of(OPENAPI_JSON, &self.files.openapi, |probe| by_head(probe))
+    }
+
+    fn docs_host(&self) -> Verdict {
+        Verdict::of(DOCS, &self.files.docs, |docs| {
+            let title = docs.signals.title.as_deref().unwrap_or_default();
+            Verdict::said(1.0, DOCS, "serves a page of its own").quoting(title)
+        })
+    }
+
+    /// A pointer to a file that is not there helps nobody.
+    fn llms_mention(&self, criterion: &Criterion) -> Verdict {
+        let unmentioned = Verdict::said(0.0, HOME_HTML, "does not mention llms.txt");
+        let mention = self.hinted(criterion, unmentioned);
+        let llms_txt = Verdict::of(LLMS_TXT, &self.files.llms_txt, |_| by_head(LLMS_TXT));
+        let no_file = Verdict::new(0.0, LLMS_TXT, "There is no valid file to point to.");
+        let file = any_of([llms_txt, self.llms_full_txt()], no_file);
+        if file.is_met() || mention.share == Some(0.0) { mention } else { file }
+    }
+
+    fn page(&self, criterion: &Criterion, judge: fn(&Markup, &Criterion) -> Verdict) -> Verdict {
+        Verdict::of(HOME_HTML, &self.files.home, |markup| {
+            let verdict = judge(markup, criterion);
+            let is_settled = match criterion.id {
+                Id::Language | Id::Title | Id::Description => markup.has_body,
+                Id::Heading => markup.h1_count > 0,
+                _ => false,
+            };
+            match markup.is_cut && !verdict.is_met() && !is_settled {
+                true => Verdict::lacking(HOME_HTML, &cut_short(HOME_HTML)),
+                false => verdict,
+            }
+        })
+    }
+
+    fn hinted(&self, criterion: &Criterion, otherwise: Verdict) -> Verdict {
+        let hints = criterion.hints.iter();
+        let searches = hints.flat_map(|hint| hint.places.iter().map(move |place| (hint, *place)));
+        let verdicts = searches.map(|(hint, place)| {
+            let (probe, name, text) = self.place(place);
+            Verdict::of(probe, &text, |text| match hint.matches.regex().find(text.as_bytes()) {
+                Some(found) => Verdict::new(1.0, probe, format!("Found in {name}."))
+                    .quoting(around(text, found.start(), found.end())),
+                None if self.answers.get(probe).is_some_and(|answer| answer.body.truncated) => {
+                    Verdict::lacking(probe, &cut_short(probe))
+                }
+                None => Verdict::new(0.0, probe, ""),
+            })
+        });
+        any_of(verdicts, otherwise)
+    }
+
+    fn place(&self, place: HintPlace) -> (&'static str, &'static str, Seen<&str>) {
+        let Files { llms_txt, agents_md, home, docs, .. } = &self.files;
+        let at_home = |name, text: fn(&Markup) -> &String| {
+            (HOME_HTML, name, home.as_ref().map(|markup| text(markup).as_str()))
+        };
+        let (probe, name, text) = match place {
+            HintPlace::LlmsTxt => (LLMS_TXT, "llms.txt", llms_txt.as_deref()),
+            HintPlace::AgentsMd => (AGENTS_MD, "agents.md", agents_md.as_deref()),
+            HintPlace::DocsText => (DOCS, "the documentation", docs.as_ref().map(|it| &*it.text)),
+            HintPlace::HomeText => at_home("the home page's text", |it| &it.text),
+            HintPlace::HomeLinks => at_home("a link on the home page", |it| &it.links),
+            HintPlace::HomeLabels => at_home("a label on the home page", |it| &it.labels),
+            HintPlace::HomeScripts => at_home("a script of the home page", |it| &it.scripts),
+            HintPlace::HomeElements => at_home("an element of the home page", |it| &it.elements),
+            HintPlace::HomeMetadata => at_home("the home page's metadata", |it| &it.metadata),
+        };
+        (probe, name, text.map_err(Lack::clone))
+    }
+}
+
+fn cut_short(probe: &str) -> Lack {
+    Lack::unknown(probe, "is longer than a scan reads, and its start does not settle this")
+}
+
+fn by_head(probe: &'static str) -> Verdict {
+    let predicate = "answers a HEAD request as a file would. That is weak evidence: \
+                     its content was not read";
+    Verdict { weak: true, ..Verdict::said(1.0, probe, predicate) }
+}
+
+fn first_line(text: &str) -> &str {
+    text.trim_start().lines().next().unwrap_or_default()
+}
+
+/// A match with some of its line.
+fn around(text: &str, start: usize, end: usize) -> &str {
+    let (start, end) = (text.floor_char_boundary(start), text.ceil_char_boundary(end));
+    let end = start + text[start..end].trim_end().len();
+    let before = &text[text.ceil_char_boundary(start.saturating_sub(CONTEXT_BYTES))..start];
+    let after = &text[end..text.floor_char_boundary(end + CONTEXT_BYTES)];
+    let before = before.rsplit('\n').next().unwrap_or_default();
+    let after = after.split('\n').next().unwrap_or_default();
+    text[start - before.len()..end + after.len()].trim()
+}
+
+fn declared(robots_txt: &[u8]) -> Verdict {
+    let line = robots::lines(robots_txt, Reading::Rfc9309).find_map(|line| match line.content {
+        Content::Record(record) if record.field == Field::Sitemap => {
+            let url = Url::parse(str::from_utf8(record.value).ok()?).ok()?;
+            matches!(url.scheme(), "http" | "https").then_some(record.text)
+        }
+        _ => None,
+    });
+    match line {
+        Some(line) => {
+            Verdict::said(1.0, ROBOTS_TXT, "names a sitemap").quoting(String::from_utf8_lossy(line))
+        }
+        None => Verdict::said(0.0, ROBOTS_TXT, "names no sitemap by its full URL"),
+    }
+}

@@ -1,0 +1,213 @@
+//! What a scan reads from a page, in one pass and without running its scripts.
+
+use url::Url;
+use wmrw_shared::codebook::Codebook;
+use wmrw_shared::input::domain;
+
+use super::answers::Answer;
+use crate::read::html::{self, Event, Name, Tag, Walk};
+use crate::read::signals::home_signals_with;
+use crate::study::record::HomeSignals;
+
+/// Longer text in a link or button is a teaser, not a label.
+const LABEL_BYTES: usize = 120;
+/// The most that is kept of resolved links, which a long address of the page would multiply.
+const LINKS_BYTES: usize = 2 << 20;
+
+/// A page. The texts have one entry on each line.
+#[derive(Default)]
+pub(super) struct Markup {
+    pub signals: HomeSignals,
+    pub description: Option<String>,
+    pub h1_count: usize,
+    /// The start tags' names.
+    pub tags: String,
+    pub text: String,
+    pub links: String,
+    pub labels: String,
+    pub scripts: String,
+    pub elements: String,
+    pub metadata: String,
+    /// The page was longer than a scan reads.
+    pub is_cut: bool,
+    /// Its head was read to the end.
+    pub has_body: bool,
+}
+
+impl Markup {
+    pub(super) fn read(answer: &Answer, own_domain: &str, codebook: &Codebook) -> Self {
+        let url = &answer.final_url;
+        let mut reader =
+            Reader { markup: Self::default(), url, own_name: name_of(own_domain), label: None };
+        for header in answer.response.headers.all("link") {
+            let targets = header.split('<').skip(1).filter_map(|rest| rest.split_once('>'));
+            targets.for_each(|(target, _)| reader.link(target));
+        }
+        let signals = home_signals_with(&answer.text(), Some(url), codebook, |it| reader.event(it));
+        Self { signals, is_cut: answer.body.truncated, ..reader.markup }
+    }
+}
+
+struct Reader<'a> {
+    markup: Markup,
+    url: &'a Url,
+    own_name: &'a str,
+    /// Where the open link or button began in the text.
+    label: Option<usize>,
+}
+
+impl Reader<'_> {
+    fn event(&mut self, event: &Event) {
+        add_text(&mut self.markup.text, event);
+        match event {
+            Event::Start(tag) => self.start(tag),
+            Event::End(name) if matches!(name.as_bytes(), b"a" | b"button") => {
+                let label = self.label.take().map_or("", |start| &self.markup.text[start..]);
+                if label.len() <= LABEL_BYTES {
+                    add_line(&mut self.markup.labels, label);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn start(&mut self, tag: &Tag) {
+        let name = tag.name();
+        let value = |name| tag.attribute(name).unwrap_or_default();
+        let only_connects = || matches!(&*value("rel"), "preconnect" | "dns-prefetch");
+        if matches!(name.as_bytes(), b"a" | b"link") && !only_connects() {
+            self.link(&value("href"));
+        }
+        let markup = &mut self.markup;
+        let spelled = String::from_utf8_lossy(name.as_bytes());
+        add_line(&mut markup.tags, &spelled);
+        if spelled.contains('-') {
+            add_line(&mut markup.elements, &spelled);
+        }
+        add_line(&mut markup.elements, &value("id"));
+        add_line(&mut markup.elements, &value("class"));
+        add_line(&mut markup.labels, &value("aria-label"));
+        match name.as_bytes() {
+            b"body" => markup.has_body = true,
+            b"h1" => markup.h1_count += 1,
+            b"a" | b"button" => self.label = Some(markup.text.len()),
+            b"input" | b"textarea" => add_line(&mut markup.labels, &value("placeholder")),
+            b"time" => add_line(&mut markup.metadata, &format!("time: {}", value("datetime"))),
+            b"meta" => markup.meta(tag),
+            b"script" if value("type").to_ascii_lowercase().contains("ld+json") => {
+                add_line(&mut markup.metadata, &String::from_utf8_lossy(tag.content()));
+            }
+            b"script" | b"iframe" => {
+                add_line(&mut markup.scripts, &value("src"));
+                markup.scripts.push_str(&String::from_utf8_lossy(tag.content()));
+                markup.scripts.push('\n');
+            }
+            _ => {}
+        }
+    }
+
+    /// A link to someone else's documentation says nothing of this site.
+    fn link(&mut self, href: &str) {
+        if href.is_empty() || self.markup.links.len() > LINKS_BYTES {
+            return;
+        }
+        if let Ok(url) = self.url.join(href)
+            && url.host_str().is_some_and(|host| name_of(host) == self.own_name)
+        {
+            add_line(&mut self.markup.links, url.as_str());
+        }
+    }
+}
+
+impl Markup {
+    fn meta(&mut self, tag: &Tag) {
+        let Some(content) = tag.attribute("content") else { return };
+        for key in ["name", "property", "itemprop", "http-equiv"] {
+            let Some(name) = tag.attribute(key) else { continue };
+            let is_description = key == "name" && name.trim().eq_ignore_ascii_case("description");
+            if is_description && self.description.is_none() && !content.trim().is_empty() {
+                self.description = Some(content.split_whitespace().collect::<Vec<_>>().join(" "));
+            }
+            add_line(&mut self.metadata, &format!("{name}: {content}"));
+        }
+    }
+}
+
+/// A site's name without its public suffix, since many keep one name under several.
+fn name_of(host: &str) -> &str {
+    domain::registrable(host).split('.').next().unwrap_or_default()
+}
+
+fn add_line(lines: &mut String, entry: &str) {
+    for word in entry.split_whitespace() {
+        lines.push_str(word);
+        lines.push(' ');
+    }
+    if lines.ends_with(' ') {
+        lines.pop();
+        lines.push('\n');
+    }
+}
+
+/// The text of a page, a line for each run between tags.
+pub(super) fn text_of(page: &str) -> String {
+    let mut text = String::new();
+    Walk::new(page.as_bytes()).for_each(|event| add_text(&mut text, &event));
+    text
+}
+
+fn add_text(text: &mut String, event: &Event) {
+    let name = match event {
+        Event::Start(tag) => tag.name(),
+        Event::End(name) => *name,
+        Event::Text(written) => {
+            for character in html::text(written).chars() {
+                if !character.is_whitespace() {
+                    text.push(character);
+                } else if !text.is_empty() && !text.ends_with([' ', '\n']) {
+                    text.push(' ');
+                }
+            }
+            return;
+        }
+    };
+    if !may_split_a_word(name) && !text.is_empty() && !text.ends_with('\n') {
+        text.truncate(text.trim_end_matches(' ').len());
+        text.push('\n');
+    }
+}
+
+fn may_split_a_word(name: Name) -> bool {
+    matches!(name.as_bytes(), b"b" | b"i" | b"u" | b"em" | b"strong" | b"sub" | b"sup" | b"wbr")
+}
+
+/// Scripts without spaces are counted by their length: two Chinese or Japanese characters make a
+/// word, and five of Thai, Lao, Burmese or Khmer.
+pub(super) fn count_words(text: &str) -> usize {
+    let (mut tenths, mut in_word) = (0, false);
+    for character in text.chars() {
+        let (weight, goes_on) = match character {
+            '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' => (5, false),
+            '\u{e00}'..='\u{eff}' | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}' => (2, false),
+            _ if character.is_alphanumeric() => (if in_word { 0 } else { 10 }, true),
+            _ => (0, in_word && !character.is_whitespace()),
+        };
+        tenths += weight;
+        in_word = goes_on;
+    }
+    tenths / 10
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_text_that_a_reader_gets_is_counted() {
+        let page = "<title>Not this</title><p>K<b>ite</b>s &amp; 2 lines – it's\n so </p><a>x</a><a>y</a>\
+                    <script>nor this</script><style>p{}</style><!-- no --><template>no</template>";
+        assert_eq!(text_of(page), "Kites & 2 lines – it's so\nx\ny\n");
+        assert_eq!(count_words(&text_of(page)), 7);
+        assert_eq!(count_words("凧を揚げよう。kite"), 4);
+    }
+}

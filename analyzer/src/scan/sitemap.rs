@@ -1,0 +1,105 @@
+//! The validator for `/sitemap.xml`. It judges the head of a file, so a cut one can pass.
+
+use quick_xml::Reader;
+use quick_xml::events::{BytesStart, Event};
+use url::Url;
+use wmrw_shared::input::domain;
+
+const NAMESPACE: &str = "http://www.sitemaps.org/schemas/sitemap/0.9";
+
+/// A valid sitemap.
+pub(super) struct Sitemap {
+    /// Its first `loc` on one of the site's own hosts.
+    pub own_location: Option<String>,
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Flaw {
+    NoSitemap,
+    Namespace,
+    NoLocation,
+}
+
+impl Sitemap {
+    pub(super) fn read(text: &str, own_domain: &str) -> Result<Self, Flaw> {
+        let mut reader = Reader::from_str(text);
+        reader.config_mut().expand_empty_elements = true;
+        let (mut has_root, mut has_location) = (false, false);
+        let mut location: Option<String> = None;
+        while let Ok(event) = reader.read_event() {
+            match event {
+                Event::Start(root) if !has_root => {
+                    check_root(&root)?;
+                    has_root = true;
+                }
+                Event::Start(element) => {
+                    location = (element.local_name().into_inner() == "loc").then(String::new);
+                }
+                Event::Text(text) if !has_root && !text.trim_ascii().is_empty() => break,
+                Event::Text(text) => location.iter_mut().for_each(|url| url.push_str(&text)),
+                Event::CData(text) => location.iter_mut().for_each(|url| url.push_str(&text)),
+                Event::End(_) => {
+                    let url = location.take().unwrap_or_default();
+                    has_location |= !url.trim().is_empty();
+                    if is_on(url.trim(), own_domain) {
+                        return Ok(Self { own_location: Some(url.trim().to_owned()) });
+                    }
+                }
+                Event::Eof => break,
+                _ => {}
+            }
+        }
+        match (has_root, has_location) {
+            (false, _) => Err(Flaw::NoSitemap),
+            (true, false) => Err(Flaw::NoLocation),
+            (true, true) => Ok(Self { own_location: None }),
+        }
+    }
+}
+
+fn check_root(root: &BytesStart) -> Result<(), Flaw> {
+    if !matches!(root.local_name().into_inner(), "urlset" | "sitemapindex") {
+        return Err(Flaw::NoSitemap);
+    }
+    let declaration = match root.name().into_inner().split_once(':') {
+        Some((prefix, _)) => format!("xmlns:{prefix}"),
+        None => "xmlns".to_owned(),
+    };
+    let mut attributes = root.attributes();
+    let declared = attributes
+        .with_checks(false)
+        .map_while(Result::ok)
+        .any(|it| it.key.into_inner() == declaration && it.value == NAMESPACE);
+    if declared { Ok(()) } else { Err(Flaw::Namespace) }
+}
+
+fn is_on(url: &str, own_domain: &str) -> bool {
+    let url = Url::parse(url).ok();
+    url.as_ref().and_then(Url::host_str).is_some_and(|host| domain::is_within(host, own_domain))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sitemap_needs_its_root_its_namespace_and_a_location() {
+        let own = || Ok(Some("https://www.kite.test/".to_owned()));
+        for (text, expected) in [
+            ("<urlset xmlns='NS'><url><loc> https://www.kite.test/ </loc></url><url><lo", own()),
+            (
+                "<s:sitemapindex xmlns:s='NS'><s:loc><![CDATA[https://www.kite.test/]]></s:loc>",
+                own(),
+            ),
+            ("<urlset xmlns='NS'><url><loc>https://kite.test.other.test/</loc></url>", Ok(None)),
+            ("<urlset xmlns='NS'><url><loc/></url></urlset>", Err(Flaw::NoLocation)),
+            ("<urlset><url><loc>https://kite.test/</loc></url></urlset>", Err(Flaw::Namespace)),
+            ("<Error><loc>https://kite.test/</loc></Error>", Err(Flaw::NoSitemap)),
+            ("Try <urlset xmlns='NS'><loc>https://kite.test/</loc>", Err(Flaw::NoSitemap)),
+            ("", Err(Flaw::NoSitemap)),
+        ] {
+            let found = Sitemap::read(&text.replace("NS", NAMESPACE), "kite.test");
+            assert_eq!(found.map(|sitemap| sitemap.own_location), expected, "{text}");
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! One thread's unit of work: a site, from the archive to bytes that are ready to write.
+
+use std::io::{self, Write};
+
+use flate2::write::GzEncoder;
+use wmrw_shared::base::memory::{Claim, claim};
+use wmrw_shared::codebook::Codebook;
+use wmrw_shared::input::opt_out::OptOuts;
+use wmrw_shared::model::visit::Status;
+use wmrw_shared::store::archive::{Damage, Entry, Index};
+
+use crate::defect::contain;
+use crate::study::reading::read_site;
+use crate::study::record::SiteRecord;
+use crate::study::records::part_name;
+
+const SITES_PER_PART: usize = 1000;
+const AMPLE_RECORD_BYTES: usize = 128 << 10;
+/// Records can be built again, so their time counts for more than their size.
+const GZIP_LEVEL: flate2::Compression = flate2::Compression::fast();
+
+/// A site, and the part that its record goes to.
+pub(super) struct Job<'a> {
+    entry: &'a Entry,
+    part: usize,
+    gzipped: bool,
+}
+
+/// A site's record.
+pub(super) struct Output {
+    /// The name of the part that `bytes` are to be appended to.
+    pub(super) part: String,
+    /// A line, or a gzip member with one.
+    pub(super) bytes: Vec<u8>,
+    pub(super) status: Status,
+    /// The site, if the analyzer panicked on it.
+    pub(super) defect: Option<String>,
+    _claim: Claim,
+}
+
+/// Makes records.
+pub(super) struct Builder<'a> {
+    pub(super) index: &'a Index,
+    pub(super) opt_outs: &'a OptOuts,
+    pub(super) codebook: &'a Codebook,
+}
+
+impl<'a> Job<'a> {
+    /// Full parts are gzipped, and the rest stays plain.
+    pub(super) fn all(entries: &'a [Entry]) -> impl Iterator<Item = Self> {
+        entries.chunks(SITES_PER_PART).zip(1..).flat_map(|(entries, part)| {
+            let gzipped = entries.len() == SITES_PER_PART;
+            entries.iter().map(move |entry| Self { entry, part, gzipped })
+        })
+    }
+}
+
+impl Builder<'_> {
+    pub(super) fn build(&self, job: Job<'_>) -> io::Result<Result<Output, Damage>> {
+        let archived = match self.index.read(job.entry) {
+            Ok(archived) => archived,
+            Err(damage) => return Ok(Err(damage)),
+        };
+        let (site, mut defect) = (&archived.visit.site, None);
+        let record = if self.opt_outs.covers(&site.domain) {
+            SiteRecord::excluded(site)
+        } else {
+            contain(&site.domain, || read_site(&archived, self.codebook)).unwrap_or_else(|panic| {
+                defect = Some(site.domain.clone());
+                SiteRecord::failed(site, format!("the analyzer failed: {}", panic.message))
+            })
+        };
+        let mut bytes = Vec::with_capacity(AMPLE_RECORD_BYTES);
+        serde_json::to_writer(&mut bytes, &record)?;
+        bytes.push(b'\n');
+        if job.gzipped {
+            let mut encoder = GzEncoder::new(Vec::new(), GZIP_LEVEL);
+            encoder.write_all(&bytes)?;
+            bytes = encoder.finish()?;
+        }
+        let (part, status) = (part_name(job.part, job.gzipped), record.status);
+        // The claim may have to wait.
+        drop((record, archived));
+        Ok(Ok(Output { part, status, defect, _claim: claim(bytes.capacity()), bytes }))
+    }
+}

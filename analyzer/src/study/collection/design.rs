@@ -1,0 +1,108 @@
+//! The strata of a sample, what became of each, and their weights.
+
+use serde::Serialize;
+use wmrw_shared::base::text::{counted, printable};
+use wmrw_shared::input::frame::SamplingFrame;
+use wmrw_shared::input::site::Site;
+use wmrw_shared::model::visit::Status;
+
+/// The strata of a sample. A plain list is one stratum without a name.
+#[derive(Debug, Serialize)]
+pub(crate) struct Design {
+    /// Whether a sampling frame gives the strata's populations.
+    pub weighted: bool,
+    pub strata: Vec<Stratum>,
+}
+
+/// A stratum, and what became of its sample.
+#[derive(Clone, Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Stratum {
+    pub id: Option<String>,
+    pub first_rank: Option<u64>,
+    pub last_rank: Option<u64>,
+    /// The ranking's domains in the stratum.
+    pub population: Option<u64>,
+    pub sampled: u64,
+    pub excluded: u64,
+    pub invalid_domain: u64,
+    pub processed: u64,
+    /// How many domains each processed site stands for.
+    pub weight: Option<f64>,
+}
+
+impl Stratum {
+    /// The domains that could have been visited: the population, less its share of excluded sites and unusable names.
+    pub(crate) fn eligible_population(&self) -> Option<f64> {
+        let eligible = self.sampled - self.excluded - self.invalid_domain;
+        self.population.map(|population| population as f64 * eligible as f64 / self.sampled as f64)
+    }
+}
+
+pub(super) fn stratum_of(strata: &[Stratum], site: &Site) -> Option<usize> {
+    strata.iter().position(|stratum| stratum.id == site.stratum)
+}
+
+pub(super) fn design(
+    frame: Option<&SamplingFrame>,
+    sample: &[Site],
+    statuses: &[Option<Status>],
+) -> Design {
+    let framed = frame.iter().flat_map(|frame| &frame.strata).map(|stratum| Stratum {
+        id: Some(stratum.id.clone()),
+        first_rank: Some(stratum.first_rank),
+        last_rank: Some(stratum.last_rank),
+        population: Some(stratum.population),
+        ..Stratum::default()
+    });
+    let mut strata: Vec<Stratum> = framed.collect();
+    for (site, status) in sample.iter().zip(statuses) {
+        let at = stratum_of(&strata, site).unwrap_or_else(|| {
+            strata.push(Stratum { id: site.stratum.clone(), ..Stratum::default() });
+            strata.len() - 1
+        });
+        let stratum = &mut strata[at];
+        stratum.sampled += 1;
+        match status {
+            Some(Status::Collected) => stratum.processed += 1,
+            Some(Status::Excluded) => stratum.excluded += 1,
+            Some(Status::InvalidDomain) => stratum.invalid_domain += 1,
+            Some(Status::CollectorError) | None => {}
+        }
+    }
+    for stratum in strata.iter_mut().filter(|stratum| stratum.processed > 0) {
+        stratum.weight = Some(
+            stratum
+                .eligible_population()
+                .map_or(1.0, |population| population / stratum.processed as f64),
+        );
+    }
+    Design { weighted: frame.is_some(), strata }
+}
+
+pub(super) fn coverage_caveats(design: &Design) -> Vec<String> {
+    let missing = |stratum: &Stratum| {
+        stratum.sampled - stratum.excluded - stratum.invalid_domain - stratum.processed
+    };
+    let mut caveats = Vec::new();
+    let unvisited: u64 = design.strata.iter().map(missing).sum();
+    if unvisited > 0 {
+        let treatment = if design.weighted {
+            "the weights assume that they resemble the rest of their stratum"
+        } else {
+            "no rate counts them"
+        };
+        caveats.push(format!(
+            "The collection is incomplete: we have no visit for {} of the sample, and {treatment}.",
+            counted(unvisited, "site")
+        ));
+    }
+    for stratum in design.strata.iter().filter(|stratum| design.weighted && stratum.processed == 0)
+    {
+        let id = printable(stratum.id.as_deref().unwrap_or_default());
+        caveats.push(format!(
+            "No site of stratum {id} was visited, so the estimates do not speak for it."
+        ));
+    }
+    caveats
+}

@@ -1,0 +1,169 @@
+//! Tidy tables for statistics packages and spreadsheets, with weights and a data dictionary.
+
+mod sink;
+mod table;
+mod tables;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use wmrw_shared::base::files;
+use wmrw_shared::input::opt_out::OptOuts;
+use wmrw_shared::model::visit::Status;
+use wmrw_shared::store::derived;
+
+use self::sink::Sink;
+use self::table::{Cell, Kind, Row, Table};
+use self::tables::{RequestRow, SignalRow, SiteRow, TokenRow};
+use crate::study::collection::{Stratum, Study, publishable, statements};
+
+/// The format of the tables, as the dictionary gives it.
+const SCHEMA: &str = "wmrw-export/1";
+
+const TABLES: [&Table; 5] =
+    [Stratum::TABLE, SiteRow::TABLE, RequestRow::TABLE, TokenRow::TABLE, SignalRow::TABLE];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Format {
+    Parquet,
+    Csv,
+}
+
+impl Format {
+    fn file(self, table: &Table) -> String {
+        let extension = match self {
+            Self::Parquet => "parquet",
+            Self::Csv => "csv",
+        };
+        format!("{}.{extension}", table.name)
+    }
+}
+
+/// Writes the tables and `dictionary.csv` into `folder`, and gives their paths.
+///
+/// Tables that are there in the other format are written again too: left alone, they could name
+/// a site that has opted out since.
+pub(crate) fn write(study: &Study, folder: &Path, format: Format) -> anyhow::Result<Vec<PathBuf>> {
+    let is_there = |other: Format| {
+        TABLES.iter().any(|table| derived::is_table(&folder.join(other.file(table))))
+    };
+    let formats: Vec<Format> = [Format::Parquet, Format::Csv]
+        .into_iter()
+        .filter(|&other| other == format || is_there(other))
+        .collect();
+    let dictionary_path = folder.join("dictionary.csv");
+    derived::Kind::Dictionary.ensure_replaceable(&dictionary_path)?;
+    let is_ours = |path: &Path| dictionary_path.exists() && derived::is_table(path);
+    let mut tables = formats.iter().flat_map(|it| TABLES.map(|table| folder.join(it.file(table))));
+    if let Some(taken) = tables.find(|path| path.exists() && !is_ours(path)) {
+        return Err(files::not_ours(&taken).into());
+    }
+    fs::create_dir_all(folder).map_err(|error| files::at(folder, error))?;
+    // Beside the folder, so that a killed export leaves nothing in what is published.
+    let draft =
+        tempfile::Builder::new().prefix(derived::EXPORT_DRAFT).tempdir_in(folder.join(".."))?;
+
+    let mut output = Output::create(draft.path(), &formats, &study.excluded)?;
+    study.design.strata.iter().try_for_each(|stratum| output.write(stratum))?;
+    study.for_each_site(|sampled| {
+        if sampled.status == Some(Status::Excluded) {
+            return Ok(());
+        }
+        let statements = sampled.record.map(statements::of).unwrap_or_default();
+        let weight = sampled.record.and(study.design.strata[sampled.stratum].weight);
+        let domain = match sampled.status {
+            // Such a row is any text that the list had.
+            Some(Status::InvalidDomain) => publishable(&sampled.site.domain, &study.excluded),
+            _ => &sampled.site.domain,
+        };
+        let site = &SiteRow { sampled: &sampled, domain, weight, statements: &statements };
+        output.write(site)?;
+        let Some(record) = sampled.record else { return Ok(()) };
+        record.requests().iter().try_for_each(|entry| output.write(&RequestRow { site, entry }))?;
+        if let Some(robots) = record.obtained_robots() {
+            study
+                .build
+                .codebook
+                .tokens
+                .iter()
+                .try_for_each(|token| output.write(&TokenRow { site, robots, token }))?;
+        }
+        statements.iter().try_for_each(|statement| output.write(&SignalRow { site, statement }))
+    })?;
+
+    // It comes first, since it is what shows that the tables are ours.
+    files::replace(&dictionary_path, &dictionary()?)?;
+    let mut written = Vec::new();
+    for (name, _, sink) in output.sinks {
+        let path = folder.join(&name);
+        sink.finish()
+            .and_then(|()| Ok(fs::rename(draft.path().join(&name), &path)?))
+            .with_context(|| cannot_write(&name))?;
+        written.push(path);
+    }
+    written.push(dictionary_path);
+    Ok(written)
+}
+
+fn cannot_write(name: &str) -> String {
+    format!("cannot write {name}")
+}
+
+struct Output<'a> {
+    /// Each file's name, table and writer.
+    sinks: Vec<(String, &'static Table, Sink)>,
+    excluded: &'a OptOuts,
+}
+
+impl<'a> Output<'a> {
+    fn create(folder: &Path, formats: &[Format], excluded: &'a OptOuts) -> anyhow::Result<Self> {
+        let mut sinks = Vec::new();
+        for &format in formats {
+            for table in TABLES {
+                let name = format.file(table);
+                let sink = Sink::create(&folder.join(&name), table, format)
+                    .with_context(|| cannot_write(&name))?;
+                sinks.push((name, table, sink));
+            }
+        }
+        Ok(Self { sinks, excluded })
+    }
+
+    fn write<R: Row>(&mut self, row: &R) -> anyhow::Result<()> {
+        let mut cells = row.cells();
+        for (cell, column) in cells.iter_mut().zip(R::TABLE.columns) {
+            if let (Cell::Text(text), Kind::Text) = (&*cell, column.kind)
+                && let shown = publishable(text, self.excluded)
+                && shown != text
+            {
+                *cell = shown.to_owned().into();
+            }
+        }
+        for (name, _, sink) in
+            self.sinks.iter_mut().filter(|(_, table, _)| table.name == R::TABLE.name)
+        {
+            sink.write(&cells).with_context(|| cannot_write(name))?;
+        }
+        Ok(())
+    }
+}
+
+/// A row for each table, without a column's name, and one for each of its columns.
+fn dictionary() -> anyhow::Result<Vec<u8>> {
+    let mut csv = csv::Writer::from_writer(Vec::new());
+    csv.write_record(["schema", "table", "column", "type", "description"])?;
+    for table in TABLES {
+        csv.write_record([SCHEMA, table.name, "", "", table.about])?;
+        for column in table.columns {
+            csv.write_record([
+                SCHEMA,
+                table.name,
+                column.name,
+                &column.kind.to_string(),
+                column.about,
+            ])?;
+        }
+    }
+    Ok(csv.into_inner()?)
+}

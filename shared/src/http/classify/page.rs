@@ -1,0 +1,119 @@
+//! Evaluates the codebook's conditions on one response.
+
+use std::cell::{OnceCell, RefCell};
+use std::ptr;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use crate::codebook::Condition;
+use crate::http::decode::is_html;
+use crate::model::response::Response;
+
+/// Comments are matched only to be passed over.
+static TITLE_START: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?is-u)<!--.*?(-->|\z)|<title[\s>]").expect("a valid pattern"));
+
+/// Whatever a browser that runs scripts does not show.
+static UNSEEN: LazyLock<Regex> = LazyLock::new(|| {
+    let elements = ["script", "style", "noscript", "title"];
+    let elements = elements.map(|name| format!(r"<{name}\b.*?(</{name}\s*>|\z)")).join("|");
+    Regex::new(&format!(r"(?is-u)\A(\xef\xbb\xbf|\s+|<!--.*?(-->|\z)|{elements}|<[^>]*>)"))
+        .expect("a valid pattern")
+});
+
+/// What the searches of one body have found, so that none is made twice.
+#[derive(Debug, Default)]
+pub struct Searches<'c> {
+    title: OnceCell<Option<Vec<u8>>>,
+    conditions: RefCell<Vec<(&'c Condition, bool)>>,
+}
+
+pub(super) struct Page<'a, 'c> {
+    response: &'a Response,
+    body: &'a [u8],
+    /// Whether the body could be an edge page's. A site's real content is not searched.
+    searchable: bool,
+    searches: &'a Searches<'c>,
+}
+
+impl<'a, 'c> Page<'a, 'c> {
+    pub(super) fn new(
+        response: &'a Response,
+        body: &'a [u8],
+        searches: &'a Searches<'c>,
+        under_bytes: usize,
+    ) -> Self {
+        let searchable = match response.status {
+            200..=299 => body.len() < under_bytes && is_html(body),
+            404 | 410 => body.len() < under_bytes,
+            _ => true,
+        };
+        Self { response, body, searchable, searches }
+    }
+
+    pub(super) fn meets(&self, condition: &'c Condition) -> bool {
+        self.could_meet(condition)
+            && self.body_meets(condition)
+            && every_part(condition, |part| self.meets(part))
+            && !(condition.no_text && has_text(self.body))
+    }
+
+    fn body_meets(&self, condition: &'c Condition) -> bool {
+        if !condition.reads_body() {
+            return true;
+        }
+        let mut known = self.searches.conditions.borrow_mut();
+        if let Some(&(_, meets)) = known.iter().find(|(known, _)| ptr::eq(*known, condition)) {
+            return meets;
+        }
+        let meets = self.title_meets(condition)
+            && condition.body_contains.iter().all(|marker| marker.is_in(self.body))
+            && condition.body_matches.iter().all(|pattern| pattern.is_match(self.body));
+        known.push((condition, meets));
+        meets
+    }
+
+    /// Tests all that needs no pass over the body, in the condition's parts too.
+    fn could_meet(&self, condition: &Condition) -> bool {
+        let Response { status, headers, .. } = self.response;
+        (condition.status.is_empty() || condition.status.iter().any(|one| one.contains(*status)))
+            && (self.searchable || !condition.reads_body())
+            && condition.under_bytes.is_none_or(|limit| self.body.len() < limit)
+            && condition.headers.iter().all(|test| test.holds(headers))
+            && every_part(condition, |part| self.could_meet(part))
+    }
+
+    fn title_meets(&self, condition: &Condition) -> bool {
+        if condition.title_is.is_none() && condition.title_contains.is_empty() {
+            return true;
+        }
+        let title = self.searches.title.get_or_init(|| title(self.body).map(Vec::from));
+        title.as_ref().is_some_and(|title| {
+            condition.title_is.as_ref().is_none_or(|marker| marker.is_all_of(title))
+                && condition.title_contains.iter().all(|marker| marker.is_in(title))
+        })
+    }
+}
+
+fn every_part<'c>(condition: &'c Condition, holds: impl Fn(&'c Condition) -> bool) -> bool {
+    condition.all_of.iter().all(&holds)
+        && (condition.any_of.is_empty() || condition.any_of.iter().any(&holds))
+}
+
+fn title(body: &[u8]) -> Option<&[u8]> {
+    if !is_html(body) {
+        return None;
+    }
+    let start = TITLE_START.find_iter(body).find(|found| !found.as_bytes().starts_with(b"<!"))?;
+    let tag = &body[start.start()..];
+    let text = &tag[memchr::memchr(b'>', tag)? + 1..];
+    Some(text[..memchr::memchr(b'<', text)?].trim_ascii())
+}
+
+fn has_text(mut rest: &[u8]) -> bool {
+    while let Some(unseen) = UNSEEN.find(rest) {
+        rest = &rest[unseen.end()..];
+    }
+    !rest.is_empty()
+}

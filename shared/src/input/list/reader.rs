@@ -1,0 +1,220 @@
+//! From rows to sites.
+
+use std::path::Path;
+
+use super::columns::{Columns, is_missing, whole_number};
+use super::table::{Row, Table, is_name};
+use super::{Fault, Limit, ListError, drop_duplicates, quoted};
+use crate::input::domain;
+use crate::input::site::Site;
+
+const HASHED: &str = "the line starts with # and may be a comment or a site's row; put a space after \
+                      the # to leave it out, or remove the # to keep it";
+
+/// Something worth a warning, which is given once, for the first such line.
+#[derive(Clone, Copy)]
+enum Remark {
+    Skipped,
+    Unusable,
+    GuessedEncoding,
+}
+
+pub(super) struct Reader {
+    columns: Columns,
+    pub sites: Vec<Site>,
+    /// For each kind of remark, its first warning and how many lines deserve one.
+    remarks: [Option<(Fault, u64)>; 3],
+    /// The first site's line that starts with `#`, and whether another's does not.
+    hashed: (Option<u64>, bool),
+}
+
+impl Reader {
+    pub(super) fn open(path: &Path) -> Result<Self, ListError> {
+        Table::open(path, Limit::LIST).and_then(Self::read).map_err(|fault| fault.in_file(path))
+    }
+
+    pub(super) fn read(mut table: Table) -> Result<Self, Fault> {
+        let head = table.take_head()?;
+        if head.is_empty() {
+            return Err(Fault::whole("the list is empty; give one domain on each line"));
+        }
+        let mut reader = Self {
+            columns: Columns::detect(&head)?,
+            sites: Vec::new(),
+            remarks: Default::default(),
+            hashed: (None, false),
+        };
+        for row in head {
+            reader.add(&row)?;
+        }
+        while let Some(row) = table.next_row()? {
+            reader.add(&row)?;
+        }
+        Ok(reader)
+    }
+
+    fn add(&mut self, row: &Row) -> Result<(), Fault> {
+        if self.columns.header.as_ref().is_some_and(|header| header.filled().eq(row.filled())) {
+            return Ok(());
+        }
+        let order = self.sites.len() as u64 + 1;
+        // A name added by hand to a file with several columns.
+        let alone = row.filled().count() == 1 && is_name(row.cell(0)) && self.is_below_header(row);
+        let cell = if alone { row.cell(0) } else { row.cell(self.columns.domain) };
+        let name = domain::normalise(cell);
+        let usable = domain::is_usable(&name);
+        if !alone && !self.is_entry(row, usable) {
+            if row.is_hashed && row.holds_name() {
+                return Err(Fault::at(row.line, HASHED));
+            }
+            let is_title =
+                self.columns.header.is_some() && !self.is_below_header(row) && !row.holds_name();
+            if !is_title {
+                self.remark(Remark::Skipped, row, row.filled().next().unwrap_or_default());
+            }
+            return Ok(());
+        }
+        self.check_holds_one_site(row, cell, &name)?;
+        if !alone {
+            self.check_is_not_commented_out(row)?;
+        }
+        if !usable {
+            self.remark(Remark::Unusable, row, cell);
+        } else if row.guessed_encoding && !cell.is_ascii() {
+            self.remark(Remark::GuessedEncoding, row, cell);
+        }
+        let text = |column: Option<usize>| {
+            column.map(|column| row.cell(column)).filter(|text| !alone && !text.is_empty())
+        };
+        let number = |column: Option<usize>, what: &str| {
+            let fault = |text| {
+                Fault::at(
+                    row.line,
+                    format!("the {what} {} is not a whole number; correct it", quoted(text)),
+                )
+            };
+            text(column)
+                .filter(|text| !is_missing(text))
+                .map(|text| whole_number(text).ok_or_else(|| fault(text)))
+                .transpose()
+        };
+        let sample_order = number(self.columns.sample_order, "sampleOrder")?;
+        if self.columns.sample_order.is_some() && sample_order.is_none() {
+            return Err(Fault::at(
+                row.line,
+                "the row has no sampleOrder; give it one, or remove that column",
+            ));
+        }
+        self.sites.push(Site {
+            domain: name,
+            rank: number(self.columns.rank, "rank")?,
+            stratum: text(self.columns.stratum).map(str::to_owned),
+            sample_order: sample_order.unwrap_or(order),
+            category: text(self.columns.category).map(str::to_owned),
+        });
+        Ok(())
+    }
+
+    fn is_below_header(&self, row: &Row) -> bool {
+        self.columns.header.as_ref().is_none_or(|header| row.line > header.line)
+    }
+
+    /// Tells a site's row, whose name may be broken, from a title or a note.
+    fn is_entry(&self, row: &Row, usable: bool) -> bool {
+        let cell = row.cell(self.columns.domain);
+        let ranked = self.columns.rank.map(|column| whole_number(row.cell(column)).is_some());
+        if cell.is_empty() {
+            false
+        } else if self.columns.header.is_some() {
+            self.is_below_header(row) || (usable && ranked != Some(false))
+        } else {
+            let is_dotted_word = cell.contains('.') && !cell.contains(char::is_whitespace);
+            usable || is_dotted_word || ranked == Some(true) || !self.sites.is_empty()
+        }
+    }
+
+    /// If every row starts with `#`, that is how the first column is written. If only some do,
+    /// they may have been switched off.
+    fn check_is_not_commented_out(&mut self, row: &Row) -> Result<(), Fault> {
+        let (first, has_others) = self.hashed;
+        self.hashed = (first.or(row.is_hashed.then_some(row.line)), has_others || !row.is_hashed);
+        match self.hashed {
+            (Some(line), true) => Err(Fault::at(line, HASHED)),
+            _ => Ok(()),
+        }
+    }
+
+    /// Refuses a row from which a name would be lost in silence.
+    fn check_holds_one_site(&self, row: &Row, cell: &str, name: &str) -> Result<(), Fault> {
+        if cell.contains('\n') {
+            return Err(Fault::at(
+                row.line,
+                "the name runs over several lines; look for a stray quotation mark",
+            ));
+        }
+        let titled = self.columns.header.as_ref().map_or(0, |header| header.cells.len());
+        let is_other_name = |other: &&String| {
+            *other != cell
+                && other.contains('.')
+                && is_name(other)
+                && domain::normalise(other) != name
+        };
+        match row.cells.iter().skip(titled).find(is_other_name) {
+            Some(other) => Err(Fault::at(
+                row.line,
+                format!(
+                    "the line holds both {} and {}; put one domain on each line, or add a header that calls one column \"domain\"",
+                    quoted(cell),
+                    quoted(other)
+                ),
+            )),
+            None => Ok(()),
+        }
+    }
+
+    fn remark(&mut self, remark: Remark, row: &Row, text: &str) {
+        let (_, lines) = self.remarks[remark as usize].get_or_insert_with(|| {
+            let what = match remark {
+                Remark::Skipped => "was read as a title or a note, not as a site",
+                Remark::Unusable => "is not a usable host name; it stays in the count and is never contacted",
+                Remark::GuessedEncoding => "is not UTF-8 and was read as Windows-1252; if it looks wrong, save the file as UTF-8",
+            };
+            (Fault::at(row.line, format!("{} {what}", quoted(text))), 0)
+        });
+        *lines += 1;
+    }
+
+    pub(super) fn finish(self) -> Result<(Vec<Site>, Vec<Fault>), Fault> {
+        let Self { columns, mut sites, remarks, .. } = self;
+        if sites.is_empty() {
+            return Err(Fault::whole("the list has a header but no domains"));
+        }
+        let mut warnings = Vec::new();
+        for (mut warning, lines) in remarks.into_iter().flatten() {
+            if lines > 1 {
+                warning.cause += &format!(" ({lines} such lines)");
+            }
+            warnings.push(warning);
+        }
+        let repeats = drop_duplicates(&mut sites);
+        if repeats > 0 {
+            let rows = if repeats == 1 { "row repeats" } else { "rows repeat" };
+            warnings.push(Fault::whole(format!(
+                "{repeats} {rows} an earlier name; each name counts once"
+            )));
+        }
+        if columns.sample_order.is_none() {
+            sites.iter_mut().zip(1..).for_each(|(site, order)| site.sample_order = order);
+        }
+        sites.sort_unstable_by_key(|site| site.sample_order);
+        if let Some([a, b]) = sites.array_windows().find(|[a, b]| a.sample_order == b.sample_order)
+        {
+            let (a, b, order) = (quoted(&a.domain), quoted(&b.domain), a.sample_order);
+            return Err(Fault::whole(format!(
+                "{a} and {b} both have sampleOrder {order}; give each site its own"
+            )));
+        }
+        sites.shrink_to_fit();
+        Ok((sites, warnings))
+    }
+}

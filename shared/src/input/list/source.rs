@@ -1,0 +1,204 @@
+//! From a file as it was saved or downloaded to numbered lines of text.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Cursor, Read};
+use std::path::Path;
+
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
+
+use super::Fault;
+use crate::base::limit;
+use crate::base::text::thousands;
+
+/// The most that a file may hold once it is unpacked.
+#[derive(Clone, Copy)]
+pub(crate) struct Limit {
+    bytes: limit::Limit,
+    lines: u64,
+}
+
+impl Limit {
+    pub(super) const LIST: Self = Self { bytes: limit::LIST, lines: 20_000_000 };
+    pub(crate) const OPT_OUTS: Self = Self { bytes: limit::OPT_OUTS, lines: 1_000_000 };
+
+    fn check(self, bytes: u64, lines: u64) -> Result<(), Fault> {
+        self.bytes.admit(bytes)?;
+        match lines <= self.lines {
+            true => Ok(()),
+            false => Err(Fault::whole(format!(
+                "it is over {} lines, the limit; shorten it",
+                thousands(self.lines)
+            ))),
+        }
+    }
+
+    /// Refuses a file that is too large before any of it is kept. Damage is left to the reader.
+    fn check_ahead(self, mut input: impl BufRead) -> Result<(), Fault> {
+        let (mut bytes, mut feeds, mut returns) = (0, 0, 0);
+        while let Ok(buffer @ [_, ..]) = input.fill_buf() {
+            let length = buffer.len();
+            feeds += memchr::memchr_iter(b'\n', buffer).count() as u64;
+            returns += memchr::memchr_iter(b'\r', buffer).count() as u64;
+            bytes += length as u64;
+            self.check(bytes, feeds.max(returns))?;
+            input.consume(length);
+        }
+        Ok(())
+    }
+}
+
+pub(super) const MAX_LINE_BYTES: usize = 1 << 16;
+
+const SAVE_AS_CSV: &str = "this is a spreadsheet or document, not a text file; save it as CSV";
+
+/// One line, without its ending.
+#[derive(Clone, Debug)]
+pub(crate) struct Line {
+    pub number: u64,
+    pub text: String,
+    /// The line was not UTF-8, and was read as Windows-1252, which is what Excel saves.
+    pub guessed_encoding: bool,
+}
+
+/// The lines of a file. They may end in LF, CRLF or CR.
+pub(super) struct Lines {
+    input: Box<dyn BufRead>,
+    limit: Limit,
+    number: u64,
+    bytes: u64,
+    after_cr: bool,
+}
+
+impl Lines {
+    pub(super) fn open(path: &Path, limit: Limit) -> Result<Self, Fault> {
+        let open = || File::open(path).map(|file| Box::new(BufReader::new(file)));
+        // A pipe can be read only once, and is measured as it is read.
+        if path.is_file() {
+            limit.check(path.metadata()?.len(), 0)?;
+            limit.check_ahead(unpacked(open()?, limit)?)?;
+        }
+        Self::new(open()?, limit)
+    }
+
+    pub(super) fn new(input: Box<dyn BufRead>, limit: Limit) -> Result<Self, Fault> {
+        let input = as_utf8(unpacked(input, limit)?, limit)?;
+        Ok(Self { input, limit, number: 0, bytes: 0, after_cr: false })
+    }
+
+    pub(super) fn next(&mut self) -> Result<Option<Line>, Fault> {
+        self.number += 1;
+        let number = self.number;
+        let Some(bytes) = self.next_bytes().map_err(|error| Fault::at(number, error))? else {
+            return Ok(None);
+        };
+        self.bytes += bytes.len() as u64;
+        self.limit.check(self.bytes, number)?;
+        if bytes.contains(&0) {
+            return Err(Fault::at(
+                number,
+                "this is binary data, not text; save the file as CSV in UTF-8",
+            ));
+        }
+        let (text, guessed_encoding) = match String::from_utf8(bytes) {
+            Ok(text) => (text, false),
+            Err(error) => {
+                (WINDOWS_1252.decode_without_bom_handling(error.as_bytes()).0.into_owned(), true)
+            }
+        };
+        Ok(Some(Line { number, text, guessed_encoding }))
+    }
+
+    fn next_bytes(&mut self) -> Result<Option<Vec<u8>>, String> {
+        let mut line = Vec::new();
+        loop {
+            let buffer = self
+                .input
+                .fill_buf()
+                .map_err(|error| format!("the file is damaged or cut short ({error})"))?;
+            if buffer.is_empty() {
+                return Ok((!line.is_empty()).then_some(line));
+            }
+            if std::mem::take(&mut self.after_cr) && buffer[0] == b'\n' {
+                self.input.consume(1);
+                continue;
+            }
+            let end = memchr::memchr2(b'\n', b'\r', buffer);
+            let taken = end.unwrap_or(buffer.len());
+            if line.len() + taken > MAX_LINE_BYTES {
+                return Err(
+                    "the line is longer than 64 KiB; put one domain on each line".to_owned()
+                );
+            }
+            line.extend_from_slice(&buffer[..taken]);
+            self.after_cr = buffer.get(taken) == Some(&b'\r');
+            self.input.consume(taken + usize::from(end.is_some()));
+            if end.is_some() {
+                return Ok(Some(line));
+            }
+        }
+    }
+}
+
+/// Looks inside gzip, zstd and zip, by the content and not by the file's name.
+fn unpacked(mut input: Box<dyn BufRead>, limit: Limit) -> Result<Box<dyn BufRead>, Fault> {
+    Ok(match input.fill_buf()? {
+        [0x1f, 0x8b, ..] => Box::new(BufReader::new(flate2::bufread::MultiGzDecoder::new(input))),
+        [0x28, 0xb5, 0x2f, 0xfd, ..] => {
+            Box::new(BufReader::new(zstd::Decoder::with_buffer(input)?))
+        }
+        [b'P', b'K', 3 | 5, ..] => {
+            Box::new(Cursor::new(unzipped(limit.bytes.read_all(input)?, limit)?))
+        }
+        [0xd0, 0xcf, 0x11, 0xe0, ..] => return Err(Fault::whole(SAVE_AS_CSV)),
+        _ => input,
+    })
+}
+
+fn unzipped(bytes: Vec<u8>, limit: Limit) -> Result<Vec<u8>, Fault> {
+    let damaged = |error| {
+        Fault::whole(format!(
+            "the zip file cannot be opened ({error}); unpack it or download it again"
+        ))
+    };
+    let mut zip = zip::ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
+    let mut names: Vec<String> = zip
+        .file_names()
+        .map(|name| name.map(String::from))
+        .collect::<Result<_, _>>()
+        .map_err(damaged)?;
+    if names.iter().any(|name| name == "[Content_Types].xml" || name == "mimetype") {
+        return Err(Fault::whole(SAVE_AS_CSV));
+    }
+    // Folders, and the hidden files that macOS adds.
+    names.retain(|name| {
+        !name.rsplit('/').next().is_some_and(|base| base.is_empty() || base.starts_with('.'))
+    });
+    let [name] = names.as_slice() else {
+        return Err(Fault::whole(format!(
+            "the zip file holds {} files; unpack it and name the one list",
+            names.len()
+        )));
+    };
+    let file = zip.by_name(name).map_err(damaged)?;
+    let size = file.size();
+    limit.check(size, 0)?;
+    // One byte more lets the checksum be compared.
+    Ok(limit.bytes.read_all(file.take(size + 1))?)
+}
+
+/// Drops a byte-order mark and converts UTF-16, which is also known by its zero bytes.
+fn as_utf8(mut input: Box<dyn BufRead>, limit: Limit) -> Result<Box<dyn BufRead>, Fault> {
+    let start = input.fill_buf()?;
+    let (encoding, mark) = match (Encoding::for_bom(start), start) {
+        (Some(marked), _) => marked,
+        (None, [1..=255, 0, _, 0, ..]) => (UTF_16LE, 0),
+        (None, [0, 1..=255, 0, ..]) => (UTF_16BE, 0),
+        (None, _) => return Ok(input),
+    };
+    input.consume(mark);
+    if encoding == encoding_rs::UTF_8 {
+        return Ok(input);
+    }
+    let text = encoding.decode_without_bom_handling(&limit.bytes.read_all(input)?).0.into_owned();
+    Ok(Box::new(Cursor::new(text.into_bytes())))
+}

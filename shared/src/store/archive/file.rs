@@ -1,0 +1,191 @@
+//! The files in `archive/`, and their names at each stage.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use ring::digest::{Context, SHA256};
+
+use super::{Compression, cache, format};
+use crate::base::files;
+use crate::store::data_dir::DataDir;
+use crate::store::manifest::{ArchiveFile, Manifest};
+
+/// Ends the name of the file that is being written.
+pub(super) const OPEN: &str = ".open";
+/// Ends the name of anything that a crash makes worthless.
+pub(super) const DRAFT: &str = ".tmp";
+/// Ends the name of a purged copy. It counts from the moment that the manifest lists its hash.
+pub(super) const PURGED: &str = ".purged";
+/// More than a `warcinfo` record takes.
+pub(super) const OPENING_BYTES: u64 = 16 << 10;
+
+/// One WARC file of an archive: closed, being written, or listed in the manifest and missing.
+#[derive(Clone, Debug)]
+pub struct WarcFile {
+    pub(super) name: Arc<str>,
+    /// The path that the file has once it is closed.
+    pub(super) closed_path: PathBuf,
+    /// The path that it had when the directory was read.
+    pub(super) path: PathBuf,
+    pub(super) compression: Compression,
+    pub(super) listed: Option<ArchiveFile>,
+}
+
+impl WarcFile {
+    /// The name within `archive/`, without `.open`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Where the file is.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Where the file's index is cached, if it is.
+    pub fn cache_path(&self) -> PathBuf {
+        cache::path(&self.closed_path)
+    }
+
+    /// Whether a fetcher is writing the file, or died while it did.
+    pub fn is_open(&self) -> bool {
+        self.path == with_suffix(&self.closed_path, OPEN)
+    }
+
+    /// The size and hash that the manifest has for the file.
+    pub fn listed(&self) -> Option<&ArchiveFile> {
+        self.listed.as_ref()
+    }
+
+    /// The size and hash that the file has now.
+    pub fn measure(&self) -> io::Result<ArchiveFile> {
+        let mut sink = Hashing::new(io::sink());
+        self.open()
+            .and_then(|file| io::copy(&mut io::BufReader::with_capacity(1 << 20, file), &mut sink))
+            .map_err(|error| files::at(&self.path, error))?;
+        Ok(sink.finish(&self.name).1)
+    }
+
+    pub(super) fn open(&self) -> io::Result<File> {
+        // The fetcher may have closed the file since the directory was read.
+        File::open(&self.path).or_else(|_| File::open(&self.closed_path))
+    }
+
+    /// Goes by the file's first record. If that is damaged, reading the file will say so.
+    fn refuse_newer(&self) -> io::Result<()> {
+        let Ok(mut reader) = self.reader(0..OPENING_BYTES) else { return Ok(()) };
+        let Some(Ok(record)) = reader.next_record() else { return Ok(()) };
+        format::refuse_newer(&record).map_err(|error| files::at(&self.path, error))
+    }
+
+    /// Whether a fetcher wrote the file, going by its name or else by its first record.
+    pub(super) fn is_ours(&self) -> bool {
+        let names_our_format = |mut reader: warc_like::Reader<File>| matches!(reader.next_record(), Some(Ok(it)) if it.field(format::FORMAT_FIELD).is_some());
+        has_our_stem(&self.name) || self.reader(0..OPENING_BYTES).is_ok_and(names_our_format)
+    }
+
+    pub(super) fn size(&self) -> io::Result<u64> {
+        let metadata = fs::metadata(&self.path).or_else(|_| fs::metadata(&self.closed_path))?;
+        Ok(metadata.len())
+    }
+}
+
+/// The archive's files, in the order of their names, which is the order of writing.
+///
+/// Every reader and writer starts here, so one file of a later release stops them all.
+pub(super) fn list(dir: &DataDir) -> io::Result<Vec<WarcFile>> {
+    // A file is closed before it is listed, so in this order none can seem to be missing.
+    let listed = Manifest::read(dir)?.map_or_else(Vec::new, |manifest| manifest.archive_files);
+    let archive = dir.archive();
+    let present = files::names(&archive)?;
+    let mut wanted: BTreeMap<String, Option<ArchiveFile>> = (present.iter())
+        .map(|name| (name.strip_suffix(OPEN).unwrap_or(name).to_owned(), None))
+        .collect();
+    wanted.extend(listed.into_iter().map(|it| (it.name.clone(), Some(it))));
+    let file = |(name, listed): (String, Option<ArchiveFile>)| {
+        // A manifest may come from anywhere: it names files of this directory only. Names with a
+        // leading dot are what file managers and copying tools leave beside a file.
+        let is_ours = !name.starts_with('.') && !name.contains(std::path::is_separator);
+        let compression = Compression::of(&name).filter(|_| is_ours)?;
+        let stages =
+            [listed.as_ref().map(purged_name), Some(name.clone()), Some(format!("{name}{OPEN}"))];
+        let current = stages.iter().flatten().find(|it| present.contains(*it));
+        Some(WarcFile {
+            path: archive.join(current.unwrap_or(&name)),
+            closed_path: archive.join(&name),
+            name: name.into(),
+            compression,
+            listed,
+        })
+    };
+    let files: Vec<_> = wanted.into_iter().filter_map(file).collect();
+    files.iter().try_for_each(WarcFile::refuse_newer)?;
+    tracing::debug!(files = files.len(), archive = %archive.display(), "listed");
+    Ok(files)
+}
+
+/// Whether `name` is one that the writer gives, or starts with one: `000001-3fa9c2d10b7e.`
+pub(super) fn has_our_stem(name: &str) -> bool {
+    let parts = name.split_once('.').and_then(|(stem, _)| stem.split_once('-'));
+    parts.is_some_and(|(serial, tag)| {
+        serial.len() >= 6
+            && serial.parse::<u32>().is_ok()
+            && tag.len() == 12
+            && tag.bytes().all(|byte| byte.is_ascii_hexdigit())
+    })
+}
+
+pub(super) fn purged_name(file: &ArchiveFile) -> String {
+    format!("{}.{}{PURGED}", file.name, file.sha256)
+}
+
+pub(super) fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+    let mut path = path.as_os_str().to_owned();
+    path.push(suffix);
+    path.into()
+}
+
+/// Renames a file durably.
+pub(super) fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    fs::rename(from, to)
+        .and_then(|()| files::sync_parent(to))
+        .map_err(|error| files::at(from, error))
+}
+
+/// Counts and hashes what is written through it.
+pub(super) struct Hashing<W> {
+    pub(super) inner: W,
+    pub(super) bytes: u64,
+    hasher: Context,
+}
+
+impl<W> Hashing<W> {
+    pub(super) fn new(inner: W) -> Self {
+        Self { inner, bytes: 0, hasher: Context::new(&SHA256) }
+    }
+
+    pub(super) fn finish(self, name: &str) -> (W, ArchiveFile) {
+        let file = ArchiveFile {
+            name: name.to_owned(),
+            bytes: self.bytes,
+            sha256: data_encoding::HEXLOWER.encode(self.hasher.finish().as_ref()),
+        };
+        (self.inner, file)
+    }
+}
+
+impl<W: Write> Write for Hashing<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let count = self.inner.write(bytes)?;
+        self.hasher.update(&bytes[..count]);
+        self.bytes += count as u64;
+        Ok(count)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.inner.flush()
+    }
+}

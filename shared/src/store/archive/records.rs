@@ -1,0 +1,134 @@
+//! The WARC records of one visit.
+
+use std::io::{self, Cursor};
+use std::net::IpAddr;
+
+use url::{Position, Url};
+use warc_like::{Digest, NewRecord, Reader, RecordId, Writer, http};
+
+use super::format::{self, Compression, RECORDS_FIELD, SITE_FIELD};
+use super::revisit::Original;
+use super::site::Responses;
+use crate::base::time::Time;
+use crate::model::response::{Headers, Response, Truncation};
+use crate::model::visit::{Method, Visit};
+
+/// One hop that got an answer.
+#[derive(Clone, Copy, Debug)]
+pub struct Exchange<'a> {
+    /// The requested URL.
+    pub url: &'a Url,
+    /// When the hop began.
+    pub started_at: Time,
+    /// The address that answered.
+    pub remote_ip: Option<IpAddr>,
+    /// The request's method.
+    pub method: Method,
+    /// The request's headers, as sent.
+    pub request_headers: &'a Headers,
+    /// The answer, with its cookies already replaced.
+    pub response: &'a Response,
+}
+
+#[derive(Debug)]
+pub(super) struct Records {
+    pub(super) compression: Compression,
+    /// The latest records, compressed, for the spool to take.
+    pub(super) pending: Vec<u8>,
+    count: u64,
+    originals: Vec<Original>,
+}
+
+impl Records {
+    pub(super) fn new(compression: Compression) -> Self {
+        Self { compression, pending: Vec::new(), count: 0, originals: Vec::new() }
+    }
+
+    /// Adds a hop's request and response, and returns the response's `WARC-Record-ID`.
+    pub(super) fn add(&mut self, exchange: &Exchange<'_>) -> io::Result<String> {
+        let id = RecordId::random();
+        self.add_request(exchange, &id)?;
+        self.add_response(exchange, id)?;
+        Ok(id.to_string())
+    }
+
+    pub(super) fn add_mark(&mut self, visit: &Visit) -> io::Result<()> {
+        let mark = NewRecord::new("metadata", &RecordId::random(), visit.finished_at)
+            .field(SITE_FIELD, &visit.site.domain)
+            .field(RECORDS_FIELD, self.count)
+            .field("Content-Type", "application/json");
+        self.write(&mark, &[&serde_json::to_vec(visit)?])
+    }
+
+    /// Adds the records in `bytes`, in any compression, and gives their responses to `responses`.
+    /// If they are damaged it adds none, and says so.
+    pub(super) fn copy(&mut self, bytes: &[u8], responses: &mut Responses) -> io::Result<bool> {
+        if bytes.is_empty() {
+            return Ok(true);
+        }
+        let Ok(mut reader) = Reader::new(Cursor::new(bytes), "".as_ref()) else { return Ok(false) };
+        let (mut copies, mut originals) = (Vec::new(), Vec::new());
+        while let Some(record) = reader.next_record() {
+            let Some(record) = record.ok().filter(|record| responses.add(record).is_ok()) else {
+                return Ok(false);
+            };
+            originals.extend(Original::of(&record));
+            copies.push((NewRecord::like(&record), record.block().to_vec()));
+        }
+        self.originals.append(&mut originals);
+        copies.iter().try_for_each(|(record, block)| self.write(record, &[block]))?;
+        Ok(!copies.is_empty())
+    }
+
+    fn add_request(&mut self, exchange: &Exchange<'_>, response: &RecordId) -> io::Result<()> {
+        let target = &exchange.url[Position::BeforePath..Position::AfterQuery];
+        let line = format!("{} {target} HTTP/1.1", exchange.method);
+        let record = capture("request", &RecordId::random(), exchange)
+            .field("WARC-Concurrent-To", response)
+            .field("Content-Type", "application/http;msgtype=request");
+        let head = http::head(&line, exchange.request_headers.iter());
+        self.write(&record, &[&head])
+    }
+
+    fn add_response(&mut self, exchange: &Exchange<'_>, id: RecordId) -> io::Result<()> {
+        let response = exchange.response;
+        let head = format::stored_head(response);
+        let payload = Digest::sha256(&[&response.body]);
+        let start = |kind| {
+            capture(kind, &id, exchange)
+                .field("Content-Type", "application/http;msgtype=response")
+                .field("WARC-Payload-Digest", payload)
+        };
+        if response.truncation.is_none() && !response.body.is_empty() {
+            if let Some(original) = self.originals.iter().find(|it| it.payload == payload) {
+                let record = original.repeated_by(start("revisit"));
+                return self.write(&record, &[&head]);
+            }
+            self.originals.push(Original {
+                payload,
+                id: id.to_string(),
+                uri: target_uri(exchange).to_owned(),
+                date: exchange.started_at.to_string(),
+            });
+        }
+        let truncation = response.truncation.map(Truncation::warc_name);
+        let record = start("response").optional_field("WARC-Truncated", truncation);
+        self.write(&record, &[&head, &response.body])
+    }
+
+    fn write(&mut self, record: &NewRecord, block: &[&[u8]]) -> io::Result<()> {
+        Writer::new(&mut self.pending, self.compression.codec()).write(record, block)?;
+        self.count += 1;
+        Ok(())
+    }
+}
+
+fn target_uri<'a>(exchange: &Exchange<'a>) -> &'a str {
+    &exchange.url[..Position::AfterQuery]
+}
+
+fn capture(kind: &str, id: &RecordId, exchange: &Exchange<'_>) -> NewRecord {
+    NewRecord::new(kind, id, exchange.started_at)
+        .field("WARC-Target-URI", target_uri(exchange))
+        .optional_field("WARC-IP-Address", exchange.remote_ip)
+}

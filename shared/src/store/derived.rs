@@ -1,0 +1,134 @@
+//! How the files that we derive from lists and archives are told from the user's own.
+//!
+//! Only these are replaced, and only these are reached by an opt-out. A data directory may be any
+//! folder, so a name alone is not enough.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use memchr::memmem;
+use warc_like::Reader;
+use zip::ZipArchive;
+
+use crate::base::files;
+use crate::base::limit;
+
+/// Starts the name of the folder that an export is written in, beside `export/`.
+pub const EXPORT_DRAFT: &str = ".export-";
+/// Likewise, of a proof's.
+pub const PROOF_DRAFT: &str = ".proof-";
+/// Starts the name of the file that an archive is exported to, where it must have one.
+pub const ARCHIVE_EXPORT_DRAFT: &str = "archive-export-";
+/// How an exported archive names its maker: as a WACZ's comment, and in a field of its first record.
+pub const MAKER: &str = "wmrw-analyzer archive export";
+/// That field.
+pub const MAKER_FIELD: &str = "WMRW-Maker";
+/// Starts a response in a draw. The URL follows, and then a space.
+pub const DRAWN_FROM: &str = "Archived from ";
+
+/// The tables of the export, each with the columns that its header opens with.
+const TABLES: [(&str, &str); 5] = [
+    ("strata", "stratum,first_rank,last_rank,population"),
+    ("sites", "domain,rank,stratum,sample_order"),
+    ("requests", "domain,stratum,weight,probe"),
+    ("domain_tokens", "domain,stratum,weight,token"),
+    ("signals", "domain,stratum,weight,signal"),
+];
+
+/// A kind of file.
+#[derive(Clone, Copy, Debug)]
+pub enum Kind {
+    /// `sampling-frame.json`.
+    Frame,
+    /// `run-manifest.json`.
+    Manifest,
+    /// A scan's snapshot.
+    Snapshot,
+    /// The `sheet.csv` of a draw.
+    Sheet,
+    /// `build.json`.
+    Build,
+    /// `report.json`.
+    Report,
+    /// A page of the report or the scorecard.
+    Page,
+    /// `dictionary.csv`, which stands for its whole export.
+    Dictionary,
+    /// A response in a draw.
+    Drawn,
+    /// `format.txt`, which stands for its whole proof.
+    Proof,
+}
+
+impl Kind {
+    /// What every release has written near the start of such a file.
+    fn mark(self) -> &'static str {
+        match self {
+            Self::Frame => "\"wmrw-sampling-frame/",
+            Self::Manifest => "\"wmrw-run-manifest/",
+            Self::Snapshot => "\"wmrw-scan/",
+            Self::Sheet => "is this page (yes/no)",
+            Self::Build => "\"wmrw-build/",
+            Self::Report => "\"wmrw-report/",
+            Self::Page => "\"default-src 'none'; style-src 'unsafe-inline'; img-src data:\"",
+            Self::Dictionary => "wmrw-export/",
+            Self::Drawn => DRAWN_FROM,
+            Self::Proof => "wmrw-proof/",
+        }
+    }
+
+    /// Whether we wrote the file at `path`.
+    pub fn is_at(self, path: &Path) -> bool {
+        has_near_its_start(path, self.mark())
+    }
+
+    /// Fails if something else is at `path`. A crash may leave a file empty.
+    pub fn ensure_replaceable(self, path: &Path) -> io::Result<()> {
+        let is_free = path.metadata().map_or(true, |found| found.len() == 0);
+        if is_free || self.is_at(path) { Ok(()) } else { Err(files::not_ours(path)) }
+    }
+}
+
+/// Whether `analyzer archive export` wrote the file at `path`.
+pub fn is_archive_export(path: &Path) -> bool {
+    match path.to_string_lossy() {
+        _ if !path.is_file() => false,
+        name if name.ends_with(".wacz") => {
+            let zip = File::open(path).ok().and_then(|file| ZipArchive::new(file).ok());
+            zip.is_some_and(|zip| zip.comment() == MAKER.as_bytes())
+        }
+        name if name.ends_with(".warc.gz") => Reader::open(path).is_ok_and(|reader| {
+            let mut reader = reader.max_block(0);
+            matches!(reader.next_record(), Some(Ok(first)) if first.field(MAKER_FIELD) == Some(MAKER))
+        }),
+        _ => false,
+    }
+}
+
+/// Whether `name` is that of a table of the export, in either format.
+pub fn is_table_name(name: &str) -> bool {
+    matches!(name.split_once('.'), Some((table, "csv" | "parquet")) if TABLES.iter().any(|it| it.0 == table))
+}
+
+/// Whether the file at `path`, beside our dictionary, is a table of the export.
+pub fn is_table(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let opening = match name.strip_suffix(".csv") {
+        Some(table) => TABLES.iter().find(|it| it.0 == table).map(|it| it.1),
+        None => is_table_name(&name).then_some("PAR1"),
+    };
+    opening.is_some_and(|opening| has_near_its_start(path, opening))
+}
+
+fn has_near_its_start(path: &Path, mark: &str) -> bool {
+    let mut start = Vec::new();
+    limit::open_stored(path).and_then(|file| file.take(1024).read_to_end(&mut start)).is_ok()
+        && memmem::find(&start, mark.as_bytes()).is_some()
+}
+
+/// The number of the part of the records that is called `name`.
+pub fn part_number(name: &str) -> Option<u64> {
+    let plain = name.strip_suffix(".gz").unwrap_or(name);
+    plain.strip_prefix("part-")?.strip_suffix(".jsonl")?.parse().ok()
+}
