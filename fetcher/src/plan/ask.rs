@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use url::Url;
-use wmrw_shared::http::classify::classify;
-use wmrw_shared::http::decode::{Body, decode};
+use wmrw_shared::http::classify::{Served, classify};
+use wmrw_shared::http::decode::{Body, decode, is_html};
 use wmrw_shared::model::probe_id::{HOST_ROBOTS_TXT, ROBOTS_TXT};
 use wmrw_shared::model::response::Response;
 use wmrw_shared::model::visit::{Hop, Identity, Method, Reachability, Readings, RedirectStop};
@@ -77,6 +77,14 @@ pub(crate) struct Answer {
 impl Answer {
     pub(super) fn body(&self, conduct: &Conduct) -> Option<Body<'_>> {
         Some(decode(self.response.as_ref()?, conduct.limits.body_cap))
+    }
+
+    /// `None` if a failure or a redirect ended the request.
+    pub(super) fn served(&self, conduct: &Conduct) -> Option<Served> {
+        let response = self.response.as_ref().filter(|_| self.cut_short.is_none())?;
+        let body = self.body(conduct)?.bytes;
+        let is_edge_page = classify(response, &body, &conduct.codebook).edge.is_some();
+        Some(Served { status: response.status, is_html: is_html(&body), is_edge_page })
     }
 
     pub(super) fn reachability(&self, conduct: &Conduct) -> Reachability {

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use url::Url;
+use wmrw_shared::http::classify::{Served, Wall, wording};
 use wmrw_shared::input::domain;
-use wmrw_shared::model::probe_id::{HOME_HTML, LLMS_TXT, ROBOTS_TXT};
+use wmrw_shared::model::probe_id::{HOME_HTML, LLMS_TXT, ROBOTS_TXT, ROBOTS_TXT_BROWSER};
 use wmrw_shared::model::profile::Profile;
 use wmrw_shared::model::visit::{Hop, Identity, OwnPolicy, Reachability, Readings, RedirectStop};
 use wmrw_shared::robots::Judgement;
@@ -19,10 +20,14 @@ pub(crate) const MAX_HOSTS: usize = 10;
 pub(crate) struct Findings {
     /// The origin's robots.txt, as the research identity got it.
     pub(super) robots: Option<RobotsTxt>,
+    /// What the browser identity got for it.
+    browser: Option<Served>,
     /// Every host whose rules are known, the origin's among them.
     hosts: Vec<HostRules>,
     /// How the home page was served, where a decision rests on that.
     pub(super) home: Option<Reachability>,
+    /// Whether the home page was the page that we got in place of robots.txt.
+    pub(super) is_home_walled: bool,
     /// Scan: the documentation host that the site has named, after its place in the codebook's list.
     pub(super) docs: Option<(usize, String)>,
     pub(super) is_rate_limited: bool,
@@ -34,6 +39,9 @@ pub(super) struct RobotsTxt {
     /// Where its redirects ended.
     pub(super) served_by: String,
     readings: Readings,
+    served: Option<Served>,
+    /// If it was a page.
+    wording: Option<[u8; 32]>,
 }
 
 struct HostRules {
@@ -60,6 +68,9 @@ impl Findings {
         if ask.is_for_rules && ask.identity == Identity::Research {
             return self.read_rules(ask, answer, conduct);
         }
+        if ask.id == ROBOTS_TXT_BROWSER {
+            self.browser = answer.served(conduct);
+        }
         let is_home = ask.id == HOME_HTML;
         let may_name_docs = conduct.profile == Profile::Scan && (is_home || ask.id == LLMS_TXT);
         if !(may_name_docs || (is_home && self.refusal().is_some())) {
@@ -68,6 +79,9 @@ impl Findings {
         let reachability = answer.reachability(conduct);
         if is_home {
             self.home = Some(reachability);
+            let home = answer.body(conduct).map(|body| wording(&body.bytes));
+            self.is_home_walled = self.wall() == Some(Wall::Page)
+                && self.robots.as_ref().is_some_and(|robots| robots.wording == home);
         }
         // Only the site's own content counts: an error page may name any host.
         if may_name_docs && reachability == Reachability::Ok {
@@ -80,7 +94,11 @@ impl Findings {
     fn read_rules(&mut self, ask: &Ask, answer: Answer, conduct: &Conduct) {
         let policy = Policy::of(&answer, conduct);
         if ask.id == ROBOTS_TXT {
+            let served = answer.served(conduct);
+            let page = served.filter(|served| served.is_html).and_then(|_| answer.body(conduct));
             self.robots = Some(RobotsTxt {
+                served,
+                wording: page.map(|page| wording(&page.bytes)),
                 policy: policy.clone(),
                 reachability: answer.reachability(conduct),
                 served_by: answer.urls.last().map(host_of).unwrap_or_default().to_owned(),
@@ -146,7 +164,12 @@ impl Findings {
 
     /// How the origin's robots.txt was refused, if it was.
     pub(super) fn refusal(&self) -> Option<Reachability> {
-        self.robots.as_ref().map(|robots| robots.reachability).filter(|code| code.is_refusal())
+        let code = self.robots.as_ref()?.reachability;
+        (code.is_refusal() || self.wall().is_some()).then_some(code)
+    }
+
+    fn wall(&self) -> Option<Wall> {
+        Wall::between(self.browser?, self.robots.as_ref()?.served?)
     }
 
     /// How the crawler has read the origin's robots.txt, once it has.

@@ -30,7 +30,10 @@ fn stop(visit: &Visit, findings: &Findings, conduct: &Conduct) -> Option<Stop> {
     if conduct.profile == Profile::Scan && declines() {
         return Some(Stop::Declined);
     }
-    if visit.refusal_check.is_some_and(|check| check.home != Reachability::Ok) {
+    if visit
+        .refusal_check
+        .is_some_and(|check| check.home != Reachability::Ok || findings.is_home_walled)
+    {
         return Some(Stop::EdgeRefused);
     }
     // The two differ once a visit that was cut off has read robots.txt again.

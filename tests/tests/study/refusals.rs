@@ -60,6 +60,44 @@ fn a_refused_robots_txt_ends_the_visit_unless_the_home_page_is_ok() {
 }
 
 #[test]
+fn what_only_our_crawler_gets_in_place_of_robots_txt_leads_to_the_refusal_check() {
+    let wall = |path: &str, nth| Reply::html(format!("<title>Checking {path} {nth}</title>"));
+    let statuses = [(402, "client-error-other"), (404, "absent"), (451, "client-error-other")];
+    let walled = |status: u16| {
+        Host::site(&format!("all-{status}.test")).behind(move |request, reply| {
+            let wall = wall(&request.path, request.path.len()).with_status(status);
+            if request.is_browser() { reply } else { wall }
+        })
+    };
+    let only_robots_txt = |status: u16| {
+        Host::site(&format!("one-{status}.test")).behind(move |request, reply| {
+            let is_walled = !request.is_browser() && request.path == "/robots.txt";
+            if is_walled { wall("", 0).with_status(status) } else { reply }
+        })
+    };
+    let cases = statuses.into_iter().chain([(200, "ok")]);
+    let names = |status| [format!("all-{status}.test"), format!("one-{status}.test")];
+    let domains: Vec<_> = cases.clone().flat_map(|(status, _)| names(status)).collect();
+    let domains: Vec<_> = domains.iter().map(String::as_str).collect();
+    let hosts = cases.clone().flat_map(|(status, _)| [walled(status), only_robots_txt(status)]);
+    let scenario = collect(&domains, Web::start(hosts), |call| call);
+
+    for (status, code) in cases {
+        let [all, one] = names(status);
+        let check = |home| json!({"robots": code, "home": home});
+        scenario.records[&*all]
+            .expect(json!({"stop": "edge-refused", "refusalCheck": check(code)}));
+        assert_eq!(scenario.web.paths(&all), ["/robots.txt", "/robots.txt", "/"]);
+        scenario.records[&*one].expect(json!({
+            "stop": null, "refusalCheck": check("ok"), "home-html.seq": 3, "counts.urlsRequested": 25,
+        }));
+    }
+    let first: Vec<_> =
+        scenario.records.iter().map(|record| record.number("robots-txt.seq")).collect();
+    assert!(first.contains(&1) && first.contains(&2), "either identity goes first: {first:?}");
+}
+
+#[test]
 fn a_refusal_of_the_browser_or_of_one_file_stops_nothing() {
     let scenario = visit([site().behind(|request, reply| {
         match request.is_browser() || request.path == "/llms.txt" {

@@ -3,6 +3,7 @@
 mod page;
 #[cfg(test)]
 pub(crate) mod tests;
+mod wall;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -12,6 +13,7 @@ use crate::model::response::Response;
 use crate::model::visit::Reachability;
 use page::Page;
 pub use page::Searches;
+pub use wall::{Served, Wall, wording};
 
 /// What kind of answer a response is.
 #[derive(Clone, Debug, PartialEq, Eq)]

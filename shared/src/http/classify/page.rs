@@ -101,7 +101,7 @@ fn every_part<'c>(condition: &'c Condition, holds: impl Fn(&'c Condition) -> boo
         && (condition.any_of.is_empty() || condition.any_of.iter().any(&holds))
 }
 
-fn title(body: &[u8]) -> Option<&[u8]> {
+pub(super) fn title(body: &[u8]) -> Option<&[u8]> {
     if !is_html(body) {
         return None;
     }
