@@ -3,8 +3,8 @@
 use std::fmt;
 
 use data_encoding::{BASE32_NOPAD, HEXLOWER, HEXLOWER_PERMISSIVE};
-use ring::digest::{Context, SHA256};
 use sha1::{Digest as _, Sha1};
+use sha2::Sha256;
 
 /// A digest with its algorithm. It is written as `sha256:` and hex digits, the one form that all
 /// common readers verify.
@@ -20,9 +20,7 @@ pub enum Digest {
 impl Digest {
     /// The SHA-256 of `parts`, one after the other.
     pub fn sha256(parts: &[&[u8]]) -> Self {
-        let mut hasher = Context::new(&SHA256);
-        parts.iter().for_each(|part| hasher.update(part));
-        Self::Sha256(hasher.finish().as_ref().try_into().expect("SHA-256 has 32 bytes"))
+        Self::Sha256(parts.iter().fold(Sha256::new(), Sha256::chain_update).finalize().into())
     }
 
     /// Reads `algorithm:value`, in hex or base32. `None` if it is neither SHA-1 nor SHA-256.

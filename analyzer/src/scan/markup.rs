@@ -6,7 +6,7 @@ use wmrw_shared::input::domain;
 
 use super::answers::Answer;
 use crate::read::html::{self, Event, Name, Tag, Walk};
-use crate::read::signals::home_signals_with;
+use crate::read::signals::{home_signals_with, link_values};
 use crate::study::record::HomeSignals;
 
 /// Longer text in a link or button is a teaser, not a label.
@@ -40,8 +40,7 @@ impl Markup {
         let mut reader =
             Reader { markup: Self::default(), url, own_name: name_of(own_domain), label: None };
         for header in answer.response.headers.all("link") {
-            let targets = header.split('<').skip(1).filter_map(|rest| rest.split_once('>'));
-            targets.for_each(|(target, _)| reader.link(target));
+            link_values(&header).for_each(|(target, _)| reader.link(target));
         }
         let signals = home_signals_with(&answer.text(), Some(url), codebook, |it| reader.event(it));
         Self { signals, is_cut: answer.body.truncated, ..reader.markup }

@@ -6,6 +6,8 @@ use std::ops::Range;
 
 use bytes::Bytes;
 
+use super::media_type::MediaType;
+
 /// What one hop answered.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Response {
@@ -107,11 +109,14 @@ impl Headers {
         self.all(name).next()
     }
 
+    /// The first `Content-Type`, if it is a media type.
+    pub fn content_type(&self) -> Option<MediaType> {
+        MediaType::parse(&self.first("content-type")?)
+    }
+
     /// The `Content-Type` in lower case, without parameters.
     pub fn media_type(&self) -> Option<String> {
-        let value = self.first("content-type")?;
-        let essence = value.split([';', ',']).next()?.trim();
-        (!essence.is_empty()).then(|| essence.to_ascii_lowercase())
+        Some(self.content_type()?.essence())
     }
 }
 

@@ -4,11 +4,9 @@ use std::io::{self, Seek, Write};
 use std::path::Path;
 
 use anyhow::Result;
-use data_encoding::HEXLOWER;
 use flate2::write::GzEncoder;
-use ring::digest::{Context, SHA256};
 use serde_json::{Value, json};
-use wmrw_shared::base::hash::sha256_hex;
+use wmrw_shared::base::hash::{Hashing, sha256_hex};
 use wmrw_shared::base::time::Time;
 use wmrw_shared::store::derived::MAKER;
 use zip::write::SimpleFileOptions;
@@ -77,9 +75,9 @@ impl<W: Write + Seek> Wacz<W> {
     ) -> Result<T> {
         let path = format!("{folder}/{name}");
         self.zip.start_file(&path, options().large_file(true))?;
-        let mut sink = Hashing { sink: &mut self.zip, hasher: Context::new(&SHA256), bytes: 0 };
+        let mut sink = Hashing::new(&mut self.zip);
         let result = write(&mut sink)?;
-        let hash = format!("sha256:{}", HEXLOWER.encode(sink.hasher.finish().as_ref()));
+        let hash = format!("sha256:{}", sink.sha256_hex());
         self.resources.push(json!({"name": name, "path": path, "hash": hash, "bytes": sink.bytes}));
         Ok(result)
     }
@@ -121,23 +119,4 @@ fn write_index(catalog: &Catalog, blocks: &mut dyn Write, summary: &mut dyn Writ
         Ok(())
     })?;
     Ok(write_block(&lines)?)
-}
-
-struct Hashing<W> {
-    sink: W,
-    hasher: Context,
-    bytes: u64,
-}
-
-impl<W: Write> Write for Hashing<W> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let count = self.sink.write(bytes)?;
-        self.hasher.update(&bytes[..count]);
-        self.bytes += count as u64;
-        Ok(count)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.sink.flush()
-    }
 }

@@ -3,6 +3,7 @@
 use serde_json::Value;
 use url::Url;
 use wmrw_shared::codebook::Codebook;
+use wmrw_shared::model::media_type::MediaType;
 
 use super::links::{self, Links};
 use super::{bounds, page_rules};
@@ -126,7 +127,8 @@ impl Reader<'_> {
 
     fn script(&mut self, tag: &Tag) {
         self.signals.counts.script += 1;
-        match tag.attribute("type").map(|media_type| links::essence(&media_type)).as_deref() {
+        let media_type = tag.attribute("type").and_then(|it| MediaType::parse(&it));
+        match media_type.map(|it| it.essence()).as_deref() {
             Some("application/rsl+xml") => {
                 let text = String::from_utf8_lossy(tag.content().trim_ascii());
                 let entry = || InlineScript { bytes: text.len(), text: bounds::text(&text) };

@@ -2,6 +2,7 @@
 
 use url::Url;
 use wmrw_shared::http::session_id;
+use wmrw_shared::model::media_type::MediaType;
 
 use super::bounds;
 use crate::read::signals::{Link, LinkFlags, LinkTag, Relation};
@@ -17,7 +18,7 @@ pub(super) struct Links {
 
 impl Links {
     pub(super) fn add(&mut self, tag: LinkTag, rel: &str, href: &str, media_type: Option<&str>) {
-        let media_type = media_type.map(essence);
+        let media_type = media_type.and_then(MediaType::parse).map(|it| it.essence());
         let mut seen = Vec::new();
         for rel in rel.split_ascii_whitespace().filter_map(relation) {
             if seen.contains(&rel) {
@@ -61,24 +62,14 @@ impl Links {
 
     /// Adds the links of one `Link` line that are about `page` itself.
     pub(super) fn add_header(&mut self, line: &str, page: Option<&Url>) {
-        let mut rest = line;
-        while let Some((target, after)) =
-            rest.split_once('<').and_then(|(_, link)| link.split_once('>'))
-        {
-            rest = after;
-            let (mut rel, mut media_type, mut anchor) = (None, None, None);
-            while let Some((name, value)) = parameter(&mut rest) {
-                match name.to_ascii_lowercase().as_str() {
-                    "rel" => rel = rel.or(Some(value)),
-                    "type" => media_type = media_type.or(Some(value)),
-                    "anchor" => anchor = anchor.or(Some(value)),
-                    _ => {}
-                }
-            }
-            let is_page =
-                |anchor: String| page.is_some_and(|page| page.join(&anchor).as_ref() == Ok(page));
-            if let Some(rel) = rel.filter(|_| anchor.is_none_or(is_page)) {
-                self.add(LinkTag::Header, &rel, target, media_type.as_deref());
+        for (target, parameters) in link_values(line) {
+            let first = |wanted: &str| {
+                let found = parameters.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted));
+                found.map(|(_, value)| value.as_str())
+            };
+            let is_page = |anchor| page.is_some_and(|page| page.join(anchor).as_ref() == Ok(page));
+            if let Some(rel) = first("rel").filter(|_| first("anchor").is_none_or(is_page)) {
+                self.add(LinkTag::Header, rel, target, first("type"));
             }
         }
     }
@@ -93,11 +84,6 @@ impl Links {
         }
         self.found
     }
-}
-
-/// A media type in lower case, without its parameters.
-pub(super) fn essence(media_type: &str) -> String {
-    media_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase()
 }
 
 /// Whether a `rel` value lists a relation that may be recorded.
@@ -122,6 +108,16 @@ fn relation(name: &str) -> Option<Relation> {
         .iter()
         .find(|(known, _)| known.eq_ignore_ascii_case(name))
         .map(|&(_, relation)| relation)
+}
+
+/// The target and the parameters of each link in a `Link` line. The crates for this refuse a whole
+/// line over one fault, such as the usual unquoted `type=text/markdown`, or split it at every comma.
+pub(crate) fn link_values(mut rest: &str) -> impl Iterator<Item = (&str, Vec<(&str, String)>)> {
+    std::iter::from_fn(move || {
+        let target;
+        (target, rest) = rest.split_once('<')?.1.split_once('>')?;
+        Some((target, std::iter::from_fn(|| parameter(&mut rest)).collect()))
+    })
 }
 
 /// Takes the next `; name=value` of a link off `rest`.

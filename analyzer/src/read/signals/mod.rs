@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::header_signals::header_signals;
 pub use self::home_signals::{home_signals, home_signals_with};
+pub(crate) use self::links::link_values;
 use super::bounds;
 use crate::read::robots::{ContentSignal, ContentUsage};
 

@@ -7,7 +7,7 @@ mod tests;
 use std::borrow::Cow;
 use std::io::{self, Read};
 
-use flate2::bufread::{DeflateDecoder, GzDecoder, ZlibDecoder};
+use flate2::bufread::{DeflateDecoder, MultiGzDecoder, ZlibDecoder};
 
 pub use html::is_html;
 
@@ -17,7 +17,6 @@ use crate::model::response::Response;
 
 /// Real servers stack two codings at most, and each one costs up to a cap's worth of work.
 const MAX_CODINGS: usize = 4;
-const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 
 /// A response's decoded body.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -150,13 +149,11 @@ fn read(decoder: impl Read, limit: u64, out: &mut Vec<u8>) -> io::Result<()> {
 }
 
 /// Reads every member. Like browsers, it ignores what follows the last one.
-fn gunzip(mut input: &[u8], limit: u64, out: &mut Vec<u8>) -> io::Result<()> {
-    loop {
-        read(GzDecoder::new(&mut input), limit - out.len() as u64, out)?;
-        if out.len() as u64 == limit || !input.starts_with(GZIP_MAGIC) {
-            return Ok(());
-        }
-    }
+fn gunzip(input: &[u8], limit: u64, out: &mut Vec<u8>) -> io::Result<()> {
+    let mut members = MultiGzDecoder::new(input);
+    let is_gzip = members.header().is_some();
+    let result = read(&mut members, limit, out);
+    if is_gzip && members.header().is_none() { Ok(()) } else { result }
 }
 
 /// `deflate` should have a zlib wrapper, but many servers leave it out.

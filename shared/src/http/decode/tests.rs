@@ -61,6 +61,10 @@ fn stacked_codings_come_off_in_reverse() {
 fn gzip_members_are_joined_and_trailing_bytes_ignored() {
     let bytes = [&encode("gzip", b"one ")[..], &encode("gzip", b"two"), b"\r\n"].concat();
     assert_eq!(decode(&sent("gzip", &bytes), CAP), whole(b"one two"));
+    let padded = [&bytes[..], &[0; 40]].concat();
+    assert_eq!(decode(&sent("gzip", &padded), CAP), whole(b"one two"));
+    let cut = sent("gzip", &bytes[..bytes.len() - 12]);
+    assert_eq!(decode(&cut, CAP).decode_error.as_deref(), Some("gzip: the stream ends early"));
 }
 
 #[test]

@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use ring::digest::{Context, SHA256};
-
 use super::{Compression, cache, format};
 use crate::base::files;
+use crate::base::hash::Hashing;
 use crate::store::data_dir::DataDir;
 use crate::store::manifest::{ArchiveFile, Manifest};
 
@@ -155,37 +154,10 @@ pub(super) fn rename(from: &Path, to: &Path) -> io::Result<()> {
         .map_err(|error| files::at(from, error))
 }
 
-/// Counts and hashes what is written through it.
-pub(super) struct Hashing<W> {
-    pub(super) inner: W,
-    pub(super) bytes: u64,
-    hasher: Context,
-}
-
 impl<W> Hashing<W> {
-    pub(super) fn new(inner: W) -> Self {
-        Self { inner, bytes: 0, hasher: Context::new(&SHA256) }
-    }
-
+    /// What was written to, and the manifest's entry for it.
     pub(super) fn finish(self, name: &str) -> (W, ArchiveFile) {
-        let file = ArchiveFile {
-            name: name.to_owned(),
-            bytes: self.bytes,
-            sha256: data_encoding::HEXLOWER.encode(self.hasher.finish().as_ref()),
-        };
-        (self.inner, file)
-    }
-}
-
-impl<W: Write> Write for Hashing<W> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let count = self.inner.write(bytes)?;
-        self.hasher.update(&bytes[..count]);
-        self.bytes += count as u64;
-        Ok(count)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.inner.flush()
+        let (name, sha256) = (name.to_owned(), self.sha256_hex());
+        (self.inner, ArchiveFile { name, bytes: self.bytes, sha256 })
     }
 }

@@ -3,9 +3,10 @@
 use std::io::{self, BufReader, BufWriter, Read, Write};
 use std::path::Path;
 
-use super::file::{self, DRAFT, Hashing, with_suffix};
+use super::file::{self, DRAFT, with_suffix};
 use super::{Entry, Spool, WarcFile};
 use crate::base::files;
+use crate::base::hash::Hashing;
 use crate::model::visit::Visit;
 use crate::store::data_dir::DataDir;
 use crate::store::manifest::{ArchiveFile, Manifest};

@@ -7,11 +7,12 @@ use std::sync::Arc;
 
 use warc_like::{NewRecord, RecordId, Writer};
 
-use super::file::{self, Hashing, OPEN, with_suffix};
+use super::file::{self, OPEN, with_suffix};
 use super::format::FORMAT_FIELD;
 use super::{Compression, Entry, Location, SpooledSite, cache};
 use crate::base::files;
 use crate::base::hash;
+use crate::base::hash::Hashing;
 use crate::base::time::Time;
 use crate::model::visit;
 use crate::store::data_dir::DataDir;
