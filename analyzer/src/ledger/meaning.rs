@@ -162,7 +162,7 @@ impl Meaning {
             for (kind, list) in
                 [("usage", &terms.usage), ("user", &terms.user), ("geo", &terms.geo)]
             {
-                self.state_set(&format!("{verb} {kind}"), list.iter().flatten());
+                self.state_set(&format!("{verb} {kind}"), list.iter());
             }
         }
         self.state_set("payment", &license.payment_types);

@@ -9,7 +9,7 @@ use wmrw_shared::robots::{Content, Reading, SIZE_LIMIT, lines};
 
 use super::event::Signal;
 use crate::read::robots::{ContentSignal, ContentUsage, Level, Placed, Pointer, analyze_tokens};
-use crate::read::validators::{File, Terms, judge};
+use crate::read::validators::{File, LlmsTxtChecks, RslChecks, Terms, judge};
 
 /// Names the code and the codebook, which decide `parsed` between them.
 pub(super) fn parser_version(codebook: &Codebook) -> String {
@@ -103,18 +103,15 @@ pub(super) fn parse(
     // The terms before a fault in the XML could be the opposite of the whole's.
     let is_readable = finding.present && checks.parse_error.is_none();
     let parsed = is_readable.then(|| match signal {
-        Signal::Rsl => Parsed::Rsl(LicenseTerms {
-            contents: checks.contents.unwrap_or_default(),
-            permits: checks.permits.unwrap_or_default(),
-            prohibits: checks.prohibits.unwrap_or_default(),
-            payment_types: checks.payment_types.unwrap_or_default(),
-            has_server: checks.has_server.unwrap_or_default(),
-        }),
-        _ => Parsed::Llms(LlmsOutline {
-            title: checks.title,
-            sections: checks.h2_sections.unwrap_or_default(),
-            links: checks.markdown_links.unwrap_or_default(),
-        }),
+        Signal::Rsl => {
+            let RslChecks { contents, permits, prohibits, payment_types, has_server, .. } =
+                checks.own();
+            Parsed::Rsl(LicenseTerms { contents, permits, prohibits, payment_types, has_server })
+        }
+        _ => {
+            let LlmsTxtChecks { title, h2_sections, markdown_links, .. } = checks.own();
+            Parsed::Llms(LlmsOutline { title, sections: h2_sections, links: markdown_links })
+        }
     });
     Parse { parsed, error }
 }

@@ -13,7 +13,8 @@ use wmrw_shared::model::visit::{FailureClass, NotFetchedReason};
 use super::answers::{Answer, Answers, Lack, Seen};
 use super::markup::Markup;
 use super::sitemap::{Flaw, Sitemap};
-use crate::read::validators::{File, FileClass, Finding, judge};
+use crate::read::robots::FileClass;
+use crate::read::validators::{File, Finding, LlmsTxtChecks, RobotsTxtChecks, TextClass, judge};
 
 const CATCH_ALL: &str = "is answered like other paths of the site, so it is no file of its own";
 const A_PAGE: &str = "is answered with an HTML page";
@@ -100,7 +101,9 @@ impl<'a> Judge<'a> {
         let is_served_for = |probe| self.answers.served(probe).is_ok_and(|it| it.is_like(answer));
         if answer.is_html() {
             missing(A_PAGE)
-        } else if finding.checks.file_class == Some(FileClass::HasDirectives) {
+        } else if finding.checks.own::<RobotsTxtChecks>().file_class
+            == Some(FileClass::HasDirectives)
+        {
             Ok(&answer.body.bytes)
         } else if [LLMS_TXT, SITEMAP, AGENTS_MD].into_iter().any(is_served_for) {
             missing(CATCH_ALL)
@@ -126,12 +129,12 @@ impl<'a> Judge<'a> {
     fn markdown(&self, probe: &str, validator: Validator) -> Seen<(&'a Answer<'a>, Finding)> {
         let answer = self.file(probe)?;
         let finding = self.validate(validator, answer);
-        let predicate = match finding.checks.file_class {
+        let predicate = match finding.checks.own::<LlmsTxtChecks>().file_class {
             _ if answer.is_elsewhere() => ELSEWHERE,
             _ if self.is_catch_all(answer, &finding) => CATCH_ALL,
             _ if !finding.present => "is not text",
-            Some(FileClass::Json) => "is JSON, not Markdown",
-            Some(FileClass::RobotsLike) => "is written like a robots.txt",
+            TextClass::Json => "is JSON, not Markdown",
+            TextClass::RobotsLike => "is written like a robots.txt",
             _ => return Ok((answer, finding)),
         };
         Err(Lack::missing(probe, predicate))
@@ -140,7 +143,7 @@ impl<'a> Judge<'a> {
     /// Some shop platforms serve one real guide as both llms.txt and agents.md.
     fn is_catch_all(&self, answer: &Answer, finding: &Finding) -> bool {
         let twin = self.answers.get(if answer.probe == LLMS_TXT { AGENTS_MD } else { LLMS_TXT });
-        let has_links = finding.checks.markdown_links > Some(0);
+        let has_links = finding.checks.own::<LlmsTxtChecks>().markdown_links > 0;
         let is_shared_guide = |twin: &Answer| {
             twin.response.is_success() && twin.body.bytes == answer.body.bytes && has_links
         };
@@ -149,7 +152,9 @@ impl<'a> Judge<'a> {
         });
         self.repeats(answer, &[ROBOTS_TXT, HOME_HTML, SITEMAP])
             || twin.is_some_and(|twin| answer.is_like(twin) && !is_shared_guide(twin))
-            || (types_anything_so && finding.checks.file_class == Some(FileClass::Other))
+            || (types_anything_so
+                && finding.present
+                && finding.checks.own::<LlmsTxtChecks>().file_class == TextClass::Other)
     }
 
     fn llms_txt(&self) -> Seen<String> {
@@ -191,7 +196,7 @@ impl<'a> Judge<'a> {
             SITEMAP => Sitemap::read(&answer.text(), self.domain()).err() == Some(Flaw::NoSitemap),
             _ => {
                 let finding = self.validate(Validator::LlmsFullTxt, answer);
-                finding.checks.file_class == Some(FileClass::Json)
+                finding.checks.own::<LlmsTxtChecks>().file_class == TextClass::Json
                     || self.is_catch_all(answer, &finding)
             }
         };

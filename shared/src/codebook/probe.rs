@@ -98,6 +98,12 @@ pub enum Validator {
     Ucp,
     /// Really Simple Licensing.
     Rsl,
+    /// Any text that is not HTML.
+    Text,
+    /// Any JSON object or array with content.
+    Json,
+    /// Any XML document.
+    Xml,
 }
 
 impl Validator {
@@ -105,7 +111,7 @@ impl Validator {
     pub fn tier(self) -> Tier {
         match self {
             Self::None => Tier::Descriptive,
-            Self::AiTxt | Self::AgentsJson | Self::AiPlugin => Tier::LenientOnly,
+            Self::AiTxt | Self::AgentsJson | Self::AiPlugin | Self::Text => Tier::LenientOnly,
             _ => Tier::TwoTier,
         }
     }

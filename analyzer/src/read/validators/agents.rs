@@ -1,30 +1,49 @@
 //! Files that describe an agent or a service for agents: A2A, MCP, plugins and UCP.
 
+use schemars::JsonSchema;
+use serde::Serialize;
 use serde_json::Value;
 
 use super::bounds::distinct;
 use super::json::{has_any, has_items, is_string, items, origin, quoted, size, string, url};
 use super::needs::Needs;
-use super::{Dialect, File, Finding, Shape};
+use super::{File, Finding};
 
-pub(super) fn agent_card(card: &Value, _: &File, finding: &mut Finding) {
+/// The checks of an A2A agent card.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct AgentCard {
+    /// The generation that it conforms to.
+    shape: Shape,
+    /// The A2A version that it states.
+    protocol_version: Option<String>,
+    /// The origin of its first endpoint.
+    endpoint_origin: Option<String>,
+    /// Its skills.
+    skills: Option<usize>,
+    /// It carries a signature. It is not verified.
+    signed: bool,
+}
+
+pub(super) fn agent_card(card: &Value, _: &File, finding: &mut Finding) -> Option<AgentCard> {
     finding.present = is_agent_card(card);
     let interfaces = items(&card["supportedInterfaces"]);
     let (shape, needs) = agent_card_shape(card);
     needs.decide(finding);
     if !finding.present {
-        return;
+        return None;
     }
     let stated = |name: &'static str| {
         let places = std::iter::once(card).chain(interfaces);
         places.map(move |place| &place[name])
     };
-    let checks = &mut finding.checks;
-    checks.shape = Some(shape);
-    checks.protocol_version = stated("protocolVersion").find_map(quoted);
-    checks.endpoint_origin = stated("url").find_map(url).as_ref().map(origin);
-    checks.skills = card["skills"].as_array().map(Vec::len);
-    checks.signed = Some(has_items(&card["signatures"]));
+    Some(AgentCard {
+        shape,
+        protocol_version: stated("protocolVersion").find_map(quoted),
+        endpoint_origin: stated("url").find_map(url).as_ref().map(origin),
+        skills: card["skills"].as_array().map(Vec::len),
+        signed: has_items(&card["signatures"]),
+    })
 }
 
 fn is_agent_card(card: &Value) -> bool {
@@ -65,32 +84,81 @@ fn agent_card_shape(card: &Value) -> (Shape, Needs) {
     }
 }
 
-pub(super) fn agents_json(json: &Value, _: &File, finding: &mut Finding) {
+/// The checks of an agents.json.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct AgentsJson {
+    /// Which of the formats of one name it is.
+    dialect: Dialect,
+}
+
+/// The formats called agents.json.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum Dialect {
+    /// Wildcard's agents.json.
+    Wildcard,
+    /// An A2A agent card served as agents.json.
+    A2aCard,
+    /// None of these.
+    Other,
+}
+
+pub(super) fn agents_json(json: &Value, _: &File, finding: &mut Finding) -> Option<AgentsJson> {
     let has_members = json.as_object().is_some_and(|members| !members.is_empty());
     finding.present = has_members && finding.checks.error_envelope == Some(false);
     if !has_members {
         finding.checks.missing = Some(vec!["an object with members".into()]);
     }
-    finding.checks.dialect = finding.present.then(|| match json {
+    let dialect = match json {
         _ if has_any(json, &["agentsJson"]) => Dialect::Wildcard,
         _ if is_agent_card(json) => Dialect::A2aCard,
         _ => Dialect::Other,
-    });
+    };
+    finding.present.then_some(AgentsJson { dialect })
 }
 
-pub(super) fn ai_plugin(manifest: &Value, _: &File, finding: &mut Finding) {
+/// The checks of a plugin manifest.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Plugin {
+    /// `schema_version`.
+    schema_version: Option<String>,
+    /// `auth.type`.
+    auth_type: Option<String>,
+    /// `api.url`.
+    api_url: Option<String>,
+}
+
+pub(super) fn ai_plugin(manifest: &Value, _: &File, finding: &mut Finding) -> Option<Plugin> {
     finding.present =
         is_string(&manifest["name_for_model"]) || is_string(&manifest["name_for_human"]);
-    let checks = &mut finding.checks;
     if !finding.present {
-        return checks.missing = Some(vec!["name_for_model or name_for_human".into()]);
+        finding.checks.missing = Some(vec!["name_for_model or name_for_human".into()]);
+        return None;
     }
-    checks.schema_version = quoted(&manifest["schema_version"]);
-    checks.auth_type = quoted(&manifest["auth"]["type"]);
-    checks.api_url = quoted(&manifest["api"]["url"]);
+    Some(Plugin {
+        schema_version: quoted(&manifest["schema_version"]),
+        auth_type: quoted(&manifest["auth"]["type"]),
+        api_url: quoted(&manifest["api"]["url"]),
+    })
 }
 
-pub(super) fn mcp_server_card(card: &Value, _: &File, finding: &mut Finding) {
+/// The checks of an MCP server card.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct ServerCard {
+    /// The generation that it conforms to.
+    shape: Shape,
+    /// Its `$schema`.
+    schema_uri: Option<String>,
+    /// Its transport types.
+    transports: Vec<String>,
+    /// The origin of its first endpoint.
+    endpoint_origin: Option<String>,
+}
+
+pub(super) fn mcp_server_card(card: &Value, _: &File, finding: &mut Finding) -> Option<ServerCard> {
     finding.present =
         has_any(card, &["serverInfo", "remotes", "transport", "transports", "mcpServers"])
             || (is_string(&card["name"])
@@ -104,7 +172,7 @@ pub(super) fn mcp_server_card(card: &Value, _: &File, finding: &mut Finding) {
     };
     needs.decide(finding);
     if !finding.present {
-        return;
+        return None;
     }
     let servers = card["mcpServers"].as_object().into_iter().flat_map(|servers| servers.values());
     let lists = items(&card["remotes"]).iter().chain(items(&card["transports"]));
@@ -112,11 +180,12 @@ pub(super) fn mcp_server_card(card: &Value, _: &File, finding: &mut Finding) {
     let types = transports.iter().filter_map(|one| string(one).or_else(|| string(&one["type"])));
     let mut endpoints =
         transports.iter().chain([&card]).flat_map(|one| [&one["url"], &one["endpoint"]]);
-    let checks = &mut finding.checks;
-    checks.shape = Some(shape);
-    checks.schema_uri = quoted(&card["$schema"]);
-    checks.transports = Some(distinct(types));
-    checks.endpoint_origin = endpoints.find_map(url).as_ref().map(origin);
+    Some(ServerCard {
+        shape,
+        schema_uri: quoted(&card["$schema"]),
+        transports: distinct(types),
+        endpoint_origin: endpoints.find_map(url).as_ref().map(origin),
+    })
 }
 
 fn sep_1649(card: &Value) -> Needs {
@@ -152,14 +221,31 @@ fn server_card_v1(card: &Value) -> Needs {
     needs
 }
 
-pub(super) fn ucp(profile: &Value, _: &File, finding: &mut Finding) {
+/// The checks of a UCP profile.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Ucp {
+    /// Its release.
+    version: Option<String>,
+    /// Its services.
+    services: Option<usize>,
+    /// Its capabilities.
+    capabilities: Option<usize>,
+    /// Its payment handlers.
+    payment_handlers: Option<usize>,
+    /// It lists signing keys.
+    has_keys: bool,
+}
+
+pub(super) fn ucp(profile: &Value, _: &File, finding: &mut Finding) -> Option<Ucp> {
     const FIRST_RELEASE: &str = "2026-01-11";
     let ucp = &profile["ucp"];
     finding.present = ucp.is_object();
     let mut needs = Needs::default();
     if !finding.present {
         needs.member(profile, "ucp", Value::is_object);
-        return needs.decide(finding);
+        needs.decide(finding);
+        return None;
     }
     let release = string(&ucp["version"])
         .filter(|date| date.len() == 10 && date.parse::<jiff::civil::Date>().is_ok());
@@ -173,10 +259,38 @@ pub(super) fn ucp(profile: &Value, _: &File, finding: &mut Finding) {
         None => {}
     }
     needs.decide(finding);
-    let checks = &mut finding.checks;
-    checks.version = quoted(&ucp["version"]);
-    checks.services = size(&ucp["services"]);
-    checks.capabilities = size(&ucp["capabilities"]);
-    checks.payment_handlers = size(&ucp["payment_handlers"]);
-    checks.has_keys = Some(has_items(&profile["signing_keys"]) || has_items(&profile["keys"]));
+    Some(Ucp {
+        version: quoted(&ucp["version"]),
+        services: size(&ucp["services"]),
+        capabilities: size(&ucp["capabilities"]),
+        payment_handlers: size(&ucp["payment_handlers"]),
+        has_keys: has_items(&profile["signing_keys"]) || has_items(&profile["keys"]),
+    })
+}
+
+/// The generation of an agent card or a server card.
+#[derive(Clone, Copy, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum Shape {
+    /// A2A 0.1.
+    #[serde(rename = "0.1")]
+    A2a01,
+    /// A2A 0.2, or a card of that shape that does not say 0.3.
+    #[serde(rename = "0.2")]
+    A2a02,
+    /// A2A 0.3.
+    #[serde(rename = "0.3")]
+    A2a03,
+    /// A2A 1.0.
+    #[serde(rename = "1.0")]
+    A2a10,
+    /// The first MCP proposal.
+    #[serde(rename = "sep-1649")]
+    Sep1649,
+    /// The MCP server card extension.
+    ServerCardV1,
+    /// An MCP client's configuration.
+    ClientConfig,
+    /// None of these in full.
+    Other,
 }

@@ -1,5 +1,7 @@
-//! JSON files that are lists: TDMRep rules, API and AI catalogs, and skills.
+//! JSON files that are lists: API and AI catalogs, and skills.
 
+use schemars::JsonSchema;
+use serde::Serialize;
 use serde_json::Value;
 
 use super::bounds::{distinct, keep, kept};
@@ -7,42 +9,23 @@ use super::json::{has_any, has_items, is_string, items, quoted, string};
 use super::needs::Needs;
 use super::{File, Finding};
 
-pub(super) fn tdmrep(json: &Value, _: &File, finding: &mut Finding) {
-    const RESERVATION: &str = "tdm-reservation";
-    let reservation =
-        |value: &Value| [0, 1].into_iter().find(|&n| value.as_f64() == Some(n.into()));
-    let rules = if json.is_object() { std::slice::from_ref(json) } else { items(json) };
-    let stated = || rules.iter().filter_map(|rule| rule.get(RESERVATION));
-    finding.present = stated().next().is_some();
-    let mut needs = Needs::default();
-    if !finding.present {
-        needs.missing(RESERVATION);
-        return needs.decide(finding);
-    }
-    if json.is_object() {
-        needs.missing("the array around the rule");
-    }
-    needs.entries("", rules, |needs, rule| {
-        needs.strings(rule, &["location"]);
-        needs.member(rule, RESERVATION, |value| reservation(value).is_some());
-    });
-    needs.decide(finding);
-    let root = rules.iter().find(|rule| string(&rule["location"]).is_some_and(matches_root));
-    let checks = &mut finding.checks;
-    checks.rules = Some(rules.len());
-    checks.root_reservation = root.and_then(|rule| reservation(&rule[RESERVATION]));
-    checks.has_policy = Some(rules.iter().any(|rule| is_string(&rule["tdm-policy"])));
-    checks.bare_object = Some(json.is_object());
-    checks.non_numeric_reservation = Some(stated().any(|value| !value.is_number()));
+/// The checks of an API catalog.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct ApiCatalog {
+    /// The elements of its linkset.
+    contexts: usize,
+    /// Its links.
+    links: usize,
+    /// Their relations.
+    relations: Vec<String>,
+    /// The media type is `application/linkset+json`.
+    linkset_media_type: Option<bool>,
+    /// The media type's `profile` parameter.
+    profile: Option<String>,
 }
 
-/// Whether a prefix pattern with `*` and `$` matches the path `/`.
-fn matches_root(location: &str) -> bool {
-    let pattern = location.strip_suffix('$').unwrap_or(location);
-    !pattern.is_empty() && matches!(pattern.trim_matches('*'), "" | "/")
-}
-
-pub(super) fn api_catalog(json: &Value, file: &File, finding: &mut Finding) {
+pub(super) fn api_catalog(json: &Value, file: &File, finding: &mut Finding) -> Option<ApiCatalog> {
     finding.present = json.get("linkset").is_some();
     let contexts = items(&json["linkset"]);
     let (mut links, mut relations) = (0, Vec::new());
@@ -60,23 +43,34 @@ pub(super) fn api_catalog(json: &Value, file: &File, finding: &mut Finding) {
     }
     needs.decide(finding);
     if !finding.present {
-        return;
+        return None;
     }
-    let checks = &mut finding.checks;
-    checks.contexts = Some(contexts.len());
-    checks.links = Some(links);
-    checks.relations = Some(relations);
-    checks.linkset_media_type = file.media_type_is("application/linkset+json");
-    checks.profile = file.header("content-type").and_then(|media_type| {
-        let mut parameters = media_type.split(';').filter_map(|part| part.split_once('='));
-        let (_, value) =
-            parameters.find(|(name, _)| name.trim().eq_ignore_ascii_case("profile"))?;
-        Some(kept(value.trim().trim_matches('"')))
-    });
+    Some(ApiCatalog {
+        contexts: contexts.len(),
+        links,
+        relations,
+        linkset_media_type: file.media_type_is("application/linkset+json"),
+        profile: file.header("content-type").and_then(|media_type| {
+            let mut parameters = media_type.split(';').filter_map(|part| part.split_once('='));
+            let (_, value) =
+                parameters.find(|(name, _)| name.trim().eq_ignore_ascii_case("profile"))?;
+            Some(kept(value.trim().trim_matches('"')))
+        }),
+    })
 }
 
-pub(super) fn ard(json: &Value, file: &File, finding: &mut Finding) {
-    catalog(json, Needs::default(), finding, |needs, entry| {
+/// The checks of an ARD manifest.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Ard {
+    #[serde(flatten)]
+    entries: Option<Entries>,
+    /// It has the bytes of the AI catalog.
+    same_as_ai_catalog: Option<bool>,
+}
+
+pub(super) fn ard(json: &Value, file: &File, finding: &mut Finding) -> Option<Ard> {
+    let entries = catalog(json, Needs::default(), finding, |needs, entry| {
         needs.member(entry, "identifier", |identifier| {
             let rest = string(identifier).and_then(|urn| urn.strip_prefix("urn:air:"));
             let parts = rest.and_then(|rest| rest.split_once(':'));
@@ -84,13 +78,27 @@ pub(super) fn ard(json: &Value, file: &File, finding: &mut Finding) {
         });
         needs.strings(entry, &["displayName", "type"]);
     });
-    finding.checks.same_as_ai_catalog = file.same_as_sibling();
+    Some(Ard { entries, same_as_ai_catalog: file.same_as_sibling() })
 }
 
-pub(super) fn ai_catalog(json: &Value, file: &File, finding: &mut Finding) {
+/// The checks of an AI catalog.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct AiCatalog {
+    #[serde(flatten)]
+    entries: Option<Entries>,
+    /// `specVersion`.
+    spec_version: Option<String>,
+    /// The entries that are MCP server cards.
+    mcp_server_cards: Option<usize>,
+    /// It has the bytes of the ARD manifest.
+    same_as_ard: Option<bool>,
+}
+
+pub(super) fn ai_catalog(json: &Value, file: &File, finding: &mut Finding) -> Option<AiCatalog> {
     let mut needs = Needs::default();
     needs.strings(json, &["specVersion"]);
-    catalog(json, needs, finding, |needs, entry| {
+    let entries = catalog(json, needs, finding, |needs, entry| {
         needs.strings(entry, &["identifier"]);
         if entry_type(entry).is_none() {
             needs.missing("type or mediaType");
@@ -98,17 +106,39 @@ pub(super) fn ai_catalog(json: &Value, file: &File, finding: &mut Finding) {
     });
     let types = items(&json["entries"]).iter().filter_map(entry_type);
     let cards = types.filter(|&kind| kind == "application/mcp-server-card+json").count();
-    finding.checks.mcp_server_cards = finding.present.then_some(cards);
-    finding.checks.spec_version = quoted(&json["specVersion"]);
-    finding.checks.same_as_ard = file.same_as_sibling();
+    Some(AiCatalog {
+        entries,
+        spec_version: quoted(&json["specVersion"]),
+        mcp_server_cards: finding.present.then_some(cards),
+        same_as_ard: file.same_as_sibling(),
+    })
 }
 
 fn entry_type(entry: &Value) -> Option<&str> {
     string(&entry["type"]).or_else(|| string(&entry["mediaType"]))
 }
 
+/// The checks of either catalog.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Entries {
+    /// Its entries.
+    entries: usize,
+    /// The entries that do not conform.
+    invalid_entries: usize,
+    /// The types of its entries.
+    entry_types: Vec<String>,
+    /// The entries with `representativeQueries`.
+    with_representative_queries: usize,
+}
+
 /// What ARD and its predecessor, the AI catalog, have in common.
-fn catalog(json: &Value, mut needs: Needs, finding: &mut Finding, rule: fn(&mut Needs, &Value)) {
+fn catalog(
+    json: &Value,
+    mut needs: Needs,
+    finding: &mut Finding,
+    rule: fn(&mut Needs, &Value),
+) -> Option<Entries> {
     finding.present = json["entries"].is_array();
     let entries = items(&json["entries"]);
     needs.member(json, "entries", Value::is_array);
@@ -123,17 +153,30 @@ fn catalog(json: &Value, mut needs: Needs, finding: &mut Finding, rule: fn(&mut 
     });
     needs.decide(finding);
     if !finding.present {
-        return;
+        return None;
     }
     let with_queries = entries.iter().filter(|entry| has_items(&entry["representativeQueries"]));
-    let checks = &mut finding.checks;
-    checks.entries = Some(entries.len());
-    checks.invalid_entries = Some(invalid);
-    checks.entry_types = Some(distinct(entries.iter().filter_map(entry_type)));
-    checks.with_representative_queries = Some(with_queries.count());
+    Some(Entries {
+        entries: entries.len(),
+        invalid_entries: invalid,
+        entry_types: distinct(entries.iter().filter_map(entry_type)),
+        with_representative_queries: with_queries.count(),
+    })
 }
 
-pub(super) fn agent_skills(index: &Value, _: &File, finding: &mut Finding) {
+/// The checks of a skills index.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Skills {
+    /// The version that its `$schema` names, or `0.1.0` without one.
+    index_version: Option<String>,
+    /// Its skills.
+    skills: usize,
+    /// The entries that do not conform.
+    invalid_entries: usize,
+}
+
+pub(super) fn agent_skills(index: &Value, _: &File, finding: &mut Finding) -> Option<Skills> {
     finding.present = index["skills"].is_array();
     let skills = items(&index["skills"]);
     let has_schema = has_any(index, &["$schema"]);
@@ -145,13 +188,14 @@ pub(super) fn agent_skills(index: &Value, _: &File, finding: &mut Finding) {
     let invalid = needs.entries("skills", skills, if has_schema { skill_0_2 } else { skill_0_1 });
     needs.decide(finding);
     if !finding.present {
-        return;
+        return None;
     }
     let version = if has_schema { schema_version(&index["$schema"]) } else { Some("0.1.0") };
-    let checks = &mut finding.checks;
-    checks.index_version = version.map(kept);
-    checks.skills = Some(skills.len());
-    checks.invalid_entries = Some(invalid);
+    Some(Skills {
+        index_version: version.map(kept),
+        skills: skills.len(),
+        invalid_entries: invalid,
+    })
 }
 
 fn schema_version(uri: &Value) -> Option<&str> {

@@ -10,9 +10,8 @@ use wmrw_shared::http::decode::is_html;
 use wmrw_shared::model::response::Headers;
 use wmrw_shared::robots::BOM;
 
-use super::json::{self, JsonValidator};
-use super::{Checks, StrictPlus};
-use super::{agents, catalogs, keys, markdown, oauth, robots_like, rsl, security_txt};
+use super::table::{Syntax, row};
+use super::{Checks, keys};
 
 /// A decoded body, with as much as is known about where it came from.
 #[derive(Clone, Copy, Default)]
@@ -69,14 +68,11 @@ impl Finding {
     /// All that is said of a body that is not judged.
     pub(super) fn absent(validator: Validator, file: &File) -> Self {
         let mut finding = Self::default();
-        finding.checks.strict_plus_means = match validator {
-            Validator::LlmsTxt => Some(StrictPlus::ValidWithLinks),
-            Validator::SecurityTxt => Some(StrictPlus::ContactAndExpires),
-            Validator::OauthProtectedResource => Some(StrictPlus::ResourceOriginEqualsProbedOrigin),
-            Validator::OauthAuthorizationServer => Some(StrictPlus::IssuerOriginEqualsProbedOrigin),
-            _ => None,
-        };
-        finding.checks.private_material = keys::has_private_key(validator, file).then_some(true);
+        let row = row(validator);
+        let is_json = row.is_some_and(|row| row.syntax == Syntax::Json);
+        finding.checks.strict_plus_means = row.and_then(|row| row.strict_plus).map(str::to_owned);
+        finding.checks.private_material =
+            keys::has_private_key(validator, is_json, file).then_some(true);
         finding
     }
 }
@@ -84,56 +80,14 @@ impl Finding {
 /// Runs a validator on a body that was served with status 200 in the right place.
 pub fn judge(validator: Validator, file: &File, codebook: &Codebook) -> Finding {
     let mut finding = Finding::absent(validator, file);
-    if validator == Validator::None {
-        return finding;
-    }
+    let Some(row) = row(validator) else { return finding };
     let text = text(file, &mut finding.checks);
-    match (validator, text.as_deref()) {
-        (Validator::RobotsTxt, text) => {
-            robots_like::robots_txt(file, text.is_some(), codebook, &mut finding);
-        }
-        (Validator::HomeMarkdown, text) => markdown::home(file, text, &mut finding),
-        (_, None) => {}
-        (Validator::LlmsTxt, Some(text)) => markdown::llms_txt(file, text, codebook, &mut finding),
-        (Validator::LlmsFullTxt, Some(text)) => {
-            markdown::llms_full_txt(file, text, codebook, &mut finding);
-        }
-        (Validator::AiTxt, Some(text)) => robots_like::ai_txt(file, text, &mut finding),
-        (Validator::SecurityTxt, Some(text)) => security_txt::judge(file, text, &mut finding),
-        (Validator::Rsl, Some(text)) => rsl::judge(file, text, &mut finding),
-        (_, Some(text)) => {
-            if let Some(validator) = json_validator(validator) {
-                json::judge(validator, file, text, &mut finding);
-            }
-        }
+    if text.is_some() || row.syntax == Syntax::Any {
+        (row.judge)(&text.unwrap_or_default(), file, codebook, &mut finding);
     }
-    finding.valid &= finding.present && !(file.truncated && must_be_whole(validator));
+    finding.valid &= finding.present && !(file.truncated && row.must_be_whole());
     finding.strict_plus &= finding.valid;
     finding
-}
-
-pub(super) fn json_validator(validator: Validator) -> Option<JsonValidator> {
-    Some(match validator {
-        Validator::Tdmrep => catalogs::tdmrep,
-        Validator::AgentCard => agents::agent_card,
-        Validator::AgentsJson => agents::agents_json,
-        Validator::AiPlugin => agents::ai_plugin,
-        Validator::McpServerCard => agents::mcp_server_card,
-        Validator::ApiCatalog => catalogs::api_catalog,
-        Validator::Ard => catalogs::ard,
-        Validator::AiCatalog => catalogs::ai_catalog,
-        Validator::OauthProtectedResource => oauth::protected_resource,
-        Validator::OauthAuthorizationServer => oauth::authorization_server,
-        Validator::HttpMessageSignaturesDirectory => keys::directory,
-        Validator::AgentSkills => catalogs::agent_skills,
-        Validator::Ucp => agents::ucp,
-        _ => return None,
-    })
-}
-
-/// Whether the format needs its end. The text formats are judged by their head.
-pub(super) fn must_be_whole(validator: Validator) -> bool {
-    validator == Validator::Rsl || json_validator(validator).is_some()
 }
 
 pub(super) fn is_blank(bytes: &[u8]) -> bool {

@@ -1,4 +1,4 @@
-//! What the validators of JSON files share.
+//! Any JSON document, and what the validators of JSON files share.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
@@ -6,11 +6,10 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use serde_json::Value;
 use url::Url;
+use wmrw_shared::base::memory::Claim;
 
 use super::bounds::{MAX_ITEMS, distinct, kept};
 use super::{File, Finding, json_tree};
-
-pub(super) type JsonValidator = fn(&Value, &File, &mut Finding);
 
 const ENVELOPE_MEMBERS: [&str; 13] = [
     "error",
@@ -28,24 +27,31 @@ const ENVELOPE_MEMBERS: [&str; 13] = [
     "timestamp",
 ];
 
-pub(super) fn judge(validator: JsonValidator, file: &File, text: &str, finding: &mut Finding) {
+pub(super) fn judge(json: &Value, _: &File, finding: &mut Finding) -> Option<()> {
+    let has_content = size(json) > Some(0);
+    finding.present = has_content && finding.checks.error_envelope != Some(true);
+    finding.valid = true;
+    finding.checks.missing = (!has_content).then(|| vec!["an object or array with content".into()]);
+    None
+}
+
+/// The text's value, with the claim to hold as long as it.
+pub(super) fn parse(text: &str, file: &File, finding: &mut Finding) -> Option<(Value, Claim)> {
     // The parser gives up at 128 levels, which bounds every recursion over the value.
     let text = &*without_lone_surrogates(text);
     let mut parsed = json_tree(text.as_bytes());
     if file.truncated && parsed.as_ref().is_err_and(serde_json::Error::is_eof) {
         parsed = json_tree(closed_early(text).as_bytes());
     }
-    let (json, _claim) = match parsed {
-        Ok(tree) => tree,
-        Err(error) => return finding.checks.parse_error = Some(format!("not JSON: {error}")),
-    };
+    finding.checks.parse_error = parsed.as_ref().err().map(|error| format!("not JSON: {error}"));
+    let (json, claim) = parsed.ok()?;
     if let Some(members) = json.as_object() {
         let in_envelope = |name: &String| ENVELOPE_MEMBERS.contains(&name.as_str());
         finding.checks.top_level_keys = Some(distinct(members.keys().take(MAX_ITEMS)));
         finding.checks.error_envelope =
             Some(!members.is_empty() && members.keys().all(in_envelope));
     }
-    validator(&json, file, finding);
+    Some((json, claim))
 }
 
 /// JSON's grammar allows half of a surrogate pair, as a cut emoji leaves one, and the parser does not.

@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use memchr::memmem;
 use regex::bytes::Regex;
+use schemars::JsonSchema;
+use serde::Serialize;
 use serde_json::Value;
 use wmrw_shared::codebook::Validator;
 use wmrw_shared::http::decode::is_html;
@@ -11,7 +13,7 @@ use wmrw_shared::http::decode::is_html;
 use super::bounds::distinct;
 use super::json::{has_items, items, size, string};
 use super::needs::Needs;
-use super::{File, Finding, file};
+use super::{File, Finding};
 
 /// The members of a JSON Web Key that must stay secret: `k` is a symmetric key.
 const PRIVATE_MEMBERS: [&str; 7] = ["d", "p", "q", "dp", "dq", "qi", "k"];
@@ -22,18 +24,32 @@ static PRIVATE_MEMBER: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Looks at the bytes, so that a key is also seen in broken JSON and under any status.
-pub(super) fn has_private_key(validator: Validator, file: &File) -> bool {
+pub(super) fn has_private_key(validator: Validator, is_json: bool, file: &File) -> bool {
     let is_directory = validator == Validator::HttpMessageSignaturesDirectory;
     // A catch-all route serves the same JSON for every probe. Text files may quote examples.
     let opens_as_json = matches!(file.bytes.trim_ascii_start(), [b'{' | b'[', ..]);
-    let expects_json = validator == Validator::None || file::json_validator(validator).is_some();
+    let expects_json = validator == Validator::None || is_json;
     (expects_json || opens_as_json)
         && !is_html(file.bytes)
         && (is_directory || memmem::find(file.bytes, b"\"kty").is_some())
         && PRIVATE_MEMBER.is_match(file.bytes)
 }
 
-pub(super) fn directory(json: &Value, file: &File, finding: &mut Finding) {
+/// The checks of a key directory.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct KeyDirectory {
+    /// Its keys.
+    keys: usize,
+    /// Their `kty` values.
+    key_types: Vec<String>,
+    /// The media type is the one that the specification names.
+    media_type_matches: Option<bool>,
+    /// The response has `Signature` and `Signature-Input`.
+    signed_response: Option<bool>,
+}
+
+pub(super) fn directory(json: &Value, file: &File, finding: &mut Finding) -> Option<KeyDirectory> {
     const MEDIA_TYPE: &str = "application/http-message-signatures-directory+json";
     let keys = &json["keys"];
     finding.present = size(keys).is_some();
@@ -51,7 +67,7 @@ pub(super) fn directory(json: &Value, file: &File, finding: &mut Finding) {
     });
     needs.decide(finding);
     if !finding.present {
-        return;
+        return None;
     }
     // Early drafts had one key in place of the array.
     let keys: Vec<&Value> = match keys.as_object() {
@@ -62,10 +78,11 @@ pub(super) fn directory(json: &Value, file: &File, finding: &mut Finding) {
     let private =
         keys.iter().any(|key| PRIVATE_MEMBERS.iter().any(|&name| key.get(name).is_some()));
     let signed = file.header("signature").is_some() && file.header("signature-input").is_some();
-    let checks = &mut finding.checks;
-    checks.keys = Some(keys.len());
-    checks.key_types = Some(distinct(keys.iter().filter_map(|key| string(&key["kty"]))));
-    checks.media_type_matches = file.media_type_is(MEDIA_TYPE);
-    checks.signed_response = file.headers.map(|_| signed);
-    checks.private_material = Some(private || checks.private_material == Some(true));
+    *finding.checks.private_material.get_or_insert(false) |= private;
+    Some(KeyDirectory {
+        keys: keys.len(),
+        key_types: distinct(keys.iter().filter_map(|key| string(&key["kty"]))),
+        media_type_matches: file.media_type_is(MEDIA_TYPE),
+        signed_response: file.headers.map(|_| signed),
+    })
 }

@@ -1,37 +1,104 @@
 //! llms.txt, llms-full.txt and the home page as Markdown.
 
+use schemars::JsonSchema;
 use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
 use wmrw_shared::codebook::Codebook;
 
 use super::bounds::kept;
 use super::file::lines;
 use super::needs::Needs;
-use super::{File, FileClass, Finding};
+use super::{File, Finding};
 
 const BANNER_BYTES: usize = 1024;
 const HEADING_WITHIN_LINES: usize = 50;
 
-pub(super) fn home(file: &File, text: Option<&str>, finding: &mut Finding) {
+/// The checks of a home page as Markdown.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct HomeMarkdown {
+    /// The `x-markdown-tokens` header.
+    markdown_tokens: Option<u64>,
+    /// `Vary` covers `Accept`.
+    vary_accept: Option<bool>,
+    /// It opens with YAML front matter.
+    front_matter: Option<bool>,
+    /// It has the bytes of the HTML one.
+    same_as_home_html: Option<bool>,
+}
+
+pub(super) fn home(
+    text: &str,
+    file: &File,
+    _: &Codebook,
+    finding: &mut Finding,
+) -> Option<HomeMarkdown> {
     let standard = file.has_media_type("text/markdown");
     finding.present = standard || file.has_media_type("text/x-markdown");
-    finding.valid = standard && text.is_some();
+    finding.valid = standard && !text.is_empty();
     let varies = |value: &str| {
         value
             .split(',')
             .map(str::trim)
             .any(|name| name == "*" || name.eq_ignore_ascii_case("accept"))
     };
-    let checks = &mut finding.checks;
-    checks.missing = (!standard).then(|| vec!["the media type text/markdown".into()]);
-    checks.markdown_tokens = file.header("x-markdown-tokens").and_then(|n| n.trim().parse().ok());
-    checks.vary_accept =
-        file.headers.map(|headers| headers.all("vary").any(|value| varies(&value)));
-    checks.front_matter = text.map(has_front_matter);
-    checks.same_as_home_html = file.same_as_sibling();
+    finding.checks.missing = (!standard).then(|| vec!["the media type text/markdown".into()]);
+    Some(HomeMarkdown {
+        markdown_tokens: file.header("x-markdown-tokens").and_then(|n| n.trim().parse().ok()),
+        vary_accept: file.headers.map(|headers| headers.all("vary").any(|value| varies(&value))),
+        front_matter: (!text.is_empty()).then(|| has_front_matter(text)),
+        same_as_home_html: file.same_as_sibling(),
+    })
 }
 
-pub(super) fn llms_txt(file: &File, text: &str, codebook: &Codebook, finding: &mut Finding) {
-    let outline = describe(file, text, codebook, finding);
+/// The checks of an llms.txt or llms-full.txt.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct LlmsTxtChecks {
+    /// What kind of text it is.
+    pub file_class: TextClass,
+    /// The text of its first H1.
+    pub title: Option<String>,
+    /// A block quote comes between the H1 and the next heading.
+    pub has_summary: bool,
+    /// Its H2 headings.
+    pub h2_sections: usize,
+    /// Its inline links, outside code fences.
+    pub markdown_links: usize,
+    /// It has an H1, first or not.
+    pub h1_anywhere: bool,
+    /// It opens with YAML front matter.
+    pub front_matter: bool,
+    /// The codebook's id of the program that its banner names.
+    pub generator: Option<String>,
+    /// An llms-full.txt has the bytes of llms.txt.
+    pub same_as_llms_txt: Option<bool>,
+}
+
+/// What kind of text an llms.txt is.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum TextClass {
+    /// An llms.txt with a heading or a link.
+    Markdown,
+    /// An llms.txt with robots.txt rules and no link.
+    RobotsLike,
+    /// An llms.txt that is JSON.
+    Json,
+    /// Any other llms.txt.
+    #[default]
+    Other,
+}
+
+pub(super) fn llms_txt(
+    text: &str,
+    file: &File,
+    codebook: &Codebook,
+    finding: &mut Finding,
+) -> Option<LlmsTxtChecks> {
+    let outline = Outline::of(text);
+    let checks = describe(&outline, text, file, codebook);
+    finding.present = true;
     let mut needs = Needs::default();
     if !outline.opens_with_h1 {
         needs.missing("an H1 on the first line");
@@ -39,26 +106,28 @@ pub(super) fn llms_txt(file: &File, text: &str, codebook: &Codebook, finding: &m
     needs.decide(finding);
     finding.valid &= !outline.is_robots_like();
     finding.strict_plus = outline.links > 0;
+    Some(checks)
 }
 
-pub(super) fn llms_full_txt(file: &File, text: &str, codebook: &Codebook, finding: &mut Finding) {
-    let outline = describe(file, text, codebook, finding);
+pub(super) fn llms_full_txt(
+    text: &str,
+    file: &File,
+    codebook: &Codebook,
+    finding: &mut Finding,
+) -> Option<LlmsTxtChecks> {
+    let outline = Outline::of(text);
+    let checks = describe(&outline, text, file, codebook);
+    finding.present = true;
     let mut needs = Needs::default();
     if outline.first_heading.is_none_or(|line| line >= HEADING_WITHIN_LINES) {
         needs.missing(format_args!("a heading in the first {HEADING_WITHIN_LINES} lines"));
     }
     needs.decide(finding);
-    finding.valid &= finding.checks.file_class == Some(FileClass::Markdown);
-    finding.checks.same_as_llms_txt = file.same_as_sibling();
+    finding.valid &= checks.file_class == TextClass::Markdown;
+    Some(LlmsTxtChecks { same_as_llms_txt: file.same_as_sibling(), ..checks })
 }
 
-fn describe<'a>(
-    file: &File,
-    text: &'a str,
-    codebook: &Codebook,
-    finding: &mut Finding,
-) -> Outline<'a> {
-    let outline = Outline::of(text);
+fn describe(outline: &Outline, text: &str, file: &File, codebook: &Codebook) -> LlmsTxtChecks {
     let bytes = text.as_bytes();
     let ends = [
         &bytes[..bytes.len().min(BANNER_BYTES)],
@@ -66,22 +135,22 @@ fn describe<'a>(
     ];
     let mut generators = codebook.fingerprints.llms_txt_generators.iter();
     let generator = generators.find(|one| ends.iter().any(|end| one.banner.is_match(end)));
-    finding.present = true;
-    let checks = &mut finding.checks;
-    checks.file_class = Some(match &outline {
-        _ if is_json(text, file.truncated) => FileClass::Json,
-        outline if outline.is_robots_like() => FileClass::RobotsLike,
-        outline if outline.is_markdown() => FileClass::Markdown,
-        _ => FileClass::Other,
-    });
-    checks.title = outline.title.map(kept);
-    checks.has_summary = Some(outline.has_summary);
-    checks.h2_sections = Some(outline.h2_sections);
-    checks.markdown_links = Some(outline.links);
-    checks.h1_anywhere = Some(outline.title.is_some());
-    checks.front_matter = Some(has_front_matter(text));
-    checks.generator = generator.map(|generator| generator.id.clone());
-    outline
+    LlmsTxtChecks {
+        file_class: match outline {
+            _ if is_json(text, file.truncated) => TextClass::Json,
+            _ if outline.is_robots_like() => TextClass::RobotsLike,
+            _ if outline.is_markdown() => TextClass::Markdown,
+            _ => TextClass::Other,
+        },
+        title: outline.title.map(kept),
+        has_summary: outline.has_summary,
+        h2_sections: outline.h2_sections,
+        markdown_links: outline.links,
+        h1_anywhere: outline.title.is_some(),
+        front_matter: has_front_matter(text),
+        generator: generator.map(|generator| generator.id.clone()),
+        same_as_llms_txt: None,
+    }
 }
 
 fn is_json(text: &str, truncated: bool) -> bool {

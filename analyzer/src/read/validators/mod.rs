@@ -15,22 +15,28 @@ mod oauth;
 mod robots_like;
 mod rsl;
 mod security_txt;
+mod table;
+mod tdmrep;
 #[cfg(test)]
 mod tests;
 mod tree;
 mod validation;
+mod xml;
 
 use url::Url;
 use wmrw_shared::base::time::Time;
 use wmrw_shared::codebook::{Codebook, EdgeKind, Probe, Tier, Validator};
 use wmrw_shared::http::classify::Class;
 use wmrw_shared::http::decode::{Body, is_html};
-use wmrw_shared::model::probe_id::{AI_CATALOG, ARD, HOME_HTML, LLMS_TXT, ROBOTS_TXT};
 use wmrw_shared::model::response::Response;
 
-pub(crate) use checks::{Checks, Dialect, FileClass, Shape, StrictPlus, Terms};
+pub(crate) use checks::Checks;
 pub(crate) use file::Finding;
 pub use file::{File, judge};
+pub(crate) use markdown::{LlmsTxtChecks, TextClass};
+pub(crate) use robots_like::RobotsTxtChecks;
+pub(crate) use rsl::{RslChecks, Terms};
+pub(crate) use tdmrep::TdmrepChecks;
 pub(crate) use tree::json_tree;
 pub(crate) use validation::{Rejection, Structural, Validation};
 
@@ -61,14 +67,7 @@ pub(crate) struct Input<'a> {
 
 /// The id of the probe whose body this probe's is compared with, for its `sameAs…` check.
 pub(crate) fn sibling(probe: &Probe) -> Option<&'static str> {
-    match probe.validator {
-        Validator::HomeMarkdown => Some(HOME_HTML),
-        Validator::LlmsFullTxt => Some(LLMS_TXT),
-        Validator::AiTxt => Some(ROBOTS_TXT),
-        Validator::Ard => Some(AI_CATALOG),
-        Validator::AiCatalog => Some(ARD),
-        _ => None,
-    }
+    table::row(probe.validator)?.sibling
 }
 
 /// Judges a probe's answer.
@@ -99,7 +98,7 @@ pub(crate) fn validate(probe: &Probe, input: &Input) -> Validation {
         tier,
         present: lenient(present && in_place),
         valid: strict(valid && in_place),
-        strict_plus: checks.strict_plus_means.map(|_| strict_plus && in_place),
+        strict_plus: checks.strict_plus_means.as_ref().map(|_| strict_plus && in_place),
         rejections: rejections(probe.validator, input),
         mislabelled: present && in_place && file.has_media_type("text/html"),
         structural: Structural { present: lenient(present), valid: strict(valid) },
@@ -108,12 +107,9 @@ pub(crate) fn validate(probe: &Probe, input: &Input) -> Validation {
 }
 
 fn rejections(validator: Validator, input: &Input) -> Vec<Rejection> {
-    if validator == Validator::None {
-        return Vec::new();
-    }
+    let Some(row) = table::row(validator) else { return Vec::new() };
     let edge = input.class.edge.as_ref().map(|edge| edge.kind);
-    let lacks_its_end =
-        input.body.is_partial() || (input.body.truncated && file::must_be_whole(validator));
+    let lacks_its_end = input.body.is_partial() || (input.body.truncated && row.must_be_whole());
     let rules = [
         (Rejection::Not200, input.response.status != 200),
         (Rejection::EdgeChallenge, edge == Some(EdgeKind::EdgeChallenge)),

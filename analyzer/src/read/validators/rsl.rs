@@ -1,17 +1,17 @@
 //! Really Simple Licensing documents.
 
-use quick_xml::Reader;
-use quick_xml::escape::{resolve_xml_entity, unescape};
-use quick_xml::events::{BytesRef, BytesStart, Event};
-use quick_xml::name::{Namespace, NamespaceResolver, QName, ResolveResult};
+use quick_xml::events::BytesStart;
+use quick_xml::name::QName;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use wmrw_shared::codebook::Codebook;
 
 use super::bounds::{keep, kept};
 use super::needs::Needs;
-use super::{File, Finding, Terms};
+use super::xml::{Node, XmlError, XmlReader, not_well_formed};
+use super::{File, Finding};
 
 const NAMESPACE: &str = "https://rslstandard.org/rsl";
-/// RSL's own elements go five deep.
-const MAX_DEPTH: usize = 128;
 
 const ELEMENTS: [&str; 16] = [
     "rsl",
@@ -36,31 +36,65 @@ const USERS: [&str; 5] = ["commercial", "non-commercial", "education", "governme
 const PAYMENTS: [&str; 8] =
     ["purchase", "subscription", "training", "crawl", "use", "contribution", "attribution", "free"];
 
-pub(super) fn judge(file: &File, text: &str, finding: &mut Finding) {
-    let mut document = Document::default();
-    let error = document.read(text).err().filter(|_| !(file.truncated && document.is_rsl));
-    finding.present = document.is_rsl;
-    if !document.is_rsl {
+/// The checks of an RSL document.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct RslChecks {
+    /// Its `content` elements.
+    pub contents: usize,
+    /// What any of its licences permits.
+    pub permits: Terms,
+    /// What any of its licences prohibits.
+    pub prohibits: Terms,
+    /// The types of its payments.
+    pub payment_types: Vec<String>,
+    /// A `content` names a licence server.
+    pub has_server: bool,
+    /// It has the comma lists or the `inference` payment of version 0.9.
+    pub draft_syntax: bool,
+    /// Elements in the RSL namespace that RSL does not define.
+    pub unknown_elements: Vec<String>,
+    /// Tokens outside its vocabularies.
+    pub unknown_tokens: Vec<String>,
+    /// The media type is the one that the specification names.
+    pub media_type_matches: Option<bool>,
+}
+
+/// The tokens of `permits` or `prohibits` elements, by their `type`.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct Terms {
+    /// Uses, such as `ai-train`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub usage: Vec<String>,
+    /// Users, such as `commercial`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub user: Vec<String>,
+    /// Countries.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub geo: Vec<String>,
+}
+
+pub(super) fn judge(
+    text: &str,
+    file: &File,
+    _: &Codebook,
+    finding: &mut Finding,
+) -> Option<RslChecks> {
+    let (mut reader, mut document) = (XmlReader::new(text), Document::default());
+    let outcome = document.read(&mut reader);
+    finding.present = reader.root() == Some("rsl");
+    let error = outcome.err().filter(|_| !(file.truncated && finding.present));
+    if !finding.present {
         document.needs.missing("the root element rsl");
-    } else if document.contents == 0 {
+    } else if document.checks.contents == 0 {
         document.needs.missing("content");
     }
     document.needs.decide(finding);
     finding.valid &= error.is_none();
-    let checks = &mut finding.checks;
-    checks.parse_error = error.map(|error| kept(&format!("not well-formed XML: {error}")));
-    if !document.is_rsl {
-        return;
-    }
-    checks.contents = Some(document.contents);
-    checks.permits = Some(document.permits);
-    checks.prohibits = Some(document.prohibits);
-    checks.payment_types = Some(document.payment_types);
-    checks.has_server = Some(document.has_server);
-    checks.draft_syntax = Some(document.draft_syntax);
-    checks.unknown_elements = Some(document.unknown_elements);
-    checks.unknown_tokens = Some(document.unknown_tokens);
-    checks.media_type_matches = file.media_type_is("application/rsl+xml");
+    finding.checks.parse_error = error.map(not_well_formed);
+    let media_type_matches = file.media_type_is("application/rsl+xml");
+    finding.present.then_some(RslChecks { media_type_matches, ..document.checks })
 }
 
 /// An element that has not been closed yet.
@@ -75,71 +109,28 @@ enum Open {
 #[derive(Default)]
 struct Document {
     open: Vec<Open>,
-    namespaces: NamespaceResolver,
     /// The root's namespace. A document in the wrong one is not valid, but is still described.
     namespace: Option<String>,
-    has_root: bool,
-    /// A DTD may declare entities. They are then allowed, and never expanded.
-    has_dtd: bool,
-    is_rsl: bool,
     needs: Needs,
-    contents: usize,
-    permits: Terms,
-    prohibits: Terms,
-    payment_types: Vec<String>,
-    has_server: bool,
-    draft_syntax: bool,
-    unknown_elements: Vec<String>,
-    unknown_tokens: Vec<String>,
+    checks: RslChecks,
 }
 
-type Outcome = Result<(), Box<dyn std::error::Error>>;
-
 impl Document {
-    fn read(&mut self, text: &str) -> Outcome {
-        let mut reader = Reader::from_str(text);
-        reader.config_mut().expand_empty_elements = true;
-        reader.config_mut().check_comments = true;
-        // A misplaced declaration is reported last, so that the root is still seen.
-        let mut outcome = Ok(());
-        while self.is_rsl || !self.has_root {
-            let at_start = reader.buffer_position() == 0;
-            match reader.read_event()? {
-                Event::Start(element) => self.start(&element)?,
-                Event::End(_) => self.end(),
-                Event::Text(text) if self.open.is_empty() && text.trim_ascii().is_empty() => {}
-                Event::Text(text) => self.text(&text)?,
-                Event::CData(text) => self.text(&text)?,
-                Event::GeneralRef(reference) => self.reference(&reference)?,
-                Event::Decl(_) if !at_start => outcome = Err("the declaration is not first".into()),
-                Event::DocType(_) => self.has_dtd = true,
-                Event::Eof if self.open.is_empty() => break,
-                Event::Eof => return Err("an element is not closed".into()),
-                _ => {}
+    fn read(&mut self, reader: &mut XmlReader) -> Result<(), XmlError> {
+        while reader.root().is_none_or(|root| root == "rsl")
+            && let Some(node) = reader.next()?
+        {
+            match (node, self.open.last_mut()) {
+                (Node::Start(element), _) => self.start(&element, reader.namespace(&element)),
+                (Node::End, _) => self.end(),
+                (Node::Text(more), Some(Open::Terms { text, .. })) => text.push_str(&more),
+                (Node::Text(_), _) => {}
             }
         }
-        outcome
+        reader.finish()
     }
 
-    fn start(&mut self, element: &BytesStart) -> Outcome {
-        let name = element.local_name().into_inner();
-        if self.open.is_empty() {
-            if self.has_root {
-                return Err("it has a second root element".into());
-            }
-            (self.has_root, self.is_rsl) = (true, name == "rsl");
-        }
-        if self.open.len() == MAX_DEPTH {
-            return Err("it is nested too deeply".into());
-        }
-        // Before the resolver, whose tolerance of repeated attributes takes quadratic time.
-        self.check_attributes(element)?;
-        self.namespaces.push(element)?;
-        let namespace = match self.namespaces.resolve_element(element.name()).0 {
-            ResolveResult::Bound(Namespace(uri)) => Some(uri),
-            ResolveResult::Unbound => None,
-            ResolveResult::Unknown(prefix) => return Err(format!("unbound prefix {prefix}").into()),
-        };
+    fn start(&mut self, element: &BytesStart, namespace: Option<&str>) {
         let open = if self.open.is_empty() {
             match namespace {
                 Some(NAMESPACE) => {}
@@ -149,22 +140,11 @@ impl Document {
             self.namespace = namespace.map(kept);
             Open::Root
         } else if namespace == self.namespace.as_deref() {
-            self.child(name, element)
+            self.child(element.local_name().into_inner(), element)
         } else {
             Open::Other
         };
         self.open.push(open);
-        Ok(())
-    }
-
-    fn check_attributes(&self, element: &BytesStart) -> Outcome {
-        for attribute in element.attributes() {
-            let value = attribute?.value;
-            if value.contains('<') || (!self.has_dtd && unescape(&value).is_err()) {
-                return Err("an attribute has an unescaped < or &".into());
-            }
-        }
-        Ok(())
     }
 
     fn child(&mut self, name: &str, element: &BytesStart) -> Open {
@@ -175,10 +155,10 @@ impl Document {
         match (self.open.last_mut(), name) {
             (Some(Open::Root), "content") => {
                 if attribute("url").is_none() {
-                    self.needs.missing(format_args!("content[{}].url", self.contents));
+                    self.needs.missing(format_args!("content[{}].url", self.checks.contents));
                 }
-                self.contents += 1;
-                self.has_server |= attribute("server").is_some_and(|url| !url.is_empty());
+                self.checks.contents += 1;
+                self.checks.has_server |= attribute("server").is_some_and(|url| !url.is_empty());
                 return Open::Content { has_license: false };
             }
             (Some(Open::Content { has_license }), "license") => {
@@ -195,25 +175,24 @@ impl Document {
                 }
             }
             _ if ELEMENTS.contains(&name) => {}
-            _ => keep(&mut self.unknown_elements, name),
+            _ => keep(&mut self.checks.unknown_elements, name),
         }
         Open::Other
     }
 
     fn payment(&mut self, kind: &str) {
-        keep(&mut self.payment_types, kind);
+        keep(&mut self.checks.payment_types, kind);
         if kind == "inference" {
-            self.draft_syntax = true;
+            self.checks.draft_syntax = true;
         } else if !PAYMENTS.contains(&kind) && !kind.contains(':') {
-            keep(&mut self.unknown_tokens, kind);
+            keep(&mut self.checks.unknown_tokens, kind);
         }
     }
 
     fn end(&mut self) {
-        self.namespaces.pop();
         match self.open.pop() {
             Some(Open::Content { has_license: false }) => {
-                self.needs.missing(format_args!("content[{}].license", self.contents - 1));
+                self.needs.missing(format_args!("content[{}].license", self.checks.contents - 1));
             }
             Some(Open::Terms { permits, kind, text }) => self.terms(permits, &kind, &text),
             _ => {}
@@ -221,37 +200,19 @@ impl Document {
     }
 
     fn terms(&mut self, permits: bool, kind: &str, text: &str) {
-        self.draft_syntax |= text.contains(',');
+        self.checks.draft_syntax |= text.contains(',');
         let tokens = text.split(|c: char| c == ',' || c.is_whitespace());
         // A token with a prefix belongs to an extension.
         for token in tokens.filter(|token| !token.is_empty() && !token.contains(':')) {
-            let terms = if permits { &mut self.permits } else { &mut self.prohibits };
+            let terms = if permits { &mut self.checks.permits } else { &mut self.checks.prohibits };
             let is_country = token.len() == 2 && token.bytes().all(|b| b.is_ascii_uppercase());
             let list = match kind {
-                "usage" if USAGES.contains(&token) => terms.usage.get_or_insert_default(),
-                "user" if USERS.contains(&token) => terms.user.get_or_insert_default(),
-                "geo" if is_country => terms.geo.get_or_insert_default(),
-                _ => &mut self.unknown_tokens,
+                "usage" if USAGES.contains(&token) => &mut terms.usage,
+                "user" if USERS.contains(&token) => &mut terms.user,
+                "geo" if is_country => &mut terms.geo,
+                _ => &mut self.checks.unknown_tokens,
             };
             keep(list, token);
-        }
-    }
-
-    fn text(&mut self, more: &str) -> Outcome {
-        match self.open.last_mut() {
-            None => return Err("it has text outside the root element".into()),
-            Some(Open::Terms { text, .. }) => text.push_str(more),
-            Some(_) => {}
-        }
-        Ok(())
-    }
-
-    fn reference(&mut self, reference: &BytesRef) -> Outcome {
-        match (reference.resolve_char_ref()?, resolve_xml_entity(reference)) {
-            (Some(character), _) => self.text(character.encode_utf8(&mut [0; 4])),
-            (_, Some(text)) => self.text(text),
-            _ if self.has_dtd => self.text(&format!("&{};", &**reference)),
-            _ => Err(format!("undeclared entity &{};", &**reference).into()),
         }
     }
 }

@@ -3,8 +3,11 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use schemars::JsonSchema;
+use serde::Serialize;
 use url::Url;
 use wmrw_shared::base::time::Time;
+use wmrw_shared::codebook::Codebook;
 
 use super::bounds::distinct;
 use super::file::lines;
@@ -17,7 +20,30 @@ static RFC_3339: LazyLock<Regex> = LazyLock::new(|| {
         .expect("a valid pattern")
 });
 
-pub(super) fn judge(file: &File, text: &str, finding: &mut Finding) {
+/// The checks of a security.txt.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct SecurityTxt {
+    /// Its `Contact` fields.
+    contacts: usize,
+    /// The schemes of those that are URIs.
+    contact_schemes: Vec<String>,
+    /// Its first `Expires` that parses.
+    expires: Option<Time>,
+    /// That time had passed when it was fetched.
+    expired: Option<bool>,
+    /// It carries a signature. It is not verified.
+    signed: bool,
+    /// A `Canonical` is the requested or the final URL.
+    canonical_matches: Option<bool>,
+}
+
+pub(super) fn judge(
+    text: &str,
+    file: &File,
+    _: &Codebook,
+    finding: &mut Finding,
+) -> Option<SecurityTxt> {
     let (signed, lines) = cleartext(text);
     let values = |wanted: &'static str| {
         let fields = lines.iter().filter_map(|line| line.split_once(':'));
@@ -30,7 +56,8 @@ pub(super) fn judge(file: &File, text: &str, finding: &mut Finding) {
     let mut needs = Needs::default();
     if !finding.present {
         needs.missing("Contact");
-        return needs.decide(finding);
+        needs.decide(finding);
+        return None;
     }
     if uris.iter().all(|uri| uri.scheme() == "http") {
         needs.malformed("Contact");
@@ -48,14 +75,14 @@ pub(super) fn judge(file: &File, text: &str, finding: &mut Finding) {
 
     let is_here = |url: Url| [file.url, file.final_url].contains(&Some(&url));
     let has_canonical = file.url.is_some() && values("canonical").next().is_some();
-    let checks = &mut finding.checks;
-    checks.contacts = Some(contacts.len());
-    checks.contact_schemes = Some(distinct(uris.iter().map(Url::scheme)));
-    checks.expires = expires;
-    checks.expired = expires.zip(file.fetched_at).map(|(expires, fetched)| expires < fetched);
-    checks.signed = Some(signed);
-    checks.canonical_matches =
-        has_canonical.then(|| values("canonical").filter_map(uri).any(is_here));
+    Some(SecurityTxt {
+        contacts: contacts.len(),
+        contact_schemes: distinct(uris.iter().map(Url::scheme)),
+        expires,
+        expired: expires.zip(file.fetched_at).map(|(expires, fetched)| expires < fetched),
+        signed,
+        canonical_matches: has_canonical.then(|| values("canonical").filter_map(uri).any(is_here)),
+    })
 }
 
 /// Whether the text has a PGP signature, and its lines without the PGP frame.

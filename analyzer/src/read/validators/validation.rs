@@ -8,7 +8,7 @@ use super::Checks;
 
 /// Whether an answer is the file that was asked for. A verdict that a tier lacks is `null`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct Validation {
     /// Which verdicts the probe has.
     pub tier: Tier,
@@ -30,7 +30,6 @@ pub(crate) struct Validation {
 
 /// The verdicts on the body alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub(crate) struct Structural {
     /// The lenient verdict.
     pub present: Option<bool>,

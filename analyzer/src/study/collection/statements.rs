@@ -8,7 +8,7 @@ use wmrw_shared::model::probe_id::{HOME_MARKDOWN, RSL_LICENSE, TDMREP};
 use crate::read::robots::{
     ContentSignal, ContentUsage, Placed, Preference, RobotsAnalysis, SignalKey, UsageCategory,
 };
-use crate::read::validators::{Checks, Terms};
+use crate::read::validators::{Checks, RslChecks, TdmrepChecks};
 use crate::study::record::{Answer, HeaderSignals, LinkFlags, RobotsFlags, SiteRecord};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -103,13 +103,13 @@ pub(crate) fn of(record: &SiteRecord) -> Vec<Statement<'_>> {
     }
     all.source = Source::File;
     if let Some(checks) = valid_file(record, TDMREP) {
-        match checks.root_reservation {
+        match checks.own::<TdmrepChecks>().root_reservation {
             Some(reservation) => all.reservation(reservation),
             None => all.push(Signal::Tdmrep, "tdm-reservation", "other paths only", None),
         }
     }
     if let Some(checks) = valid_file(record, RSL_LICENSE) {
-        all.licence(checks);
+        all.licence(&checks.own());
     }
     all.list
 }
@@ -259,30 +259,26 @@ impl<'a> Statements<'a> {
         );
     }
 
-    fn licence(&mut self, checks: &'a Checks) {
-        let uses = |terms: &'a Option<Terms>| {
-            terms.as_ref().and_then(|terms| terms.usage.as_deref()).unwrap_or_default()
-        };
+    fn licence(&mut self, checks: &RslChecks) {
         let covers_training =
             |usage: &String| matches!(usage.as_str(), "all" | "ai-all" | "ai-train");
-        let (permitted, prohibited) = (uses(&checks.permits), uses(&checks.prohibits));
-        let payments = checks.payment_types.as_deref().unwrap_or_default();
+        let (permitted, prohibited) = (&checks.permits.usage, &checks.prohibits.usage);
+        let payments = &checks.payment_types;
         // The record joins the terms of all contents, so only a single one can speak for the site.
-        let site_wide = checks.contents == Some(1);
+        let site_wide = checks.contents == 1;
         // Training for a fee or for some users is neither a yes nor a no.
-        let unconditional = checks.has_server != Some(true)
+        let unconditional = !checks.has_server
             && payments.iter().all(|payment| matches!(payment.as_str(), "free" | "attribution"))
             && [&checks.permits, &checks.prohibits]
                 .into_iter()
-                .flatten()
-                .all(|terms| terms.user.is_none() && terms.geo.is_none())
+                .all(|terms| terms.user.is_empty() && terms.geo.is_empty())
             && !prohibited.iter().any(covers_training);
-        self.push(Signal::Rsl, "contents", checks.contents.unwrap_or(0).to_string(), None);
+        self.push(Signal::Rsl, "contents", checks.contents.to_string(), None);
         for usage in permitted {
             self.push(
                 Signal::Rsl,
                 "permits",
-                usage.as_str(),
+                usage.clone(),
                 (site_wide && unconditional && covers_training(usage)).then_some(true),
             );
         }
@@ -290,12 +286,12 @@ impl<'a> Statements<'a> {
             self.push(
                 Signal::Rsl,
                 "prohibits",
-                usage.as_str(),
+                usage.clone(),
                 (site_wide && covers_training(usage)).then_some(false),
             );
         }
         for payment in payments {
-            self.push(Signal::Rsl, "payment", payment.as_str(), None);
+            self.push(Signal::Rsl, "payment", payment.clone(), None);
         }
     }
 }

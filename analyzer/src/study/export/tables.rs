@@ -148,7 +148,7 @@ table!("requests", "One row for each collected site and probe, sent or not.", |r
     valid: Boolean = row.answer().and_then(|answer| answer.validation.valid), "The strict verdict; empty where there is no strict rule.";
     strict_plus: Boolean = row.answer().and_then(|answer| answer.validation.strict_plus), "The third verdict, where there is one.";
     rejections: Code = row.answer().and_then(|answer| joined(&answer.validation.rejections.iter().map(code).collect::<Vec<_>>())), "The generic rules that fired, joined by semicolons.";
-    generator: Code = row.answer().and_then(|answer| answer.validation.checks.generator.as_ref()), "The program that an llms.txt names in its banner.";
+    generator: Code = row.answer().and_then(|answer| answer.validation.checks.own::<crate::read::validators::LlmsTxtChecks>().generator), "The program that an llms.txt names in its banner.";
     edge_vendor: Code = row.answer().and_then(|answer| answer.edge.as_ref()).map(|edge| &edge.vendor), "Whose block or challenge page it was.";
     edge_signature: Code = row.answer().and_then(|answer| answer.edge.as_ref()).map(|edge| &edge.signature), "The signature that recognised it.";
     edge_evidence: Code = row.answer().and_then(|answer| answer.edge.as_ref()).map(|edge| code(edge.evidence)), "What that signature rests on. Check implementer-recall before you report a count.";

@@ -8,7 +8,7 @@ use wmrw_shared::model::probe_id::{CONTROL_ROOT, LLMS_TXT};
 use wmrw_shared::model::visit::Reachability;
 
 use super::rate::{Counts, Denominator, Rate};
-use crate::read::validators::{FileClass, Validation};
+use crate::read::validators::{LlmsTxtChecks, TextClass, Validation};
 use crate::study::collection::Design;
 use crate::study::record::SiteRecord;
 
@@ -100,19 +100,16 @@ impl FileTally {
 
 impl LlmsTxtTally {
     fn add(&mut self, stratum: usize, validation: &Validation) {
-        let checks = &validation.checks;
+        let checks: LlmsTxtChecks = validation.checks.own();
         if self.present.add_if(stratum, validation.present == Some(true))
             && let Some(generator) = &checks.generator
         {
             self.generated.add(stratum);
             self.generators.entry(generator.clone()).or_default().add(stratum);
-            let otherwise_valid =
-                checks.h1_anywhere == Some(true) && checks.file_class == Some(FileClass::Markdown);
+            let otherwise_valid = checks.h1_anywhere && checks.file_class == TextClass::Markdown;
             self.banner_only.add_if(
                 stratum,
-                validation.valid == Some(false)
-                    && otherwise_valid
-                    && checks.front_matter != Some(true),
+                validation.valid == Some(false) && otherwise_valid && !checks.front_matter,
             );
         }
     }

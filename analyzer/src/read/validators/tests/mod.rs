@@ -42,7 +42,10 @@ impl Exchange {
     fn validation(&self) -> Validation {
         static CODEBOOK: std::sync::LazyLock<Codebook> =
             std::sync::LazyLock::new(Codebook::built_in);
-        let probe = CODEBOOK.probe(self.probe).unwrap();
+        let probe = &CODEBOOK.probe(self.probe).cloned().unwrap_or_else(|| {
+            let validator = serde_json::from_value(self.probe.into()).unwrap();
+            Probe { validator, ..CODEBOOK.probe("ai-txt").unwrap().clone() }
+        });
         let path = probe.path.as_deref().unwrap_or("/rsl.xml");
         let url = Url::parse(&format!("https://shop.test{path}")).unwrap();
         let final_url = self.final_url.map_or(url.clone(), |url| url.parse().unwrap());
@@ -179,7 +182,7 @@ proptest! {
         cut: bool,
     ) {
         for probe in ["robots-txt", "llms-txt", "llms-full-txt", "ai-txt", "security-txt", "tdmrep",
-            "agents-json", "ard", "http-message-signatures-directory", "rsl-license"]
+            "agents-json", "ard", "http-message-signatures-directory", "rsl-license", "text", "json", "xml"]
         {
             let exchange = served(probe, pieces.concat());
             assert_sound(&if cut { exchange.cut() } else { exchange }.validation());
@@ -213,4 +216,30 @@ fn odd_values_are_judged_by_their_standards() {
         .is("present", json!({}));
     served("security-txt", "Contact: mailto:a@shop.test\nExpires: 9999-12-39T99:99:99Z\n")
         .is("valid", json!({}));
+}
+
+#[test]
+fn plain_text_json_and_xml_have_validators_for_added_probes() {
+    served("text", "ads.test, 4711, DIRECT\n").is("present", json!({"nonUtf8": false}));
+    served("text", "<!doctype html><title>Shop</title>").is("absent", json!({}));
+    served("json", r#"{"issuer": "x"}"#).is("valid", json!({"topLevelKeys": ["issuer"]}));
+    served("json", "[1, 2, ").cut().is("present", json!({}));
+    for body in ["{}", "404", r#"{"error": "no"}"#, "{"] {
+        served("json", body).is("absent", json!({}));
+    }
+    served("xml", "<?xml version='1.0'?><s:urlset xmlns:s='x'>&amp;</s:urlset>")
+        .is("valid", json!({"rootElement": "urlset"}));
+    served("xml", "<urlset><url></urlset>").is("present", json!({}));
+    served("xml", "<urlset><url>").cut().is("present", json!({"parseError": null}));
+    for body in ["Not found", "<!-- nothing -->", "<Error><Code>NoSuchKey</Code></Error>"] {
+        served("xml", body).is("absent", json!({}));
+    }
+}
+
+#[test]
+fn checks_of_a_later_release_are_kept() {
+    let stored = json!({"bom": false, "title": "Shop", "nextYear": [1]});
+    let checks: Checks = serde_json::from_value(stored.clone()).unwrap();
+    assert_eq!(checks.own::<LlmsTxtChecks>().title.as_deref(), Some("Shop"));
+    assert_eq!(serde_json::to_value(checks).unwrap(), stored);
 }
