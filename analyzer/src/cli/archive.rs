@@ -113,7 +113,7 @@ impl BuildArgs {
         let built = {
             let mut progress = Progress::new("sites");
             let show = |done, total| progress.show(done, total);
-            build(&dir, &index, &codebook, &out, self.reading.threads, show)?
+            build(&dir, &index, codebook, &out, self.reading.threads, show)?
         };
         built.damage.iter().for_each(|damage| tell(format!("damage: {damage}")));
         for domain in &built.defects {

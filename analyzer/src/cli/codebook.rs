@@ -18,13 +18,19 @@ pub(super) enum Command {
         /// Name every mistake in this codebook; exit 2 if it has any
         #[arg(long, value_name = "FILE")]
         check: Option<PathBuf>,
+        /// Add probes for /auth.md, /.well-known/openid-configuration, /ads.txt and /sitemap.xml
+        #[arg(long, conflicts_with = "check")]
+        more_probes: bool,
     },
 }
 
 impl Command {
     pub(super) fn run(self) -> anyhow::Result<ExitCode> {
-        let Self::Codebook { check } = self;
-        let codebook = Codebook::load(check.as_deref())?;
+        let Self::Codebook { check, more_probes } = self;
+        let codebook = match more_probes {
+            true => Codebook::with_more_probes(),
+            false => Codebook::load(check.as_deref())?,
+        };
         let mut out = results();
         match check {
             Some(_) => writeln!(out, "{}", summary(&codebook))?,

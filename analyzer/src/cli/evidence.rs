@@ -13,6 +13,7 @@ use wmrw_shared::input::opt_out::OptOuts;
 use wmrw_shared::model::profile::Profile;
 use wmrw_shared::model::visit::Hop;
 use wmrw_shared::store::data_dir::DataDir;
+use wmrw_shared::store::questionnaire::effective_codebook;
 
 use super::archive::open_archive;
 use crate::inspect::evidence::{self, Draw, Story, TokenStory};
@@ -52,6 +53,7 @@ impl Source {
             None if dir.records().exists() => BuildInfo::read(&dir.records())?.codebook,
             file => Codebook::load(file.as_deref())?,
         };
+        let codebook = effective_codebook(&dir, codebook)?;
         Ok((dir, codebook))
     }
 }
@@ -147,7 +149,7 @@ impl ShowArgs {
         let file = index.files().iter().find(|file| file.name() == &*entry.location.file);
         let response = file.context("the visit's file is not there")?.read_hop(&entry, hop)?;
         let response = &response.context("that hop got no response")?;
-        let body_cap = site.visit.profile.limits().body_cap;
+        let body_cap = site.body_cap();
         match self.body {
             true => {
                 let mut raw = raw_results();

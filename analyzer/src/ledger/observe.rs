@@ -162,6 +162,7 @@ fn not_fetched(reason: NotFetchedReason, visit: &Visit) -> (State, Cause) {
     use NotFetchedReason::*;
     let robots_status = visit.request(ROBOTS_TXT).and_then(Request::fetch).and_then(Fetch::status);
     let (state, message) = match reason {
+        NotSelected => (State::NotRequested, "it was not asked for"),
         Disallowed => (State::NotRequested, "robots.txt or an opt-out keeps us from it"),
         NoLicensePointer => (State::NotRequested, "robots.txt links no licence"),
         RateLimitedStop if robots_status != Some(429) => {

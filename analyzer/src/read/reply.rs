@@ -23,7 +23,7 @@ impl<'a> Reply<'a> {
     ) -> Option<Self> {
         let hop = fetch.hops.last().filter(|hop| hop.error.is_none())?;
         let response = site.response(hop)?;
-        let body = decode(response, site.visit.profile.limits().body_cap);
+        let body = decode(response, site.body_cap());
         let class = classify(response, &body.bytes, codebook);
         Some(Self { hop, response, body, class })
     }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
-use anyhow::ensure;
+use anyhow::{bail, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use ipnet::IpNet;
 use url::Url;
@@ -15,16 +15,22 @@ use wmrw_shared::codebook::Codebook;
 use wmrw_shared::input::domain;
 use wmrw_shared::model::profile::{DEFAULT_TOKEN, Limits, Profile};
 use wmrw_shared::store::archive::Compression;
+use wmrw_shared::store::data_dir::DataDir;
+use wmrw_shared::store::manifest::Manifest;
+use wmrw_shared::store::questionnaire::Questionnaire;
 
 use super::unquoted::Unquoted;
 use crate::plan::Conduct;
 use crate::run::settings::{MIN_PUBLIC_GAP, Settings, Shard};
 use crate::source::live::{Guard, PortMapping};
+use crate::store::versions;
 
 const WITNESSES: &str = "Witnesses";
 const PACE: &str = "Pace";
 const OWN_NETWORK: &str = "Your own network";
 const TIME_OUTS_IN_A_PAUSE: u32 = 40;
+/// Whatever a manifest says. A browser follows no more.
+const MAX_REDIRECTS: u32 = 20;
 
 #[derive(clap::Args)]
 pub(super) struct RunOptions {
@@ -47,6 +53,9 @@ pub(super) struct RunOptions {
     /// A codebook in place of the built-in one
     #[arg(long, value_name = "FILE")]
     codebook: Option<PathBuf>,
+    /// Send only these probes of a study, with robots.txt and the controls that they need
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    probes: Vec<String>,
     /// How new archive files are compressed
     #[arg(long, value_name = "NAME", default_value = "zstd")]
     #[arg(value_parser = one_of::<Compression>(&["zstd", "gzip"]))]
@@ -115,15 +124,37 @@ pub(super) struct RunOptions {
 }
 
 impl RunOptions {
-    /// The checked settings. What was not granted as asked is added to `warnings`.
-    pub(super) fn settings(self, warnings: &mut Vec<String>) -> anyhow::Result<Settings> {
-        let limits = self.limits(warnings);
+    /// The checked settings. What the options leave open is as the collection in `dir` has it.
+    /// What was not granted as asked is added to `warnings`.
+    pub(super) fn settings(
+        self,
+        dir: Option<&DataDir>,
+        warnings: &mut Vec<String>,
+    ) -> anyhow::Result<Settings> {
+        let mut limits = self.limits(warnings);
         ensure!(!limits.timeout.is_zero(), "--timeout must be longer than 0");
         let max_pause = self.max_pause.unwrap_or(TIME_OUTS_IN_A_PAUSE * limits.timeout);
-        let codebook = Codebook::load(self.codebook.as_deref())?;
+        let mut codebook = Codebook::load(self.codebook.as_deref())?;
+        let mut left_out = Vec::new();
+        if let Some(dir) = dir {
+            versions::refuse_newer(dir)?;
+            if let Some(last) = Manifest::read(dir)?.and_then(|mut kept| kept.sessions.pop()) {
+                limits.body_cap = last.config.body_cap();
+                limits.max_redirects = last.config.max_redirects.min(MAX_REDIRECTS);
+            }
+            if let Some(kept) = Questionnaire::kept_in(dir, &codebook)? {
+                limits.body_cap = kept.body_cap;
+                if self.codebook.is_none() {
+                    codebook = kept.laid_over(&codebook);
+                }
+                left_out.extend(kept.probes.into_iter().map(|probe| probe.id));
+                left_out.retain(|id| !kept.selected.contains(id));
+            }
+        }
+        let selected = self.selected(&codebook, &left_out)?;
         let Self { profile, token, contact, .. } = self;
         Ok(Settings {
-            conduct: Conduct { profile, limits, codebook, token, contact },
+            conduct: Conduct { profile, limits, codebook, selected, token, contact },
             guard: Guard { own: self.allow_net, port_map: self.port_map },
             caps_own_network: self.sites_per_address.is_some(),
             resolver: self.resolver,
@@ -141,6 +172,24 @@ impl RunOptions {
             max_memory: (self.max_memory as usize).saturating_mul(1_000_000),
             certificate_alarm: !self.no_certificate_alarm,
         })
+    }
+
+    /// The probes that `--probes` stands for; without it, all but those `left_out` before.
+    fn selected(&self, codebook: &Codebook, left_out: &[String]) -> anyhow::Result<Vec<String>> {
+        let known: Vec<_> = codebook.probes.iter().map(|probe| probe.id.clone()).collect();
+        if self.probes.is_empty() {
+            return Ok(known.into_iter().filter(|id| !left_out.contains(id)).collect());
+        }
+        let profile = self.profile;
+        ensure!(
+            profile == Profile::Study,
+            "--probes is for a study; those of the {profile} are fixed"
+        );
+        let chosen: Vec<_> = self.probes.iter().map(|id| id.trim().to_owned()).collect();
+        if let Some(unknown) = chosen.iter().find(|id| !known.contains(id)) {
+            bail!("--probes: the codebook has no probe {unknown:?}; it has {}", known.join(", "));
+        }
+        Ok(crate::plan::select(&codebook.probes, &chosen))
     }
 
     fn limits(&self, warnings: &mut Vec<String>) -> Limits {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use wmrw_shared::cli::{conclude, results, warn};
+use wmrw_shared::store::data_dir::DataDir;
 
 use super::contact_page::{self, Format, Operator};
 use super::options::RunOptions;
@@ -32,13 +33,14 @@ pub(super) struct PolicyArgs {
     /// The page's format
     #[arg(long, value_name = "NAME", default_value = "html")]
     format: Format,
+    /// A collection that has begun, whose probes the page then lists
+    #[arg(long, value_name = "DIR")]
+    data_dir: Option<PathBuf>,
     #[command(flatten)]
     options: RunOptions,
     // So that a command line of `fetcher run` can be pasted. They do not change the page.
     #[arg(hide = true)]
     sample: Option<PathBuf>,
-    #[arg(long, hide = true)]
-    data_dir: Option<PathBuf>,
     #[arg(long, hide = true)]
     dry_run: bool,
     #[arg(long, hide = true)]
@@ -48,9 +50,9 @@ pub(super) struct PolicyArgs {
 impl Command {
     pub(super) fn run(self) -> anyhow::Result<ExitCode> {
         let Self::Policy(args) = self;
-        let PolicyArgs { email, retention, format, options, .. } = *args;
+        let PolicyArgs { email, retention, format, options, data_dir, .. } = *args;
         let mut warnings = Vec::new();
-        let settings = options.settings(&mut warnings)?;
+        let settings = options.settings(data_dir.map(DataDir::new).as_ref(), &mut warnings)?;
         if email.is_none() {
             warnings.push("the page gives no address to write to; add one with --email".to_owned());
         }

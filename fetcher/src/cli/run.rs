@@ -89,7 +89,7 @@ impl RunArgs {
     fn run(self) -> anyhow::Result<ExitCode> {
         let dir = self.data.dir();
         let mut warnings = Vec::new();
-        let settings = self.options.settings(&mut warnings)?;
+        let settings = self.options.settings(Some(&dir), &mut warnings)?;
         let inputs = Inputs::read(self.sample.as_deref(), &dir, &settings)?;
         warnings.iter().chain(&inputs.warnings).for_each(warn);
         if self.dry_run {
@@ -142,9 +142,10 @@ fn dry_run(dir: &DataDir, inputs: &Inputs, settings: &Settings) -> anyhow::Resul
     out.flush()?;
     let conduct = &settings.conduct;
     let summary = format!(
-        "Dry run: {} would be visited, up to {} at once, with {} ms between requests, as\n  {}\n\
+        "Dry run: {} would be visited with {}, up to {} at once, with {} ms between requests, as\n  {}\n\
          {disk_outlook} Nothing was contacted or written.",
         counted(visits, "site"),
+        counted(crate::plan::probe_ids(conduct).len() as u64, "probe"),
         conduct.limits.sites_at_once,
         conduct.limits.gap.as_millis(),
         conduct.user_agent(Identity::Research),

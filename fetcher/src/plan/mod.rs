@@ -26,6 +26,7 @@ pub(crate) use self::conduct::Conduct;
 pub(crate) use self::earlier::{Earlier, EarlierResponse};
 pub(crate) use self::findings::{Access, Findings, MAX_HOSTS};
 pub(crate) use self::rate_limit::{retry_after, wait_asked_by};
+pub(crate) use self::study::select;
 
 pub(crate) const ROBOTS_PATH: &str = "/robots.txt";
 
@@ -90,7 +91,7 @@ pub(crate) fn planner<'a>(
 /// The ids of the probes that a profile may send.
 pub(crate) fn probe_ids(conduct: &Conduct) -> Vec<String> {
     match conduct.profile {
-        Profile::Study => conduct.codebook.probes.iter().map(|probe| probe.id.clone()).collect(),
+        Profile::Study => conduct.selected.clone(),
         Profile::Scan => {
             wmrw_shared::model::scan::PROBES.iter().map(|probe| probe.id.into()).collect()
         }

@@ -1,10 +1,12 @@
-//! The study: the robots.txt pair, 23 probes in a shuffled order, and the linked licence.
+//! The study: the robots.txt pair, the other probes in a shuffled order, and the linked licence.
 
 use url::Url;
 use wmrw_shared::base::hash::{sha256, sha256_hex};
 use wmrw_shared::codebook::Probe;
 use wmrw_shared::input::domain;
-use wmrw_shared::model::probe_id::{ROBOTS_TXT, ROBOTS_TXT_BROWSER, RSL_LICENSE};
+use wmrw_shared::model::probe_id::{
+    CONTROL_ROOT, CONTROL_WELL_KNOWN, HOME_HTML, ROBOTS_TXT, ROBOTS_TXT_BROWSER, RSL_LICENSE,
+};
 use wmrw_shared::model::visit::{Identity, NotFetchedReason, Visit};
 
 use super::{Ask, Conduct, Decision, Findings, Planner, ROBOTS_PATH, at_origin, host_of, stop};
@@ -59,11 +61,28 @@ impl Planner for Study<'_> {
             None => license(visit, findings),
         };
         let ask = Ask::get(&probe.id, url, self.conduct);
+        let is_refusal_check =
+            probe.id == HOME_HTML && findings.refusal().is_some() && visit.stop.is_none();
+        if !self.conduct.selected.contains(&probe.id) && !is_refusal_check {
+            return Decision::skip(ask, NotFetchedReason::NotSelected);
+        }
         if probe.id == RSL_LICENSE && ask.url.is_none() && visit.stop.is_none() {
             return Decision::skip(ask, NotFetchedReason::NoLicensePointer);
         }
         Decision::admit(ask, visit, findings)
     }
+}
+
+/// The ids of the `chosen` probes and of those that they need. Only the pair shows a wall that no
+/// signature knows, and only its folder's control tells a file from a catch-all.
+pub(crate) fn select(probes: &[Probe], chosen: &[String]) -> Vec<String> {
+    let files = probes.iter().filter(|probe| chosen.contains(&probe.id) && !probe.has_role());
+    let controls = files.filter_map(|file| file.path.as_deref()).map(|path| {
+        if path.starts_with("/.well-known/") { CONTROL_WELL_KNOWN } else { CONTROL_ROOT }
+    });
+    let needed: Vec<_> = controls.chain([ROBOTS_TXT, ROBOTS_TXT_BROWSER]).collect();
+    let ids = probes.iter().map(|probe| probe.id.clone());
+    ids.filter(|id| chosen.contains(id) || needed.contains(&id.as_str())).collect()
 }
 
 /// The pair first and the licence last. Sorting by hash shuffles alike on every machine.

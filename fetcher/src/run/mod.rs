@@ -36,6 +36,7 @@ pub(crate) use self::schedule::{
 use self::session::{Console, Outcomes, Standings, WithheldSites};
 pub(crate) use self::session::{Inputs, RunStatus, Workload};
 use self::settings::Settings;
+use crate::plan::probe_ids;
 use crate::source::live::{self, Resolver};
 use crate::store::{Writer, sample, spools};
 
@@ -88,7 +89,8 @@ pub(crate) fn dry_run(
     live::tls::config(settings.ca_file.as_deref())?;
     inputs.check_against(dir, Manifest::read(dir)?.as_ref(), settings)?;
     let workload = Workload::of(inputs, &Standings::read(dir, &inputs.sites)?, settings);
-    let outlook = Disk::new(dir.archive()).outlook(workload.due.len());
+    let outlook =
+        Disk::new(dir.archive(), &probe_ids(&settings.conduct)).outlook(workload.due.len());
     Ok((workload, outlook))
 }
 
@@ -196,7 +198,7 @@ fn announce(
             "Visiting {}, up to {} at once. {}",
             counted(workload.due.len() as u64, "site"),
             settings.conduct.limits.sites_at_once,
-            Disk::new(dir.archive()).outlook(workload.due.len())
+            Disk::new(dir.archive(), &probe_ids(&settings.conduct)).outlook(workload.due.len())
         ));
     }
 }

@@ -8,12 +8,14 @@ use anyhow::{Context, Result, bail, ensure};
 use wmrw_shared::base::files;
 use wmrw_shared::base::limit;
 use wmrw_shared::base::text::printable;
+use wmrw_shared::codebook::Codebook;
 use wmrw_shared::input::list;
 use wmrw_shared::input::opt_out::{self, OptOuts};
 use wmrw_shared::input::site::Site;
 use wmrw_shared::store::archive::{self, Index, WarcFile};
 use wmrw_shared::store::data_dir::{DataDir, Lock};
 use wmrw_shared::store::manifest::{Manifest, Session};
+use wmrw_shared::store::questionnaire::Questionnaire;
 
 use crate::run::settings::Shard;
 use crate::store::{journal, sample, spools, versions};
@@ -81,6 +83,7 @@ pub(crate) fn merge(paths: &[PathBuf], opt_out_files: &[PathBuf], dir: &DataDir)
     let parts = paths.iter().map(|path| Part::open(path)).collect::<Result<Vec<_>>>()?;
     let first = parts.first().context("name the shards' data directories")?;
     let sample = common_sample(first, &parts)?;
+    ensure_one_questionnaire(&parts)?;
     let sites = count_distinct_sites(&parts)?;
     let missing_shards = missing_shards(&parts)?;
     let opt_outs = opt_outs(&parts, opt_out_files)?;
@@ -173,6 +176,20 @@ fn common_sample(first: &Part, parts: &[Part]) -> Result<Vec<Site>> {
         }
     }
     Ok(sample)
+}
+
+fn ensure_one_questionnaire(parts: &[Part]) -> Result<()> {
+    let mut first = None;
+    for part in parts {
+        let Some(asked) = Questionnaire::kept_in(&part.dir, &Codebook::built_in())? else {
+            continue;
+        };
+        let (name, common) = first.get_or_insert_with(|| (part.name(), asked.clone()));
+        if let Some(how) = asked.difference(common) {
+            bail!("{name} and {0} asked different things: in {0}, {how}", part.name());
+        }
+    }
+    Ok(())
 }
 
 fn count_distinct_sites(parts: &[Part]) -> Result<u64> {

@@ -85,7 +85,9 @@ impl Source for Script {
 
 fn conduct(profile: Profile) -> Conduct {
     let (token, contact) = (DEFAULT_TOKEN.to_owned(), "https://lab.test/".to_owned());
-    Conduct { profile, limits: profile.limits(), codebook: Codebook::built_in(), token, contact }
+    let codebook = Codebook::built_in();
+    let selected = codebook.probes.iter().map(|probe| probe.id.clone()).collect();
+    Conduct { profile, limits: profile.limits(), codebook, selected, token, contact }
 }
 
 /// Visits a site that gives `replies` in turn, again and again.

@@ -20,6 +20,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use check::Mistake;
+pub(crate) use check::mistakes_in_requests;
 pub use condition::{Condition, HeaderTest, StatusRange};
 pub use edge::{CookieHint, EdgeKind, EdgeSignature, Evidence, HandCheck, HeaderHint};
 pub use fingerprint::{LlmsTxtGenerator, RobotsFingerprint, RobotsMarker};
@@ -31,6 +32,7 @@ pub use token::{Purpose, Token, TokenEvidence};
 
 use crate::base::hash::sha256_hex;
 use crate::model::response::Headers;
+use crate::model::visit::OwnProbe;
 
 /// The format of a codebook.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -100,6 +102,20 @@ impl Codebook {
     /// The codebook that the binaries were built with.
     pub fn built_in() -> Self {
         BUILT_IN.clone()
+    }
+
+    /// The built-in codebook, and probes for more files that other checkers ask for.
+    pub fn with_more_probes() -> Self {
+        let mut more: Vec<Probe> = serde_json::from_str(include_str!("../../more-probes.json"))
+            .expect("shared/more-probes.json is a list of probes");
+        more.iter_mut().for_each(Probe::derive_tier);
+        Self { probes: [&BUILT_IN.probes[..], &more].concat(), ..Self::built_in() }
+    }
+
+    /// What a visit keeps of the probes that the built-in codebook lacks or has otherwise.
+    pub fn own_probes(&self) -> Vec<OwnProbe> {
+        let own = self.probes.iter().filter(|&probe| BUILT_IN.probe(&probe.id) != Some(probe));
+        own.map(Probe::to_own).collect()
     }
 
     /// The codebook as `analyzer codebook` prints it.

@@ -2,8 +2,10 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use crate::model::probe_id::ROBOTS_TXT_BROWSER;
+use crate::model::visit::OwnProbe;
 
 /// One request that is made of every site.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -16,13 +18,20 @@ pub struct Probe {
     /// Its path, in which a control has `<random>`; `null` when robots.txt gives the URL.
     pub path: Option<String>,
     /// The `Accept` header.
+    #[serde(default = "any_type")]
     pub accept: String,
-    /// The verdicts that its validator gives.
+    /// The verdicts that its validator gives. It follows from the validator.
+    #[serde(default)]
     pub tier: Tier,
     /// The rule that judges the answer.
     pub validator: Validator,
     /// That rule in words.
+    #[serde(default)]
     pub validator_rules: ValidatorRules,
+}
+
+fn any_type() -> String {
+    "*/*".to_owned()
 }
 
 impl Probe {
@@ -38,13 +47,36 @@ impl Probe {
     pub fn is_control(&self) -> bool {
         self.path.as_ref().is_some_and(|path| path.contains(Self::RANDOM))
     }
+
+    /// Whether the visit and the readings give it a part of its own, unlike a file at a path.
+    pub fn has_role(&self) -> bool {
+        use Validator::{HomeMarkdown, None, RobotsTxt, Rsl};
+        matches!(self.validator, None | RobotsTxt | HomeMarkdown | Rsl)
+    }
+
+    pub(super) fn derive_tier(&mut self) {
+        self.tier = self.validator.tier();
+    }
+
+    pub(super) fn to_own(&self) -> OwnProbe {
+        let validator = json!(self.validator).as_str().unwrap_or_default().to_owned();
+        OwnProbe { n: self.n, id: self.id.clone(), path: self.path.clone(), validator }
+    }
+
+    /// `None` if this release lacks its validator.
+    pub(crate) fn from_own(own: &OwnProbe) -> Option<Self> {
+        let mut probe: Self = serde_json::from_value(json!(own)).ok()?;
+        probe.derive_tier();
+        Some(probe)
+    }
 }
 
 /// The verdicts that a validator gives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Tier {
     /// `present` and `valid`.
+    #[default]
     TwoTier,
     /// `present` only: there is no specification to hold the file to.
     LenientOnly,
@@ -118,7 +150,7 @@ impl Validator {
 }
 
 /// A validator's rule in words, for readers. Editing it changes no verdict.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct ValidatorRules {
     /// What the lenient tier needs.

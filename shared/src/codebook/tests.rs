@@ -139,25 +139,59 @@ fn probes_change_only_as_far_as_a_visit_can_follow() {
         json["probes"][7]["accept"] = json!("a\r\nCookie: b");
         json["probes"][8]["tier"] = json!("two-tier");
         json["probes"][9]["validator"] = json!("robots-txt");
-        json["probes"][24]["id"] = json!("humans-txt");
+        json["probes"][19]["id"] = json!("humans-txt");
     });
     assert_mistakes(
         &found,
         &[
             ("request.acceptEncoding", "`lzma`"),
-            ("probes:", "`ucp` is missing"),
-            ("probes[24] (humans-txt)", "cannot be added"),
+            ("probes:", "`ai-catalog` is missing"),
             ("probes[0] (robots-txt).path", "must be \"/robots.txt\""),
             ("probes[1] (robots-txt-browser).accept", "only in User-Agent"),
             ("probes[4] (control-root).path", "`<random>`"),
             ("probes[6] (llms-txt).path", "one `/`"),
             ("probes[7] (llms-full-txt).accept", "printable ASCII"),
             ("probes[8] (ai-txt).tier", "lenient-only"),
-            ("probes[9] (tdmrep).validator", "must be \"tdmrep\""),
+            ("probes[9] (tdmrep).validator", "serves only its own probe"),
         ],
     );
     let swapped = mistakes(|json| json["probes"].as_array_mut().unwrap().swap(7, 8));
-    assert_mistakes(&swapped, &[("probes:", "order")]);
+    assert_mistakes(&swapped, &[("probes[8] (llms-full-txt).n", "order")]);
+}
+
+#[test]
+fn a_codebook_may_have_more_probes_or_fewer() {
+    let more = Codebook::with_more_probes();
+    assert_eq!(Codebook::parse(more.to_json().as_bytes()).unwrap(), more);
+    let tiers: Vec<_> = more.probes[26..].iter().map(|probe| probe.tier).collect();
+    assert_eq!(tiers, [Tier::LenientOnly, Tier::TwoTier, Tier::LenientOnly, Tier::TwoTier]);
+    // As a saved codebook lacks a probe that a later release has.
+    assert_mistakes(&mistakes(|json| drop(json["probes"].as_array_mut().unwrap().remove(24))), &[]);
+}
+
+#[test]
+fn an_added_probe_is_a_file_with_a_name_and_a_path_of_its_own() {
+    let added = |changes: Value, count| {
+        let mut probe = json!({"n": 27, "id": "ads-txt", "path": "/ads.txt", "validator": "text"});
+        probe.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+        mistakes(|json| json["probes"].as_array_mut().unwrap().extend(vec![probe; count]))
+    };
+    assert_mistakes(&added(json!({"tier": "two-tier"}), 1), &[]);
+    for (changes, cause) in [
+        (json!({"n": 26}), "above 26"),
+        (json!({"id": "../ads"}), "like ads-txt"),
+        (json!({"id": "a".repeat(65)}), "up to 64"),
+        (json!({"id": "ucp"}), "duplicate id"),
+        (json!({"id": "host-robots-txt"}), "another host's"),
+        (json!({"path": "/llms.txt"}), "duplicate path: \"llms-txt\""),
+        (json!({"path": "/a/../llms.txt"}), "no part"),
+        (json!({"path": "@other.test/"}), "one `/`"),
+        (json!({"path": "/<random>.md"}), "no other probe"),
+        (json!({"validator": "rsl"}), "such as text, json or xml"),
+    ] {
+        assert_mistakes(&added(changes, 1), &[("probes[26]", cause)]);
+    }
+    assert_mistakes(&added(json!({}), 39), &[("probes:", "has 65, and the limit is 64")]);
 }
 
 #[test]

@@ -40,3 +40,20 @@ pub const OPENAPI_YAML: &str = "openapi-yaml";
 pub const DOCS_ROBOTS_TXT: &str = "docs-robots-txt";
 /// Scan: the documentation host's front page.
 pub const DOCS: &str = "docs";
+
+/// The study's probes that the code names, so that no codebook can do without them. A probe that
+/// a later release brings must not be added here: saved codebooks lack it.
+pub(crate) const REQUIRED: [&str; 12] = [
+    ROBOTS_TXT,
+    ROBOTS_TXT_BROWSER,
+    HOME_HTML,
+    HOME_MARKDOWN,
+    CONTROL_ROOT,
+    CONTROL_WELL_KNOWN,
+    LLMS_TXT,
+    LLMS_FULL_TXT,
+    TDMREP,
+    ARD,
+    AI_CATALOG,
+    RSL_LICENSE,
+];

@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 /// The crawler's robots.txt token, unless `--token` names another.
 pub const DEFAULT_TOKEN: &str = "WhoMayReadTheWeb-Research";
 
+/// No body is decoded beyond this, whatever cap a data directory states.
+pub(crate) const MAX_BODY_CAP: usize = 4 << 20;
+
 /// What a run asks of each site.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]

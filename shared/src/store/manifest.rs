@@ -10,12 +10,14 @@ use crate::base::files;
 use crate::base::limit;
 use crate::base::time::Time;
 use crate::base::version;
-use crate::model::profile::Profile;
+use crate::codebook::Probe;
+use crate::model::profile::{MAX_BODY_CAP, Profile};
 use crate::store::data_dir::DataDir;
 
 /// The manifest's format.
 pub const SCHEMA: &str = "wmrw-run-manifest/2";
-/// The first format, whose sessions lack `network` and `bottleneck`. It is read as the second.
+/// The first format, whose sessions lack `network`, `bottleneck` and `probeDefinitions`. It is
+/// read as the second.
 const FIRST_SCHEMA: &str = "wmrw-run-manifest/1";
 
 /// `run-manifest.json`.
@@ -173,7 +175,7 @@ pub struct Options {
 }
 
 /// What a session sent, and the limits that no option changes.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Config {
     /// The salt of this session's plans; shards that were merged each keep their own.
@@ -187,8 +189,18 @@ pub struct Config {
     pub max_crawl_delay_ms: u64,
     pub max_retry_after_ms: Option<u64>,
     pub get_budget: Option<u32>,
-    /// The ids of the probes.
+    /// The ids of the probes that are sent.
     pub probes: Vec<String>,
+    /// A study's probes as its codebook has them, also those that `--probes` leaves out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub probe_definitions: Vec<Probe>,
+}
+
+impl Config {
+    /// `body_cap_bytes`, as far as it can be afforded.
+    pub fn body_cap(&self) -> usize {
+        self.body_cap_bytes.min(MAX_BODY_CAP)
+    }
 }
 
 /// What became of the selected sites.

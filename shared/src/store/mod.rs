@@ -5,4 +5,5 @@ pub mod data_dir;
 pub mod derived;
 pub mod ledger;
 pub mod manifest;
+pub mod questionnaire;
 pub mod snapshot;

@@ -141,7 +141,7 @@ fn matches(
     signature: &str,
     seed: &str,
 ) -> Vec<(Lot, Match)> {
-    let (domain, body_cap) = (&site.visit.site.domain, site.visit.profile.limits().body_cap);
+    let (domain, body_cap) = (&site.visit.site.domain, site.body_cap());
     let matching = site.visit.requests.iter().filter_map(|request| {
         let Reply { hop, response, class, .. } = Reply::to(request.fetch()?, site, codebook)?;
         (class.edge?.signature == signature).then(|| Match {

@@ -12,6 +12,7 @@ use wmrw_shared::input::opt_out::OptOuts;
 use wmrw_shared::model::profile::Profile;
 use wmrw_shared::store::archive::{Damage, Entry, Index};
 use wmrw_shared::store::data_dir::DataDir;
+use wmrw_shared::store::questionnaire::effective_codebook;
 
 use self::site::{Builder, Job};
 use crate::parallel::map_in_order;
@@ -34,7 +35,7 @@ pub(crate) struct Built {
 pub(crate) fn build(
     dir: &DataDir,
     index: &Index,
-    codebook: &Codebook,
+    codebook: Codebook,
     out: &Path,
     threads: Option<NonZeroUsize>,
     mut progress: impl FnMut(u64, u64),
@@ -43,6 +44,7 @@ pub(crate) fn build(
     let sample = sources::sample(dir)?;
     let (entries, mut damage) = latest_visits(index)?;
     ensure_study(dir, index, &entries)?;
+    let codebook = &effective_codebook(dir, codebook)?;
     tracing::info!(sites = entries.len(), codebook = codebook.sha256(), "building");
     let mut draft = Draft::create(out)?;
     if damage.is_empty() {

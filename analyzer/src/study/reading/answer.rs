@@ -61,7 +61,7 @@ struct Answered<'a> {
 impl<'a> Answers<'a> {
     pub(super) fn new(site: &'a ArchivedSite, codebook: &'a Codebook) -> Result<Self, Missing> {
         let visit = &site.visit;
-        let bodies = Bodies::new(visit.profile.limits().body_cap);
+        let bodies = Bodies::new(site.body_cap());
         let mut answers = Self {
             codebook,
             own_token: &visit.token,

@@ -175,7 +175,16 @@ fn probes(conduct: &Conduct) -> Vec<Block> {
             };
             let remark =
                 "robots.txt comes first and a licence last. The order between them varies.";
-            (conduct.codebook.probes.iter().map(line).collect(), remark.to_owned())
+            (
+                conduct
+                    .codebook
+                    .probes
+                    .iter()
+                    .filter(|it| conduct.selected.contains(&it.id))
+                    .map(line)
+                    .collect(),
+                remark.to_owned(),
+            )
         }
         Profile::Ledger => (
             vec!["`GET /robots.txt`".to_owned(), "`GET /llms.txt`".to_owned(), licences],

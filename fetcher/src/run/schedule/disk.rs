@@ -4,9 +4,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use indicatif::DecimalBytes;
+use wmrw_shared::model::probe_id::{HOME_HTML, HOME_MARKDOWN};
 
-/// A site's size in the archive, until the run has measured its own.
-const TYPICAL_SITE_BYTES: u64 = 120_000;
+/// What a probe adds to the archive, until the run has measured its own sites. Most get a small
+/// "not found", and the home page is as large as a dozen of those.
+const PROBE_BYTES: u64 = 2_500;
+const HOME_PAGE_BYTES: u64 = 30_000;
 /// Set aside for each site in flight at the start.
 const FIRST_MARGIN_BYTES: u64 = 2_000_000;
 /// Left free for the manifest, the journal and the index.
@@ -14,6 +17,7 @@ const SPARE_BYTES: u64 = 4_000_000;
 
 pub(crate) struct Disk {
     archive: PathBuf,
+    typical_site_bytes: u64,
     free: u64,
     bytes_before: u64,
     bytes_written: u64,
@@ -21,10 +25,21 @@ pub(crate) struct Disk {
 }
 
 impl Disk {
-    pub(crate) fn new(archive: PathBuf) -> Self {
+    pub(crate) fn new(archive: PathBuf, probes: &[String]) -> Self {
+        let bytes = |id: &String| match id.as_str() {
+            HOME_HTML | HOME_MARKDOWN => HOME_PAGE_BYTES,
+            _ => PROBE_BYTES,
+        };
+        let typical_site_bytes = probes.iter().map(bytes).sum();
         let bytes_before = warc_bytes(&archive);
-        let mut disk =
-            Self { archive, free: u64::MAX, bytes_before, bytes_written: 0, sites_written: 0 };
+        let mut disk = Self {
+            archive,
+            typical_site_bytes,
+            free: u64::MAX,
+            bytes_before,
+            bytes_written: 0,
+            sites_written: 0,
+        };
         disk.measure(0);
         disk
     }
@@ -46,7 +61,7 @@ impl Disk {
     }
 
     fn site_bytes(&self) -> u64 {
-        (self.bytes_written + 10 * TYPICAL_SITE_BYTES) / (self.sites_written + 10)
+        (self.bytes_written + 10 * self.typical_site_bytes) / (self.sites_written + 10)
     }
 
     /// Whether `sites` more would fit at three times the size seen so far, with a margin that is

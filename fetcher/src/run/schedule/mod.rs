@@ -88,7 +88,10 @@ impl<'a> Scheduler<'a> {
             writer,
             outcomes: Outcomes::default(),
             withheld: WithheldSites::default(),
-            disk: Disk::new(context.dir.archive()),
+            disk: Disk::new(
+                context.dir.archive(),
+                &crate::plan::probe_ids(&context.settings.conduct),
+            ),
             progress: Progress::new(context.console.clone()),
             sites_due: due.len() as u64,
             agenda: Agenda::new(due, spooled, limits.timeout),

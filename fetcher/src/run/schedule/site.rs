@@ -97,6 +97,8 @@ pub(super) async fn collect(
         let visit = Visit {
             started_at: head.started_at,
             voided: errand.voided.clone(),
+            body_cap: Some(settings.conduct.limits.body_cap),
+            own_probes: settings.conduct.codebook.own_probes(),
             ..new_visit(context, site, Status::Collected)
         };
         let planner = plan::planner(&settings.conduct, &head.salt, &context.earlier, &site.domain);

@@ -6,6 +6,7 @@ use std::fs::File;
 
 use wmrw_shared::base::hash::sha256_hex_of;
 use wmrw_shared::base::time::Time;
+use wmrw_shared::model::profile::Profile;
 use wmrw_shared::model::visit::Identity;
 use wmrw_shared::store::manifest::{
     Bottleneck, Config, Network, Options, SampleUse, Session, SessionCounts, SessionOutcome,
@@ -116,5 +117,9 @@ fn config(settings: &Settings, salt: &str) -> Config {
         max_retry_after_ms: conduct.limits.max_retry_after.map(millis),
         get_budget: conduct.limits.get_budget,
         probes: plan::probe_ids(conduct),
+        probe_definitions: match conduct.profile {
+            Profile::Study => conduct.codebook.probes.clone(),
+            Profile::Ledger | Profile::Scan => Vec::new(),
+        },
     }
 }

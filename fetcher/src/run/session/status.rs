@@ -23,6 +23,8 @@ pub(crate) struct RunStatus {
     schema: &'static str,
     profile: Option<Profile>,
     shard: Option<String>,
+    /// The ids of the probes that are sent.
+    probes: Vec<String>,
     /// Whether a fetcher is at work now.
     running: bool,
     /// Why it is waiting, if it is.
@@ -61,6 +63,7 @@ impl RunStatus {
             schema: "wmrw-status/1",
             profile: manifest.as_ref().map(|manifest| manifest.profile),
             shard: shard.map(String::from),
+            probes: last.map(|last| last.config.probes.clone()).unwrap_or_default(),
             running: live.is_some(),
             paused: pause.map(|pause| pause.reason.clone()),
             bottleneck: live.and_then(|live| live.bottleneck),

@@ -18,12 +18,13 @@ use wmrw_shared::model::visit::{Status, Stop};
 use wmrw_shared::store::archive::Index;
 use wmrw_shared::store::data_dir::DataDir;
 use wmrw_shared::store::manifest::Manifest;
+use wmrw_shared::store::questionnaire::Questionnaire;
 
 use super::standing::{Standings, State};
 use crate::plan::Earlier;
 use crate::run::politeness::LiveOptOuts;
 use crate::run::settings::Settings;
-use crate::store::{sample, versions};
+use crate::store::sample;
 
 /// The user's files, read and found usable. Nothing has been written.
 pub(crate) struct Inputs {
@@ -40,7 +41,6 @@ impl Inputs {
         settings: &Settings,
     ) -> anyhow::Result<Self> {
         let path = list.map_or_else(|| dir.sample(), Path::to_owned);
-        versions::refuse_newer(dir)?;
         if let Some(source) = sample::source_dir(&path) {
             version::refuse_newer_file(&source.sampling_frame(), frame::SCHEMA)?;
         }
@@ -78,7 +78,7 @@ impl Inputs {
         Ok(Self { path, sites, opt_outs, warnings })
     }
 
-    /// Refuses to continue a data directory with another profile, shard or sample.
+    /// Refuses to continue a data directory with another profile, shard, sample or questionnaire.
     pub(crate) fn check_against(
         &self,
         dir: &DataDir,
@@ -91,6 +91,15 @@ impl Inputs {
         }
         if profile == Profile::Study && (manifest.is_some() || dir.sampling_frame().exists()) {
             sample::check_unchanged(dir, &self.path, &self.sites)?;
+        }
+        if profile == Profile::Study
+            && let Some(kept) = Questionnaire::kept_in(dir, &settings.conduct.codebook)?
+            && let Some(how) = kept.difference(&settings.conduct.questionnaire())
+        {
+            bail!(
+                "in the study in {root}, {how}. A study keeps what it asks: resume it without \
+                 --codebook and --probes, or choose another --data-dir"
+            );
         }
         sample::check_replaceable(dir, manifest, &self.path, &self.sites)?;
         let Some(manifest) = manifest else { return Ok(()) };

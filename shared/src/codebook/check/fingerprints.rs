@@ -1,11 +1,15 @@
 //! Mistakes in edge signatures, header hints and robots.txt fingerprints.
 
 use super::headers::check_header_name;
-use super::{Mistakes, Place};
+use super::{JsonPath, Mistakes};
 use crate::codebook::{Condition, EdgeSignature, HandCheck, HeaderHint, HeaderTest};
 use crate::codebook::{RobotsFingerprint, RobotsMarker};
 
-pub(super) fn check_signature(signature: &EdgeSignature, place: &Place, mistakes: &mut Mistakes) {
+pub(super) fn check_signature(
+    signature: &EdgeSignature,
+    place: &JsonPath,
+    mistakes: &mut Mistakes,
+) {
     check_condition(&signature.when, &place.member("when"), mistakes);
     if !is_specific(&signature.when) {
         let cause = "must test a header, the title or the body in every alternative, \
@@ -40,7 +44,7 @@ pub(super) fn check_signature(signature: &EdgeSignature, place: &Place, mistakes
     }
 }
 
-fn check_date(date: Option<&str>, place: &Place, mistakes: &mut Mistakes) {
+fn check_date(date: Option<&str>, place: &JsonPath, mistakes: &mut Mistakes) {
     if let Some(date) = date
         && (date.len() != 10 || date.parse::<jiff::civil::Date>().is_err())
     {
@@ -55,14 +59,14 @@ fn is_specific(condition: &Condition) -> bool {
         || (!condition.any_of.is_empty() && condition.any_of.iter().all(is_specific))
 }
 
-fn check_condition(condition: &Condition, place: &Place, mistakes: &mut Mistakes) {
+fn check_condition(condition: &Condition, place: &JsonPath, mistakes: &mut Mistakes) {
     check_header_tests(&condition.headers, place, mistakes);
     for part in condition.all_of.iter().chain(&condition.any_of) {
         check_condition(part, place, mistakes);
     }
 }
 
-fn check_header_tests(tests: &[HeaderTest], place: &Place, mistakes: &mut Mistakes) {
+fn check_header_tests(tests: &[HeaderTest], place: &JsonPath, mistakes: &mut Mistakes) {
     for test in tests {
         check_header_name(&test.name, place, mistakes);
         if test.name.eq_ignore_ascii_case("set-cookie") {
@@ -77,7 +81,7 @@ fn check_header_tests(tests: &[HeaderTest], place: &Place, mistakes: &mut Mistak
     }
 }
 
-pub(super) fn check_hint(hint: &HeaderHint, place: &Place, mistakes: &mut Mistakes) {
+pub(super) fn check_hint(hint: &HeaderHint, place: &JsonPath, mistakes: &mut Mistakes) {
     for tests in &hint.any_of {
         check_header_tests(tests, place, mistakes);
         if tests.is_empty() {
@@ -88,7 +92,7 @@ pub(super) fn check_hint(hint: &HeaderHint, place: &Place, mistakes: &mut Mistak
 
 pub(super) fn check_fingerprint(
     fingerprint: &RobotsFingerprint,
-    place: &Place,
+    place: &JsonPath,
     mistakes: &mut Mistakes,
 ) {
     let empty = match &fingerprint.marker {

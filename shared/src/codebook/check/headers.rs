@@ -1,11 +1,11 @@
 //! Mistakes in the names and values of headers.
 
-use super::{Mistakes, Place};
+use super::{JsonPath, Mistakes};
 use crate::codebook::RequestHeaders;
 use crate::model::coding::{Coding, is_identity};
 
 pub(super) fn check_request(request: &RequestHeaders, mistakes: &mut Mistakes) {
-    let place = Place("request".into());
+    let place = JsonPath("request".into());
     check_header_value(&request.browser_user_agent, &place.member("browserUserAgent"), mistakes);
     check_header_value(&request.accept_language, &place.member("acceptLanguage"), mistakes);
     let place = place.member("acceptEncoding");
@@ -19,13 +19,13 @@ pub(super) fn check_request(request: &RequestHeaders, mistakes: &mut Mistakes) {
     }
 }
 
-pub(super) fn check_header_value(value: &str, place: &Place, mistakes: &mut Mistakes) {
+pub(super) fn check_header_value(value: &str, place: &JsonPath, mistakes: &mut Mistakes) {
     if value.trim().is_empty() || !value.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
         mistakes.add(place, "a request header must be printable ASCII, and not empty");
     }
 }
 
-pub(super) fn check_header_name(name: &str, place: &Place, mistakes: &mut Mistakes) {
+pub(super) fn check_header_name(name: &str, place: &JsonPath, mistakes: &mut Mistakes) {
     let allowed = |c: char| c.is_ascii_alphanumeric() || "!#$%&'*+-.^_`|~".contains(c);
     if name.is_empty() || !name.chars().all(allowed) {
         mistakes.add(place, format!("\"{name}\" is no header name; leave out any colon or space"));

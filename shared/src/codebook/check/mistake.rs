@@ -23,7 +23,7 @@ impl fmt::Display for Mistake {
 pub(super) struct Mistakes(pub(super) Vec<Mistake>);
 
 impl Mistakes {
-    pub(super) fn add(&mut self, place: &Place, cause: impl Into<String>) {
+    pub(super) fn add(&mut self, place: &JsonPath, cause: impl Into<String>) {
         let place = if place.0.is_empty() { "top level" } else { &place.0 };
         self.0.push(Mistake { place: place.into(), cause: cause.into() });
     }
@@ -31,9 +31,9 @@ impl Mistakes {
 
 /// A path into the JSON that also gives the names of the entries on its way.
 #[derive(Default)]
-pub(super) struct Place(pub(super) String);
+pub(super) struct JsonPath(pub(super) String);
 
-impl Place {
+impl JsonPath {
     pub(super) fn member(&self, name: &str) -> Self {
         let dot = if self.0.is_empty() { "" } else { "." };
         Self(format!("{}{dot}{name}", self.0))

@@ -15,9 +15,9 @@ use serde_json::Value;
 use self::fingerprints::{check_fingerprint, check_hint, check_signature};
 use self::headers::{check_header_name, check_request};
 pub use self::mistake::Mistake;
-use self::mistake::{Mistakes, Place};
-use self::probes::{check_probe, check_probe_set};
-use super::{Codebook, RequestHeaders, ScanMethod};
+use self::mistake::{JsonPath, Mistakes};
+use self::probes::check_probes;
+use super::{Codebook, Probe, RequestHeaders, ScanMethod};
 
 pub(super) fn parse(text: &str) -> Result<Codebook, Vec<Mistake>> {
     let mut json: Value = serde_json::from_str(text).map_err(|error| vec![at_line(&error)])?;
@@ -37,7 +37,18 @@ pub(super) fn parse(text: &str) -> Result<Codebook, Vec<Mistake>> {
         return Err(mistakes.0);
     }
     // From the text again, because a member given twice is lost in a `Value`.
-    serde_json::from_str(text).map_err(|error| vec![at_line(&error)])
+    let mut codebook: Codebook =
+        serde_json::from_str(text).map_err(|error| vec![at_line(&error)])?;
+    codebook.probes.iter_mut().for_each(Probe::derive_tier);
+    Ok(codebook)
+}
+
+/// The mistakes in these parts of a codebook, for when they come from somewhere else.
+pub(crate) fn mistakes_in_requests(request: &RequestHeaders, probes: &[Probe]) -> Vec<Mistake> {
+    let mut mistakes = Mistakes::default();
+    check_request(request, &mut mistakes);
+    check_probes(&serde_json::json!({ "probes": probes }), &mut mistakes);
+    mistakes.0
 }
 
 fn at_line(error: &serde_json::Error) -> Mistake {
@@ -59,9 +70,9 @@ fn at_line(error: &serde_json::Error) -> Mistake {
 }
 
 /// The entries of the list at a dotted path.
-fn entries<'a>(json: &'a Value, path: &str) -> impl Iterator<Item = (Place, &'a Value)> {
+fn entries<'a>(json: &'a Value, path: &str) -> impl Iterator<Item = (JsonPath, &'a Value)> {
     let list = path.split('.').fold(json, |json, name| &json[name]);
-    let place = Place(path.into());
+    let place = JsonPath(path.into());
     let entries = list.as_array().into_iter().flatten().enumerate();
     entries.map(move |(index, entry)| (place.entry(index, entry), entry))
 }
@@ -71,7 +82,7 @@ fn each<'a, T: Deserialize<'a>>(
     json: &'a Value,
     path: &str,
     mistakes: &mut Mistakes,
-    check: fn(&T, &Place, &mut Mistakes),
+    check: fn(&T, &JsonPath, &mut Mistakes),
 ) {
     for (place, entry) in entries(json, path) {
         if let Ok(entry) = T::deserialize(entry) {
@@ -82,7 +93,6 @@ fn each<'a, T: Deserialize<'a>>(
 
 fn check_meaning(json: &Value, mistakes: &mut Mistakes) {
     for (path, key) in [
-        ("probes", "id"),
         ("tokens", "token"),
         ("fingerprints.edgeSignatures", "id"),
         ("fingerprints.edgeHeaderHints", "vendor"),
@@ -98,8 +108,7 @@ fn check_meaning(json: &Value, mistakes: &mut Mistakes) {
     if let Ok(method) = ScanMethod::deserialize(&json["scan"]) {
         method.check(mistakes);
     }
-    check_probe_set(json, mistakes);
-    each(json, "probes", mistakes, check_probe);
+    check_probes(json, mistakes);
     for (place, entry) in entries(json, "tokens") {
         check_token(entry["token"].as_str().unwrap_or_default(), &place, mistakes);
     }
@@ -115,7 +124,7 @@ fn check_meaning(json: &Value, mistakes: &mut Mistakes) {
 }
 
 fn check_names(json: &Value, path: &str, key: &str, mistakes: &mut Mistakes) {
-    let mut seen: HashMap<String, Place> = HashMap::new();
+    let mut seen: HashMap<String, JsonPath> = HashMap::new();
     for (place, entry) in entries(json, path) {
         let Some(name) = entry[key].as_str() else { continue };
         if name.trim().is_empty() {
@@ -128,7 +137,7 @@ fn check_names(json: &Value, path: &str, key: &str, mistakes: &mut Mistakes) {
     }
 }
 
-fn check_token(token: &str, place: &Place, mistakes: &mut Mistakes) {
+fn check_token(token: &str, place: &JsonPath, mistakes: &mut Mistakes) {
     if token == "*" {
         mistakes.add(place, "`*` is no token; every record already has its verdict, under `star`");
     } else if token.trim() != token || token.contains('#') {

@@ -1,74 +1,109 @@
-//! Mistakes in the study's probes, of which only some parts may be edited.
+//! Mistakes in the study's probes. Those that the code names must stay, and others may come and go.
 
-use serde_json::Value;
+use serde::Deserialize;
+use serde_json::{Value, json};
 
 use super::headers::check_header_value;
-use super::{Mistakes, Place};
+use super::{JsonPath, Mistakes, check_names, entries};
 use crate::codebook::{BUILT_IN, Probe, Validator};
+use crate::model::probe_id::{HOST_ROBOTS_TXT, REQUIRED};
 
-/// Records have one entry for each of the study's probes, in order, so the set is fixed.
-pub(super) fn check_probe_set(json: &Value, mistakes: &mut Mistakes) {
-    let Some(probes) = json["probes"].as_array() else { return };
-    let place = Place("probes".into());
-    let ids: Vec<&str> = probes.iter().filter_map(|probe| probe["id"].as_str()).collect();
-    let fixed: Vec<&str> = BUILT_IN.probes.iter().map(|probe| &*probe.id).collect();
-    let why = format!("every record has the same {} probes", fixed.len());
-    for id in fixed.iter().filter(|id| !ids.contains(id)) {
-        mistakes.add(&place, format!("`{id}` is missing; {why}"));
+/// Each is a request to every site, and a body that a build holds in memory.
+const MAX_PROBES: usize = 64;
+const MAX_ID_BYTES: usize = 64;
+const MAX_PATH_BYTES: usize = 256;
+
+pub(super) fn check_probes(json: &Value, mistakes: &mut Mistakes) {
+    let Some(all) = json["probes"].as_array() else { return };
+    let list = JsonPath("probes".into());
+    for id in REQUIRED.iter().filter(|&id| all.iter().all(|probe| probe["id"] != *id)) {
+        mistakes.add(&list, format!("`{id}` is missing; to leave it unsent, use --probes"));
     }
-    for (index, probe) in probes.iter().enumerate() {
-        if probe["id"].as_str().is_some_and(|id| !fixed.contains(&id)) {
-            mistakes.add(&place.entry(index, probe), format!("a probe cannot be added; {why}"));
+    if all.len() > MAX_PROBES {
+        return mistakes.add(&list, format!("has {}, and the limit is {MAX_PROBES}", all.len()));
+    }
+    check_names(json, "probes", "id", mistakes);
+    let mut last_n = 0;
+    for (place, entry) in entries(json, "probes") {
+        // One that has the wrong shape is already reported.
+        let Ok(probe) = Probe::deserialize(entry) else { continue };
+        let built_in = BUILT_IN.probe(&probe.id);
+        match built_in.filter(|fixed| fixed.has_role()) {
+            Some(fixed) => check_role(&probe, fixed, &place, mistakes),
+            None => check_file(&probe, &place, mistakes),
         }
-    }
-    if ids != fixed && ids.len() == fixed.len() && fixed.iter().all(|id| ids.contains(id)) {
-        mistakes.add(&place, "the probes must stay in the order of their numbers");
+        if built_in.is_none() {
+            check_added(&probe, all, &place, mistakes);
+        } else if !entry["tier"].is_null()
+            && probe.tier != probe.validator.tier()
+            && !probe.has_role()
+        {
+            let cause = format!("must be {}, as its validator is", json!(probe.validator.tier()));
+            mistakes.add(&place.member("tier"), cause + "; or leave it out");
+        }
+        if probe.n <= last_n {
+            let cause = format!("must be above {last_n}, to keep the order of the numbers");
+            mistakes.add(&place.member("n"), cause);
+        }
+        last_n = probe.n;
+        check_header_value(&probe.accept, &place.member("accept"), mistakes);
     }
 }
 
-pub(super) fn check_probe(probe: &Probe, place: &Place, mistakes: &mut Mistakes) {
-    let Some(fixed) = BUILT_IN.probe(&probe.id) else { return };
-    if probe.n != fixed.n {
-        mistakes.add(&place.member("n"), format!("must be {}", fixed.n));
+fn check_role(probe: &Probe, fixed: &Probe, place: &JsonPath, mistakes: &mut Mistakes) {
+    let [given, wanted] = [json!(probe), json!(fixed)];
+    for member in ["n", "validator", "path"] {
+        if given[member] != wanted[member] && !(member == "path" && fixed.is_control()) {
+            let cause = format!("must be {} for this probe", wanted[member]);
+            mistakes.add(&place.member(member), cause);
+        }
     }
-    check_header_value(&probe.accept, &place.member("accept"), mistakes);
-    // The visit and the readings give these probes a part of their own.
-    let has_role = |probe: &Probe| {
-        use Validator::{HomeMarkdown, None, RobotsTxt, Rsl};
-        matches!(probe.validator, None | RobotsTxt | HomeMarkdown | Rsl)
-    };
-    if probe.validator != fixed.validator && (has_role(fixed) || has_role(probe)) {
-        let cause = format!("must be {} for this probe", json_of(fixed.validator));
-        mistakes.add(&place.member("validator"), cause);
-    } else if probe.tier != probe.validator.tier() {
-        let cause = format!("must be {}, as its validator is", json_of(probe.validator.tier()));
-        mistakes.add(&place.member("tier"), cause);
-    }
-    if fixed.validator == Validator::RobotsTxt && probe.accept != fixed.accept {
+    if fixed.is_control() {
+        check_path(probe, true, place, mistakes);
+    } else if fixed.validator == Validator::RobotsTxt && probe.accept != fixed.accept {
         let cause = format!("must be {}, as the pair differs only in User-Agent", fixed.accept);
         mistakes.add(&place.member("accept"), cause);
     }
+}
+
+fn check_file(probe: &Probe, place: &JsonPath, mistakes: &mut Mistakes) {
+    if probe.has_role() {
+        let cause = "serves only its own probe; choose a file's, such as text, json or xml";
+        mistakes.add(&place.member("validator"), cause);
+    }
+    check_path(probe, false, place, mistakes);
+}
+
+/// Joining the path to an origin must lead nowhere else.
+fn check_path(probe: &Probe, is_control: bool, place: &JsonPath, mistakes: &mut Mistakes) {
+    let path = probe.path.as_deref().unwrap_or_default().replace(Probe::RANDOM, "");
+    let allowed = |c: char| c.is_ascii_alphanumeric() || "/-._~".contains(c);
     let place = place.member("path");
-    if has_role(fixed) && !fixed.is_control() {
-        if probe.path != fixed.path {
-            mistakes.add(&place, format!("must be {} for this probe", json_of(&fixed.path)));
-        }
-    } else if !probe.path.as_deref().is_some_and(is_plain_path) {
-        let cause = "must start with one `/` and have only letters, digits and `/-._~`";
-        mistakes.add(&place, cause);
-    } else if probe.is_control() != fixed.is_control() {
+    if !path.starts_with('/') || path.starts_with("//") || !path.chars().all(allowed) {
+        mistakes.add(&place, "must start with one `/` and have only letters, digits and `/-._~`");
+    } else if probe.is_control() != is_control {
         mistakes.add(&place, "the two controls need `<random>`, and no other probe may have it");
     }
 }
 
-fn json_of(value: impl serde::Serialize) -> String {
-    serde_json::to_string(&value).unwrap_or_default()
-}
-
-/// Whether joining the path to an origin can lead nowhere else.
-fn is_plain_path(path: &str) -> bool {
-    let allowed = |c: char| c.is_ascii_alphanumeric() || "/-._~".contains(c);
-    path.starts_with('/')
-        && !path.starts_with("//")
-        && path.replace(Probe::RANDOM, "").chars().all(allowed)
+fn check_added(probe: &Probe, all: &[Value], place: &JsonPath, mistakes: &mut Mistakes) {
+    let Probe { id, path, .. } = probe;
+    let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+    if id.starts_with('-') || !id.chars().all(allowed) || id.len() > MAX_ID_BYTES {
+        let cause = format!(
+            "names columns and files, so write it like ads-txt: up to {MAX_ID_BYTES} small \
+             letters, digits and hyphens"
+        );
+        mistakes.add(&place.member("id"), cause);
+    } else if id == HOST_ROBOTS_TXT {
+        mistakes.add(&place.member("id"), "is what a visit calls another host's robots.txt");
+    }
+    let (path, place) = (path.as_deref().unwrap_or_default(), place.member("path"));
+    if path.len() > MAX_PATH_BYTES || path.split('/').any(|part| matches!(part, "." | "..")) {
+        let cause =
+            format!("must have at most {MAX_PATH_BYTES} characters, and no part `.` or `..`");
+        mistakes.add(&place, cause);
+    } else if let Some(other) = all.iter().find(|it| it["path"] == path && it["id"] != **id) {
+        mistakes.add(&place, format!("duplicate path: {} asks for it too", other["id"]));
+    }
 }

@@ -1,12 +1,12 @@
 //! Mistakes in the scan's method.
 
-use super::{Mistakes, Place};
+use super::{JsonPath, Mistakes};
 use crate::codebook::{BUILT_IN, Criterion, ScanMethod};
 use crate::input::domain;
 
 impl ScanMethod {
     pub(super) fn check(&self, mistakes: &mut Mistakes) {
-        let place = Place::default().member("scan");
+        let place = JsonPath::default().member("scan");
         for label in &self.docs_subdomains {
             if !domain::is_usable(&format!("{label}.example.com")) {
                 let cause = format!("\"{label}\" is no subdomain; write it like \"docs\"");
@@ -50,7 +50,7 @@ impl Criterion {
         ]
     }
 
-    fn check(&self, fixed: &Self, place: &Place, mistakes: &mut Mistakes) {
+    fn check(&self, fixed: &Self, place: &JsonPath, mistakes: &mut Mistakes) {
         for ((name, given), (_, needed)) in self.members().into_iter().zip(fixed.members()) {
             match (given, needed) {
                 (true, false) => mistakes.add(&place.member(name), "this rule does not read it"),

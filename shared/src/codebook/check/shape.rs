@@ -3,12 +3,12 @@
 
 use serde_json::{Map, Value};
 
-use super::{Mistakes, Place};
+use super::{JsonPath, Mistakes};
 use crate::codebook::{Codebook, Marker, Pattern, StatusRange};
 
 pub(super) fn check(codebook: &mut Value, mistakes: &mut Mistakes) {
     let schema = schemars::schema_for!(Codebook).to_value();
-    Walk { root: &schema, mistakes }.value(codebook, &schema, &Place::default());
+    Walk { root: &schema, mistakes }.value(codebook, &schema, &JsonPath::default());
 }
 
 struct Walk<'a> {
@@ -17,7 +17,7 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn value(&mut self, value: &mut Value, schema: &Value, place: &Place) {
+    fn value(&mut self, value: &mut Value, schema: &Value, place: &JsonPath) {
         if let Some(reference) = schema["$ref"].as_str() {
             let name = reference.trim_start_matches("#/$defs/");
             if let Some(cause) = value.as_str().and_then(|text| unusable(name, text)) {
@@ -50,7 +50,7 @@ impl Walk<'_> {
         }
     }
 
-    fn object(&mut self, members: &mut Map<String, Value>, schema: &Value, place: &Place) {
+    fn object(&mut self, members: &mut Map<String, Value>, schema: &Value, place: &JsonPath) {
         let known: Vec<&str> = keys(&schema["properties"]).collect();
         let unknown = members.keys().filter(|name| !known.contains(&name.as_str()));
         for name in unknown.cloned().collect::<Vec<_>>() {
@@ -72,7 +72,7 @@ impl Walk<'_> {
     }
 
     /// An enum: one of some words, or an object whose one member names the variant.
-    fn variant(&mut self, value: &mut Value, variants: &[Value], place: &Place) {
+    fn variant(&mut self, value: &mut Value, variants: &[Value], place: &JsonPath) {
         let words: Vec<&str> = variants.iter().filter_map(|v| v["const"].as_str()).collect();
         if !words.is_empty() {
             if !value.as_str().is_some_and(|word| words.contains(&word)) {

@@ -20,7 +20,7 @@ use crate::model::profile::Profile;
 
 /// The format of the commit mark.
 pub const FORMAT: &str = "wmrw-visit/2";
-/// Those that are read. The first lacks [`Visit::consulted`].
+/// Those that are read. The first lacks `consulted`, `bodyCap` and `ownProbes`.
 pub(crate) const FORMATS: [&str; 2] = ["wmrw-visit/1", FORMAT];
 
 crate::display_as_stored!(
@@ -60,6 +60,12 @@ pub struct Visit {
     pub collector: String,
     /// The crawler's robots.txt token.
     pub token: String,
+    /// The most bytes that were read of a body. Readers ask `ArchivedSite::body_cap`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub body_cap: Option<usize>,
+    /// The probes that the user added or edited, so that the archive is read without its manifest.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub own_probes: Vec<OwnProbe>,
     /// When the visit began.
     pub started_at: Time,
     /// When it ended.
@@ -101,6 +107,8 @@ impl Visit {
             error: None,
             collector: env!("CARGO_PKG_VERSION").to_owned(),
             token: token.to_owned(),
+            body_cap: None,
+            own_probes: Vec::new(),
             started_at: at,
             finished_at: at,
             origin: Origin::default(),
@@ -141,6 +149,15 @@ impl Visit {
     pub fn all_requests(&self) -> impl Iterator<Item = &Request> {
         self.requests.iter().chain(&self.consulted)
     }
+}
+
+/// The members of a codebook's probe that say what it is.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OwnProbe {
+    pub n: u32,
+    pub id: String,
+    pub path: Option<String>,
+    pub validator: String,
 }
 
 /// Whether a site was processed.

@@ -76,6 +76,8 @@ pub enum NotFetchedReason {
     OriginUnreachable,
     /// robots.txt links no licence that may be requested.
     NoLicensePointer,
+    /// `--probes` left it out.
+    NotSelected,
     /// Scan: see [`Stop::Declined`].
     #[schemars(skip)]
     Declined,

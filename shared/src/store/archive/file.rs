@@ -31,6 +31,8 @@ pub struct WarcFile {
     pub(super) path: PathBuf,
     pub(super) compression: Compression,
     pub(super) listed: Option<ArchiveFile>,
+    /// The manifest's, which holds for the whole directory.
+    pub(super) body_cap: Option<usize>,
 }
 
 impl WarcFile {
@@ -97,7 +99,9 @@ impl WarcFile {
 /// Every reader and writer starts here, so one file of a later release stops them all.
 pub(super) fn list(dir: &DataDir) -> io::Result<Vec<WarcFile>> {
     // A file is closed before it is listed, so in this order none can seem to be missing.
-    let listed = Manifest::read(dir)?.map_or_else(Vec::new, |manifest| manifest.archive_files);
+    let manifest = Manifest::read(dir)?;
+    let body_cap = manifest.as_ref().and_then(|it| Some(it.sessions.last()?.config.body_cap()));
+    let listed = manifest.map_or_else(Vec::new, |manifest| manifest.archive_files);
     let archive = dir.archive();
     let present = files::names(&archive)?;
     let mut wanted: BTreeMap<String, Option<ArchiveFile>> = (present.iter())
@@ -118,6 +122,7 @@ pub(super) fn list(dir: &DataDir) -> io::Result<Vec<WarcFile>> {
             name: name.into(),
             compression,
             listed,
+            body_cap,
         })
     };
     let files: Vec<_> = wanted.into_iter().filter_map(file).collect();

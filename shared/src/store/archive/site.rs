@@ -10,6 +10,7 @@ use super::scan::damage_at;
 use super::{Damage, Entry, Location, WarcFile, format};
 use crate::base::memory::Claim;
 use crate::http::session_id;
+use crate::model::profile::{MAX_BODY_CAP, Profile};
 use crate::model::response::Response;
 use crate::model::visit::{Hop, Visit};
 
@@ -22,6 +23,7 @@ const WHOLE_VISIT_BYTES: usize = 16 << 20;
 pub struct ArchivedSite {
     /// The commit mark.
     pub visit: Visit,
+    body_cap: usize,
     responses: Responses,
     _claim: Arc<Claim>,
 }
@@ -42,7 +44,12 @@ impl ArchivedSite {
         let payload = None;
         let stored = |(id, response)| (id, Stored { response, payload });
         let responses = Responses(responses.into_iter().map(stored).collect());
-        Self { visit, responses, _claim: Arc::default() }
+        Self { body_cap: stated_cap(&visit), visit, responses, _claim: Arc::default() }
+    }
+
+    /// The cap that its bodies were collected with, and are to be decoded with.
+    pub fn body_cap(&self) -> usize {
+        self.body_cap
     }
 
     /// What `hop` answered, as it was received. `None` if it got no answer, or after a purge.
@@ -61,6 +68,12 @@ impl ArchivedSite {
     }
 }
 
+/// Only a visit of release 1.0.0 states none, and these were its caps.
+fn stated_cap(visit: &Visit) -> usize {
+    let then = if visit.profile == Profile::Ledger { 512 * 1024 } else { 1_000_000 };
+    visit.body_cap.unwrap_or(then).min(MAX_BODY_CAP)
+}
+
 /// Whether every response that the mark speaks of is among the records `answers`.
 fn is_complete(visit: &Visit, answers: &HashSet<String>) -> bool {
     let hops = visit.all_requests().filter_map(|it| it.fetch()).flat_map(|fetch| &fetch.hops);
@@ -72,6 +85,10 @@ fn is_answer(record: &Record<'_>) -> bool {
 }
 
 impl WarcFile {
+    pub(crate) fn body_cap(&self, visit: &Visit) -> usize {
+        self.body_cap.unwrap_or_else(|| stated_cap(visit))
+    }
+
     /// Reads one of the file's visits, with at least the last response to each probe.
     pub fn read(&self, entry: &Entry) -> Result<ArchivedSite, Damage> {
         self.read_keeping(entry, |visit| {
@@ -134,7 +151,12 @@ impl WarcFile {
         claim.grow(2 * mark_bytes);
         left_out.iter().for_each(|id| drop(responses.0.remove(id)));
         visit.urls_mut().for_each(session_id::redact_text);
-        Ok(ArchivedSite { visit, responses, _claim: Arc::new(claim) })
+        Ok(ArchivedSite {
+            body_cap: self.body_cap(&visit),
+            visit,
+            responses,
+            _claim: Arc::new(claim),
+        })
     }
 
     /// Shows `each` the records of a visit, one at a time, and returns its commit mark. An error
