@@ -5,8 +5,8 @@
 //! - [`cli`] turns arguments into settings, and `sample` draws the sites.
 //! - `plan` holds the profiles, which decide on the next request and touch no socket or clock.
 //! - `visit` is one site: it takes each request through redirects and retries, and writes it down.
-//! - `source` answers each hop: the live web, or the spool of a visit that was cut off.
-//! - `run` is one session: which sites are due, how many at once, and whose fault a failure is.
+//! - `source` is where answers come from: a trait, and the wire to the live web.
+//! - `run` is one session: which sites are due, when a hop may go, and whose fault a failure is.
 //! - `store` is the disk.
 
 #![warn(unreachable_pub)]

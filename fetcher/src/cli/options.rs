@@ -21,8 +21,9 @@ use wmrw_shared::store::questionnaire::Questionnaire;
 
 use super::unquoted::Unquoted;
 use crate::plan::Conduct;
-use crate::run::settings::{MIN_PUBLIC_GAP, Settings, Shard};
+use crate::run::settings::{MIN_PUBLIC_GAP, Settings};
 use crate::source::live::{Guard, PortMapping};
+use crate::store::shard::Shard;
 use crate::store::versions;
 
 const WITNESSES: &str = "Witnesses";

@@ -1,11 +1,12 @@
 //! One session of `fetcher run`.
 //!
 //! `session` finds the sites that are due, and keeps the account. The `schedule` starts them.
-//! `politeness` keeps their gaps and their opt-outs, and `health` keeps our failures from being
-//! recorded as theirs.
+//! `live` sends their hops, `politeness` keeps their gaps and their opt-outs, and `health` keeps our
+//! failures from being recorded as theirs.
 
 mod context;
 mod health;
+mod live;
 mod politeness;
 mod schedule;
 mod session;
@@ -24,20 +25,18 @@ use wmrw_shared::store::archive;
 use wmrw_shared::store::data_dir::DataDir;
 use wmrw_shared::store::manifest::{Manifest, Session, SessionOutcome};
 
-pub(crate) use self::context::Context;
+use self::context::Context;
 use self::health::Watch;
-pub(crate) use self::health::{At, Health, Proof, Span, Verdict, Wait};
+use self::health::{At, Health, Proof, Span, Verdict, Wait};
 use self::politeness::Pacer;
-pub(crate) use self::politeness::Turn;
-use self::schedule::{Disk, Memory, Scheduler, Signals};
-pub(crate) use self::schedule::{
-    Errand, Look, Pass, Resuming, Seat, runtime, status_without_contact,
-};
+use self::politeness::Turn;
+use self::schedule::{Disk, Errand, Look, Memory, Pass, Resuming, Scheduler, Seat, Signals};
+pub(crate) use self::schedule::{runtime, status_without_contact};
 use self::session::{Console, Outcomes, Standings, WithheldSites};
 pub(crate) use self::session::{Inputs, RunStatus, Workload};
 use self::settings::Settings;
 use crate::plan::probe_ids;
-use crate::source::live::{self, Resolver};
+use crate::source::live::{Resolver, tls};
 use crate::store::{Writer, sample, spools};
 
 /// Why a session ended before its sites did.
@@ -86,7 +85,7 @@ pub(crate) fn dry_run(
     inputs: &Inputs,
     settings: &Settings,
 ) -> anyhow::Result<(Workload, String)> {
-    live::tls::config(settings.ca_file.as_deref())?;
+    tls::config(settings.ca_file.as_deref())?;
     inputs.check_against(dir, Manifest::read(dir)?.as_ref(), settings)?;
     let workload = Workload::of(inputs, &Standings::read(dir, &inputs.sites)?, settings);
     let outlook =
@@ -101,7 +100,7 @@ pub(crate) async fn run(
     mut settings: Settings,
 ) -> anyhow::Result<Summary> {
     let mut signals = Signals::listen()?;
-    let tls = live::tls::config(settings.ca_file.as_deref())?;
+    let tls = tls::config(settings.ca_file.as_deref())?;
     let resolver = Resolver::new(settings.resolver, settings.conduct.limits.timeout)?;
     let fit = schedule::sites_that_fit();
     ensure!(fit > 0, "the limit on open files leaves no room for a site; raise it (ulimit -n)");

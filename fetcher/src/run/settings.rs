@@ -1,9 +1,7 @@
 //! What a run was asked to do, checked and with the profile's defaults filled in.
 
-use std::fmt;
 use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
-use std::str::FromStr;
 use std::time::Duration;
 
 use url::Url;
@@ -11,6 +9,7 @@ use wmrw_shared::store::archive::Compression;
 
 use crate::plan::Conduct;
 use crate::source::live::Guard;
+use crate::store::shard::Shard;
 
 /// Outside the user's own network, no option brings the gap below this.
 pub(crate) const MIN_PUBLIC_GAP: Duration = Duration::from_millis(150);
@@ -56,36 +55,5 @@ impl Settings {
     pub(crate) fn gap(&self, ip: IpAddr) -> Duration {
         let gap = self.conduct.limits.gap;
         if self.guard.is_own(ip) { gap } else { gap.max(MIN_PUBLIC_GAP) }
-    }
-}
-
-/// Share `index` of `count`, dealt by sample order so that each is a sample like the whole.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Shard {
-    pub(crate) index: u64,
-    pub(crate) count: u64,
-}
-
-impl Shard {
-    /// Whether the row at `position`, from 0, is this shard's.
-    pub(crate) fn holds(self, position: usize) -> bool {
-        position as u64 % self.count == self.index
-    }
-}
-
-impl FromStr for Shard {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        text.split_once('/')
-            .and_then(|(k, n)| Some(Self { index: k.parse().ok()?, count: n.parse().ok()? }))
-            .filter(|shard| shard.index < shard.count)
-            .ok_or("write it as K/N with K from 0 to N-1, like 0/4")
-    }
-}
-
-impl fmt::Display for Shard {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.index, self.count)
     }
 }

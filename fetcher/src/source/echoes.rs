@@ -25,7 +25,7 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b
 
 /// The values of one visit's cookies.
 #[derive(Default)]
-pub(super) struct Echoes {
+pub(crate) struct Echoes {
     /// The longest first, since one may be part of another.
     secrets: Vec<Secret>,
     echoed: u32,
@@ -42,7 +42,7 @@ struct Secret {
 
 impl Echoes {
     /// Takes in the values of a response's cookies, in each form that an echo may have.
-    pub(super) fn learn(&mut self, cookies: Vec<Vec<u8>>, location: Option<&str>) {
+    pub(crate) fn learn(&mut self, cookies: Vec<Vec<u8>>, location: Option<&str>) {
         self.forget_surplus();
         self.hops += 1;
         for value in cookies.iter().filter(|value| value.len() >= SHORTEST) {
@@ -79,21 +79,21 @@ impl Echoes {
     }
 
     /// `asked` is the request's first URL. What we wrote there ourselves is no secret.
-    pub(super) fn redact_url<'a>(&mut self, url: &'a str, asked: &str) -> Cow<'a, str> {
+    pub(crate) fn redact_url<'a>(&mut self, url: &'a str, asked: &str) -> Cow<'a, str> {
         match self.redact(url.as_bytes(), true, asked) {
             Some(redacted) => String::from_utf8_lossy(&redacted).into_owned().into(),
             None => url.into(),
         }
     }
 
-    pub(super) fn redact_hop(&mut self, hop: &mut Hop, asked: &str) {
+    pub(crate) fn redact_hop(&mut self, hop: &mut Hop, asked: &str) {
         let message = hop.error.as_mut().map(|failure| &mut failure.message);
         for text in [Some(&mut hop.url), hop.location.as_mut(), message].into_iter().flatten() {
             self.redact_in_place(text, asked);
         }
     }
 
-    pub(super) fn redact_response<'a>(
+    pub(crate) fn redact_response<'a>(
         &mut self,
         response: &'a Response,
         asked: &str,
@@ -111,7 +111,7 @@ impl Echoes {
     }
 
     /// For the URLs that the follower wrote without a source's answer.
-    pub(super) fn redact_visit(&mut self, visit: &mut Visit) {
+    pub(crate) fn redact_visit(&mut self, visit: &mut Visit) {
         for request in visit.requests.iter_mut().chain(&mut visit.consulted) {
             let asked = request.url.as_deref().unwrap_or_default();
             if let Outcome::Fetched(fetch) = &mut request.outcome {
@@ -168,7 +168,7 @@ fn is_echo(before: &[u8], value: &[u8], is_url: bool) -> bool {
 }
 
 /// Whether a URL that a spool gave back may lack a value that the site had put there.
-pub(super) fn is_redacted(url: &str) -> bool {
+pub(crate) fn is_redacted(url: &str) -> bool {
     url.contains(REDACTED)
 }
 

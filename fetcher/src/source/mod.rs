@@ -1,8 +1,7 @@
 //! Where answers come from. Planners and the follower know a source by its trait alone.
 
-mod echoes;
+pub(crate) mod echoes;
 pub(crate) mod live;
-pub(crate) mod spooled;
 
 use std::time::Duration;
 

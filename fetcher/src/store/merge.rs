@@ -17,7 +17,7 @@ use wmrw_shared::store::data_dir::{DataDir, Lock};
 use wmrw_shared::store::manifest::{Manifest, Session};
 use wmrw_shared::store::questionnaire::Questionnaire;
 
-use crate::run::settings::Shard;
+use crate::store::shard::Shard;
 use crate::store::{journal, sample, spools, versions};
 
 pub(crate) struct Merged {

@@ -76,7 +76,7 @@ impl Watch {
 
     async fn shake_hands(&self, host: &str, addresses: Vec<IpAddr>) -> Result<Proof, Failure> {
         let mut last = live::blocked();
-        for ip in addresses.into_iter().take(live::MAX_ADDRESSES) {
+        for ip in addresses.into_iter().take(crate::run::live::MAX_ADDRESSES) {
             let (began, address) = (Instant::now(), self.guard.socket(ip, 443));
             match live::shake_hands(host, address, self.tls.clone(), self.timeout).await {
                 Err(failure) if !self.accepts(&failure) => last = failure,

@@ -38,7 +38,7 @@ use self::site::{Ending, Unwritten};
 use self::upkeep::Upkeep;
 use super::session::{Outcomes, Progress, WithheldSites};
 use super::{Context, Halt};
-use crate::source::live::{Abandoned, Hosts};
+use crate::run::live::{Abandoned, Hosts};
 use crate::store::Writer;
 use crate::store::journal::Withheld;
 

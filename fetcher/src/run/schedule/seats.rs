@@ -10,7 +10,7 @@ use tokio::sync::{Notify, oneshot};
 use super::admission::{Admission, Applicant};
 use super::agenda::Errand;
 use crate::locked;
-use crate::source::live::Hosts;
+use crate::run::live::Hosts;
 
 /// Who wants a seat.
 pub(super) enum Waiter {

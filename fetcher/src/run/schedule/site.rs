@@ -16,9 +16,8 @@ use super::agenda::Errand;
 use super::memory::{Pass, Resuming};
 use super::seats::Seat;
 use crate::run::Context;
+use crate::run::live::{Abandoned, Hosts, Live, Spooled};
 use crate::run::politeness::was_refused;
-use crate::source::live::{Abandoned, Hosts, Live};
-use crate::source::spooled::Spooled;
 use crate::visit::conduct_visit;
 use crate::{locked, plan, store};
 

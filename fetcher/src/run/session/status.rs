@@ -14,7 +14,7 @@ use super::outcomes::Outcomes;
 use super::progress::in_words;
 use super::standing::Standings;
 use super::withheld::WithheldSites;
-use crate::run::settings::Shard;
+use crate::store::shard::Shard;
 
 /// `done`, `inFlight`, `interrupted` and `left` add up to `sampled`.
 #[derive(Default, Serialize)]

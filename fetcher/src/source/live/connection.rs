@@ -29,13 +29,13 @@ const BLOCK_BYTES: usize = 32 << 10;
 const MAX_JOINED_COOKIES: usize = 4;
 
 /// What came of sending a request. A failure in the body leaves both a response and a failure.
-pub(super) struct Attempt {
-    pub(super) received: Option<Received>,
-    pub(super) failure: Option<Failure>,
+pub(crate) struct Attempt {
+    pub(crate) received: Option<Received>,
+    pub(crate) failure: Option<Failure>,
 }
 
 /// What happens while a request is under way.
-pub(super) enum Event {
+pub(crate) enum Event {
     /// A new connection is open, after its handshake if it has one.
     Connected,
     /// The status and headers have arrived, and may ask us to wait.
@@ -48,26 +48,26 @@ pub(super) enum Event {
 
 /// What a request may take.
 #[derive(Clone, Copy)]
-pub(super) struct Allowance {
-    pub(super) body_cap: usize,
-    pub(super) late_after: Duration,
-    pub(super) timeout: Duration,
+pub(crate) struct Allowance {
+    pub(crate) body_cap: usize,
+    pub(crate) late_after: Duration,
+    pub(crate) timeout: Duration,
 }
 
 /// A response, with the facts of the wire that its bytes do not hold.
-pub(super) struct Received {
-    pub(super) response: Response,
-    pub(super) ttfb: Duration,
-    pub(super) tls_protocol: Option<&'static str>,
-    pub(super) certificate_sha256: Option<String>,
+pub(crate) struct Received {
+    pub(crate) response: Response,
+    pub(crate) ttfb: Duration,
+    pub(crate) tls_protocol: Option<&'static str>,
+    pub(crate) certificate_sha256: Option<String>,
     /// For the hints that they give. They must not be stored.
-    pub(super) cookie_names: Vec<String>,
+    pub(crate) cookie_names: Vec<String>,
     /// For finding their echoes.
-    pub(super) cookie_values: Vec<Vec<u8>>,
+    pub(crate) cookie_values: Vec<Vec<u8>>,
 }
 
 /// Connects on first use, and again whenever the server has closed the connection.
-pub(super) struct Connection {
+pub(crate) struct Connection {
     origin: Origin,
     address: SocketAddr,
     client: reqwest::Client,
@@ -77,7 +77,7 @@ pub(super) struct Connection {
 }
 
 impl Connection {
-    pub(super) fn new(url: &Url, address: SocketAddr, tls: &ClientConfig) -> Self {
+    pub(crate) fn new(url: &Url, address: SocketAddr, tls: &ClientConfig) -> Self {
         let stage = Stage::new();
         let mut tls = tls.clone();
         tls.resumption = Resumption::store(Arc::new(stage.clone()));
@@ -111,16 +111,16 @@ impl Connection {
     }
 
     /// How far a request had got that was given up.
-    pub(super) fn phase(&self) -> Phase {
+    pub(crate) fn phase(&self) -> Phase {
         self.stage.phase()
     }
 
-    pub(super) fn serves(&self, origin: &Origin, address: SocketAddr) -> bool {
+    pub(crate) fn serves(&self, origin: &Origin, address: SocketAddr) -> bool {
         self.address == address && self.origin == *origin
     }
 
     /// Sends the request and reads its response, and tells `observe` as things happen.
-    pub(super) async fn send(
+    pub(crate) async fn send(
         &mut self,
         message: &Message<'_>,
         allowance: Allowance,

@@ -11,7 +11,7 @@ use wmrw_shared::model::visit::{Failure, FailureClass, Phase};
 pub(super) const NO_SUCH_NAME: &str = "ENOTFOUND";
 pub(super) const NO_DATA: &str = "ENODATA";
 pub(super) const FILTERED: &str = "EFILTERED";
-pub(super) const UNKNOWN_ISSUER: &str = "CERT_UNKNOWN_ISSUER";
+pub(crate) const UNKNOWN_ISSUER: &str = "CERT_UNKNOWN_ISSUER";
 const BLOCKED: &str = "EBLOCKED";
 const TIMED_OUT: &str = "ETIMEDOUT";
 
@@ -72,7 +72,7 @@ pub(super) fn timed_out(phase: Phase) -> Failure {
     new(FailureClass::Timeout, TIMED_OUT, phase, "the time ran out")
 }
 
-pub(super) fn out_of_memory(phase: Phase) -> Failure {
+pub(crate) fn out_of_memory(phase: Phase) -> Failure {
     new(FailureClass::ConnectError, "ENOMEM", phase, "the fetcher ran short of memory")
 }
 

@@ -14,10 +14,10 @@ use wmrw_shared::model::response::Response;
 use wmrw_shared::model::visit::{Hop, Visit};
 use wmrw_shared::store::archive::{Exchange, Spool, Step};
 
-use super::echoes::{self, Echoes};
-use super::live::{Abandoned, Hosts, Live};
-use super::{Message, Sent, Source};
+use super::{Abandoned, Hosts, Live};
 use crate::run::Resuming;
+use crate::source::echoes::{self, Echoes};
+use crate::source::{Message, Sent, Source};
 
 /// RFC 9309 lets a robots.txt be relied on for this long.
 const RULES_HOLD_FOR: SignedDuration = SignedDuration::from_hours(24);

@@ -8,13 +8,14 @@ use wmrw_shared::base::time::Time;
 use wmrw_shared::model::response::Response;
 use wmrw_shared::model::visit::{Hop, Phase, Wire};
 
-use super::connection::{Allowance, Attempt, Connection, Event, Received};
 use super::judging::Trial;
 use super::waiting::FRESH_LOOKUP;
-use super::{Abandoned, Live, failure};
+use super::{Abandoned, Live};
 use crate::millis;
 use crate::plan::{MAX_URL_BYTES, host_of};
 use crate::run::{Proof, Span, Wait};
+use crate::source::live::connection::{Allowance, Attempt, Connection, Event, Received};
+use crate::source::live::failure;
 use crate::source::{Message, Source};
 
 /// Enough for the usual chain: plain HTTP, HTTPS, and `www`.

@@ -6,9 +6,10 @@ use std::time::Duration;
 use wmrw_shared::model::response::Response;
 use wmrw_shared::model::visit::{Failure, Hop};
 
-use super::failure::UNKNOWN_ISSUER;
-use super::{Abandoned, Doubt, Family, Live, doubt, unless_stopped};
+use super::{Abandoned, Live, unless_stopped};
 use crate::run::{At, Look, Span, Verdict};
+use crate::source::live::failure::UNKNOWN_ISSUER;
+use crate::source::live::{Doubt, Family, doubt};
 use crate::store::journal::Withheld;
 
 /// A hop whose voided attempts weigh this much is put off. One that arrived weighs three.

@@ -5,9 +5,8 @@ use std::net::IpAddr;
 
 use wmrw_shared::model::visit::Failure;
 
-use super::dns::Family;
-use super::failure;
 use crate::run::{Context, Span};
+use crate::source::live::{Family, failure};
 
 /// Of each family, the first address and two to fall back on.
 pub(crate) const MAX_ADDRESSES: usize = 3;
