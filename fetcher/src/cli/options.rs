@@ -20,7 +20,7 @@ use wmrw_shared::store::manifest::Manifest;
 use wmrw_shared::store::questionnaire::Questionnaire;
 
 use super::unquoted::Unquoted;
-use crate::plan::Conduct;
+use crate::plan::Crawler;
 use crate::run::settings::{MIN_PUBLIC_GAP, Settings};
 use crate::source::live::{Guard, PortMapping};
 use crate::store::shard::Shard;
@@ -155,7 +155,7 @@ impl RunOptions {
         let selected = self.selected(&codebook, &left_out)?;
         let Self { profile, token, contact, .. } = self;
         Ok(Settings {
-            conduct: Conduct { profile, limits, codebook, selected, token, contact },
+            crawler: Crawler { profile, limits, codebook, selected, token, contact },
             guard: Guard { own: self.allow_net, port_map: self.port_map },
             caps_own_network: self.sites_per_address.is_some(),
             resolver: self.resolver,

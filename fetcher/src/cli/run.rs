@@ -95,8 +95,8 @@ impl RunArgs {
         if self.dry_run {
             return dry_run(&dir, &inputs, &settings).map(|()| ExitCode::SUCCESS);
         }
-        let profile = settings.conduct.profile;
-        let runtime = run::runtime(settings.conduct.limits.sites_at_once)?;
+        let profile = settings.crawler.profile;
+        let runtime = run::runtime(settings.crawler.limits.sites_at_once)?;
         let summary = match runtime.block_on(run::run(&dir, inputs, settings)) {
             Err(error)
                 if self.fail_if_stopped
@@ -140,15 +140,15 @@ fn dry_run(dir: &DataDir, inputs: &Inputs, settings: &Settings) -> anyhow::Resul
         writeln!(out, "{}\t{rank}\t{action}", printable(&site.domain))?;
     }
     out.flush()?;
-    let conduct = &settings.conduct;
+    let crawler = &settings.crawler;
     let summary = format!(
         "Dry run: {} would be visited with {}, up to {} at once, with {} ms between requests, as\n  {}\n\
          {disk_outlook} Nothing was contacted or written.",
         counted(visits, "site"),
-        counted(crate::plan::probe_ids(conduct).len() as u64, "probe"),
-        conduct.limits.sites_at_once,
-        conduct.limits.gap.as_millis(),
-        conduct.user_agent(Identity::Research),
+        counted(crate::plan::probe_ids(crawler).len() as u64, "probe"),
+        crawler.limits.sites_at_once,
+        crawler.limits.gap.as_millis(),
+        crawler.user_agent(Identity::Research),
     );
     summary.lines().for_each(tell);
     Ok(())

@@ -9,7 +9,7 @@ use wmrw_shared::model::probe_id::{HOST_ROBOTS_TXT, ROBOTS_TXT};
 use wmrw_shared::model::response::Response;
 use wmrw_shared::model::visit::{Hop, Identity, Method, Reachability, Readings, RedirectStop};
 
-use super::{Conduct, Earlier, ROBOTS_PATH};
+use super::{Crawler, Earlier, ROBOTS_PATH};
 
 #[derive(Clone)]
 pub(crate) struct Ask {
@@ -29,13 +29,13 @@ pub(crate) struct Ask {
 
 impl Ask {
     /// A GET under the research identity, with the `Accept` of the codebook's probe `id`.
-    pub(super) fn get(id: &str, url: Option<Url>, conduct: &Conduct) -> Self {
+    pub(super) fn get(id: &str, url: Option<Url>, crawler: &Crawler) -> Self {
         Self {
             id: id.to_owned(),
             url,
             method: Method::Get,
             identity: Identity::Research,
-            accept: conduct.codebook.probe(id).map_or("*/*", |probe| &probe.accept).to_owned(),
+            accept: crawler.codebook.probe(id).map_or("*/*", |probe| &probe.accept).to_owned(),
             is_for_rules: false,
             spare_gets: 0,
             earlier: None,
@@ -43,22 +43,22 @@ impl Ask {
     }
 
     /// A GET of the robots.txt at `url`.
-    pub(super) fn rules(id: &str, url: Option<Url>, conduct: &Conduct) -> Self {
-        Self { is_for_rules: true, ..Self::get(id, url, conduct) }
+    pub(super) fn rules(id: &str, url: Option<Url>, crawler: &Crawler) -> Self {
+        Self { is_for_rules: true, ..Self::get(id, url, crawler) }
     }
 
     /// The robots.txt that must be read before this request goes to `url`.
-    pub(crate) fn rules_at(&self, url: &Url, conduct: &Conduct) -> Self {
+    pub(crate) fn rules_at(&self, url: &Url, crawler: &Crawler) -> Self {
         Self {
             id: HOST_ROBOTS_TXT.to_owned(),
             // The rules are of no use unless the request that they are read for can follow.
             spare_gets: self.spare_gets + 1,
-            ..Self::rules(ROBOTS_TXT, url.join(ROBOTS_PATH).ok(), conduct)
+            ..Self::rules(ROBOTS_TXT, url.join(ROBOTS_PATH).ok(), crawler)
         }
     }
 }
 
-pub(crate) struct Answer {
+pub(crate) struct FetchResult {
     /// The requested URL, then each redirect that was followed.
     pub(crate) urls: Vec<Url>,
     /// The last response; after a 304, the earlier one that it confirmed. `None` after a failure.
@@ -74,28 +74,28 @@ pub(crate) struct Answer {
     pub(crate) rate_limited: bool,
 }
 
-impl Answer {
-    pub(super) fn body(&self, conduct: &Conduct) -> Option<Body<'_>> {
-        Some(decode(self.response.as_ref()?, conduct.limits.body_cap))
+impl FetchResult {
+    pub(super) fn body(&self, crawler: &Crawler) -> Option<Body<'_>> {
+        Some(decode(self.response.as_ref()?, crawler.limits.body_cap))
     }
 
     /// `None` if a failure or a redirect ended the request.
-    pub(super) fn served(&self, conduct: &Conduct) -> Option<Served> {
+    pub(super) fn served(&self, crawler: &Crawler) -> Option<Served> {
         let response = self.response.as_ref().filter(|_| self.cut_short.is_none())?;
-        let body = self.body(conduct)?.bytes;
-        let is_edge_page = classify(response, &body, &conduct.codebook).edge.is_some();
+        let body = self.body(crawler)?.bytes;
+        let is_edge_page = classify(response, &body, &crawler.codebook).edge.is_some();
         Some(Served { status: response.status, is_html: is_html(&body), is_edge_page })
     }
 
-    pub(super) fn reachability(&self, conduct: &Conduct) -> Reachability {
+    pub(super) fn reachability(&self, crawler: &Crawler) -> Reachability {
         match (self.cut_short, &self.response) {
-            (None, Some(response)) => reachability(response, conduct),
+            (None, Some(response)) => reachability(response, crawler),
             (cut_short, _) => cut_short.unwrap_or(Reachability::NotFetched),
         }
     }
 }
 
-pub(crate) fn reachability(response: &Response, conduct: &Conduct) -> Reachability {
-    let body = decode(response, conduct.limits.body_cap);
-    classify(response, &body.bytes, &conduct.codebook).reachability
+pub(crate) fn reachability(response: &Response, crawler: &Crawler) -> Reachability {
+    let body = decode(response, crawler.limits.body_cap);
+    classify(response, &body.bytes, &crawler.codebook).reachability
 }

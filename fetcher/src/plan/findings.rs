@@ -10,8 +10,8 @@ use wmrw_shared::model::profile::Profile;
 use wmrw_shared::model::visit::{Hop, Identity, OwnPolicy, Reachability, Readings, RedirectStop};
 use wmrw_shared::robots::Judgement;
 
-use super::policy::Policy;
-use super::{Answer, Ask, Bar, Conduct, ROBOTS_PATH, host_of};
+use super::own_policy::Policy;
+use super::{Ask, Bar, Crawler, FetchResult, ROBOTS_PATH, host_of};
 
 /// Hosts whose robots.txt one visit reads beside its probes. A redirect to more is not followed.
 pub(crate) const MAX_HOSTS: usize = 10;
@@ -63,55 +63,61 @@ pub(crate) enum Access<'a> {
 
 impl Findings {
     /// Takes in what a request to the site `domain` brought.
-    pub(crate) fn take_in(&mut self, ask: &Ask, answer: Answer, conduct: &Conduct, domain: &str) {
-        self.is_rate_limited |= answer.rate_limited;
+    pub(crate) fn take_in(
+        &mut self,
+        ask: &Ask,
+        result: FetchResult,
+        crawler: &Crawler,
+        domain: &str,
+    ) {
+        self.is_rate_limited |= result.rate_limited;
         if ask.is_for_rules && ask.identity == Identity::Research {
-            return self.read_rules(ask, answer, conduct);
+            return self.read_rules(ask, result, crawler);
         }
         if ask.id == ROBOTS_TXT_BROWSER {
-            self.browser = answer.served(conduct);
+            self.browser = result.served(crawler);
         }
         let is_home = ask.id == HOME_HTML;
-        let may_name_docs = conduct.profile == Profile::Scan && (is_home || ask.id == LLMS_TXT);
+        let may_name_docs = crawler.profile == Profile::Scan && (is_home || ask.id == LLMS_TXT);
         if !(may_name_docs || (is_home && self.refusal().is_some())) {
             return;
         }
-        let reachability = answer.reachability(conduct);
+        let reachability = result.reachability(crawler);
         if is_home {
             self.home = Some(reachability);
-            let home = answer.body(conduct).map(|body| wording(&body.bytes));
+            let home = result.body(crawler).map(|body| wording(&body.bytes));
             self.is_home_walled = self.wall() == Some(Wall::Page)
                 && self.robots.as_ref().is_some_and(|robots| robots.wording == home);
         }
         // Only the site's own content counts: an error page may name any host.
         if may_name_docs && reachability == Reachability::Ok {
-            let body = answer.body(conduct);
-            let named = body.and_then(|body| conduct.codebook.scan.docs_host(&body.bytes, domain));
+            let body = result.body(crawler);
+            let named = body.and_then(|body| crawler.codebook.scan.docs_host(&body.bytes, domain));
             self.docs = self.docs.take().into_iter().chain(named).min();
         }
     }
 
-    fn read_rules(&mut self, ask: &Ask, answer: Answer, conduct: &Conduct) {
-        let policy = Policy::of(&answer, conduct);
+    fn read_rules(&mut self, ask: &Ask, result: FetchResult, crawler: &Crawler) {
+        let policy = Policy::of(&result, crawler);
         if ask.id == ROBOTS_TXT {
-            let served = answer.served(conduct);
-            let page = served.filter(|served| served.is_html).and_then(|_| answer.body(conduct));
+            let served = result.served(crawler);
+            let page = served.filter(|served| served.is_html).and_then(|_| result.body(crawler));
             self.robots = Some(RobotsTxt {
                 served,
                 wording: page.map(|page| wording(&page.bytes)),
                 policy: policy.clone(),
-                reachability: answer.reachability(conduct),
-                served_by: answer.urls.last().map(host_of).unwrap_or_default().to_owned(),
-                readings: answer.readings,
+                reachability: result.reachability(crawler),
+                served_by: result.urls.last().map(host_of).unwrap_or_default().to_owned(),
+                readings: result.readings,
             });
         }
-        if answer.redirect_stop == Some(RedirectStop::BudgetSpent) {
+        if result.redirect_stop == Some(RedirectStop::BudgetSpent) {
             return;
         }
         // Each robots.txt on the way has the rules at which the redirects ended.
         let is_robots_txt = |url: &&Url| url.path() == ROBOTS_PATH && url.query().is_none();
-        let unconnected = answer.unconnected.filter(|_| answer.urls.len() == 1);
-        for url in answer.urls.iter().filter(is_robots_txt) {
+        let unconnected = result.unconnected.filter(|_| result.urls.len() == 1);
+        for url in result.urls.iter().filter(is_robots_txt) {
             if self.rules_at(url).is_none() {
                 let (url, policy, unconnected) = (url.clone(), policy.clone(), unconnected.clone());
                 self.hosts.push(HostRules { url, policy, unconnected });
@@ -137,11 +143,11 @@ impl Findings {
         self.rules_at(url).map(|host| &host.policy)
     }
 
-    pub(crate) fn access(&self, url: &Url, conduct: &Conduct, domain: &str) -> Access<'_> {
+    pub(crate) fn access(&self, url: &Url, crawler: &Crawler, domain: &str) -> Access<'_> {
         let Some(HostRules { policy, unconnected, .. }) = self.rules_at(url) else {
             return Access::Unread;
         };
-        match (unconnected, policy.stop(conduct)) {
+        match (unconnected, policy.stop(crawler)) {
             (Some(hop), _) if domain::same_site(host_of(url), domain) => Access::Unconnected(hop),
             (_, Some(stop)) => Access::Barred(Bar::Reason(stop.into())),
             _ => policy.forbids(url).map_or(Access::Open, |rule| Access::Barred(Bar::Rule(rule))),
@@ -155,8 +161,8 @@ impl Findings {
 
     /// The `Crawl-delay` before a request to `url`. A site's hosts are often one server, so the
     /// origin's holds at all of them.
-    pub(crate) fn crawl_delay(&self, url: &Url, conduct: &Conduct, domain: &str) -> Duration {
-        let delay = |policy: &Policy| policy.honoured_delay(conduct);
+    pub(crate) fn crawl_delay(&self, url: &Url, crawler: &Crawler, domain: &str) -> Duration {
+        let delay = |policy: &Policy| policy.honoured_delay(crawler);
         let origin = self.robots.as_ref().map(|robots| delay(&robots.policy));
         let origin = origin.filter(|it| !it.is_zero() && domain::same_site(host_of(url), domain));
         origin.max(self.policy_at(url).map(delay)).unwrap_or_default()

@@ -7,9 +7,9 @@ use wmrw_shared::input::domain;
 use wmrw_shared::model::probe_id::{LLMS_TXT, ROBOTS_TXT, RSL_LICENSE};
 use wmrw_shared::model::visit::{NotFetchedReason, Visit};
 
-use super::policy::Policy;
+use super::own_policy::Policy;
 use super::{
-    Ask, Conduct, Decision, Earlier, Findings, Planner, ROBOTS_PATH, at_origin, host_of, stop,
+    Ask, Crawler, Decision, Earlier, Findings, Planner, ROBOTS_PATH, at_origin, host_of, stop,
 };
 
 /// The robots.txt of another host that a licence is on.
@@ -17,20 +17,20 @@ const RSL_ROBOTS_TXT: &str = "rsl-robots-txt";
 pub(super) const PROBES: [&str; 4] = [ROBOTS_TXT, LLMS_TXT, RSL_ROBOTS_TXT, RSL_LICENSE];
 
 pub(super) struct Ledger<'a> {
-    pub(super) conduct: &'a Conduct,
+    pub(super) crawler: &'a Crawler,
     pub(super) earlier: Option<Arc<Earlier>>,
 }
 
 impl Ledger<'_> {
     fn ask(&self, id: &str, url: Option<Url>) -> Ask {
         let is_for_rules = matches!(id, ROBOTS_TXT | RSL_ROBOTS_TXT);
-        Ask { is_for_rules, earlier: self.earlier.clone(), ..Ask::get(id, url, self.conduct) }
+        Ask { is_for_rules, earlier: self.earlier.clone(), ..Ask::get(id, url, self.crawler) }
     }
 
     fn licenses(&self, policy: &Policy) -> Vec<Url> {
         let mut licenses = Vec::new();
         for url in policy.licenses() {
-            if licenses.len() == self.conduct.limits.max_licenses {
+            if licenses.len() == self.crawler.limits.max_licenses {
                 break;
             }
             if !licenses.contains(&url) {
@@ -81,7 +81,7 @@ impl Planner for Ledger<'_> {
         if visit.requests.is_empty() {
             return Decision::Send(self.ask(ROBOTS_TXT, None));
         }
-        if let Some(decision) = stop::due(visit, findings, self.conduct) {
+        if let Some(decision) = stop::due(visit, findings, self.crawler) {
             return decision;
         }
         if visit.request(LLMS_TXT).is_none() {

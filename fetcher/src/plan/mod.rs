@@ -2,14 +2,14 @@
 //! or a stop. It touches no socket and no clock, and changes nothing.
 
 mod ask;
-mod conduct;
+mod crawler;
 mod earlier;
 mod findings;
 mod ledger;
-mod place;
-mod policy;
+mod own_policy;
 mod rate_limit;
 mod scan;
+mod scan_origin;
 mod stop;
 mod study;
 
@@ -21,8 +21,8 @@ use wmrw_shared::model::profile::Profile;
 use wmrw_shared::model::visit::{NotFetchedReason, RefusalCheck, Stop, Visit};
 use wmrw_shared::robots::Judgement;
 
-pub(crate) use self::ask::{Answer, Ask, reachability};
-pub(crate) use self::conduct::Conduct;
+pub(crate) use self::ask::{Ask, FetchResult, reachability};
+pub(crate) use self::crawler::Crawler;
 pub(crate) use self::earlier::{Earlier, EarlierResponse};
 pub(crate) use self::findings::{Access, Findings, MAX_HOSTS};
 pub(crate) use self::rate_limit::{retry_after, wait_asked_by};
@@ -74,24 +74,24 @@ impl Decision {
 
 /// The planner for one site.
 pub(crate) fn planner<'a>(
-    conduct: &'a Conduct,
+    crawler: &'a Crawler,
     salt: &str,
     earlier: &HashMap<String, Arc<Earlier>>,
     domain: &str,
 ) -> Box<dyn Planner + 'a> {
-    match conduct.profile {
-        Profile::Study => Box::new(study::Study::new(conduct, salt, domain)),
-        Profile::Scan => Box::new(scan::Scan { conduct }),
+    match crawler.profile {
+        Profile::Study => Box::new(study::Study::new(crawler, salt, domain)),
+        Profile::Scan => Box::new(scan::Scan { crawler }),
         Profile::Ledger => {
-            Box::new(ledger::Ledger { conduct, earlier: earlier.get(domain).cloned() })
+            Box::new(ledger::Ledger { crawler, earlier: earlier.get(domain).cloned() })
         }
     }
 }
 
 /// The ids of the probes that a profile may send.
-pub(crate) fn probe_ids(conduct: &Conduct) -> Vec<String> {
-    match conduct.profile {
-        Profile::Study => conduct.selected.clone(),
+pub(crate) fn probe_ids(crawler: &Crawler) -> Vec<String> {
+    match crawler.profile {
+        Profile::Study => crawler.selected.clone(),
         Profile::Scan => {
             wmrw_shared::model::scan::PROBES.iter().map(|probe| probe.id.into()).collect()
         }

@@ -5,18 +5,18 @@ use wmrw_shared::model::probe_id::{DOCS_ROBOTS_TXT, HOME_HTML, ROBOTS_TXT};
 use wmrw_shared::model::scan::{PROBES, Probe};
 use wmrw_shared::model::visit::{NotFetchedReason, Visit};
 
-use super::place::Place;
-use super::{Ask, Conduct, Decision, Findings, Planner, at_origin, stop};
+use super::scan_origin::ScanOrigin;
+use super::{Ask, Crawler, Decision, Findings, Planner, at_origin, stop};
 
 pub(super) struct Scan<'a> {
-    pub(super) conduct: &'a Conduct,
+    pub(super) crawler: &'a Crawler,
 }
 
 impl Scan<'_> {
     fn ask(&self, probe: &Probe, visit: &Visit, findings: &Findings) -> Ask {
         let at_docs =
             |(_, host): &(_, String)| Url::parse(&format!("https://{host}{}", probe.path)).ok();
-        let url = match Place::shown_by(visit).of(probe) {
+        let url = match ScanOrigin::shown_by(visit).of(probe) {
             _ if probe.is_for_docs() => findings.docs.as_ref().and_then(at_docs),
             Some(origin) => origin.join(probe.path).ok(),
             None => at_origin(visit, probe.path),
@@ -28,7 +28,7 @@ impl Scan<'_> {
             method: probe.method,
             is_for_rules: matches!(probe.id, ROBOTS_TXT | DOCS_ROBOTS_TXT),
             spare_gets: u32::from(home_is_to_come || probe.id == DOCS_ROBOTS_TXT),
-            ..Ask::get(probe.id, url, self.conduct)
+            ..Ask::get(probe.id, url, self.crawler)
         }
     }
 }
@@ -53,7 +53,7 @@ impl Planner for Scan<'_> {
     }
 
     fn decide(&self, visit: &Visit, findings: &Findings) -> Decision {
-        if let Some(decision) = stop::due(visit, findings, self.conduct) {
+        if let Some(decision) = stop::due(visit, findings, self.crawler) {
             return decision;
         }
         let Some(probe) = stop::next_probe(&PROBES, |probe| probe.id, visit, findings) else {

@@ -5,10 +5,10 @@ use wmrw_shared::model::profile::Profile;
 use wmrw_shared::model::visit::{Reachability, RefusalCheck, Stop, Visit};
 use wmrw_shared::robots::OwnRules;
 
-use super::{Conduct, Decision, Findings, ROBOTS_PATH, at_origin};
+use super::{Crawler, Decision, Findings, ROBOTS_PATH, at_origin};
 
 /// The stop, or the refusal check that may lead to one, that the answers so far call for.
-pub(super) fn due(visit: &Visit, findings: &Findings, conduct: &Conduct) -> Option<Decision> {
+pub(super) fn due(visit: &Visit, findings: &Findings, crawler: &Crawler) -> Option<Decision> {
     if visit.stop.is_some() {
         return None;
     }
@@ -18,16 +18,16 @@ pub(super) fn due(visit: &Visit, findings: &Findings, conduct: &Conduct) -> Opti
         let home = findings.home.unwrap_or(Reachability::NotFetched);
         return Some(Decision::Check(RefusalCheck { robots, home }));
     }
-    stop(visit, findings, conduct).map(Decision::Stop)
+    stop(visit, findings, crawler).map(Decision::Stop)
 }
 
-fn stop(visit: &Visit, findings: &Findings, conduct: &Conduct) -> Option<Stop> {
+fn stop(visit: &Visit, findings: &Findings, crawler: &Crawler) -> Option<Stop> {
     let policy = &findings.robots.as_ref()?.policy;
     let Some(robots_txt) = at_origin(visit, ROBOTS_PATH) else {
         return Some(Stop::OriginUnreachable);
     };
     let declines = || policy.rules().is_some_and(OwnRules::disallows_everything);
-    if conduct.profile == Profile::Scan && declines() {
+    if crawler.profile == Profile::Scan && declines() {
         return Some(Stop::Declined);
     }
     if visit
@@ -37,8 +37,8 @@ fn stop(visit: &Visit, findings: &Findings, conduct: &Conduct) -> Option<Stop> {
         return Some(Stop::EdgeRefused);
     }
     // The two differ once a visit that was cut off has read robots.txt again.
-    let latest = || findings.policy_at(&robots_txt)?.stop(conduct);
-    (policy.stop(conduct).or_else(latest))
+    let latest = || findings.policy_at(&robots_txt)?.stop(crawler);
+    (policy.stop(crawler).or_else(latest))
         .or(findings.is_rate_limited.then_some(Stop::RateLimitedStop))
 }
 

@@ -9,25 +9,25 @@ use wmrw_shared::model::probe_id::{
 };
 use wmrw_shared::model::visit::{Identity, NotFetchedReason, Visit};
 
-use super::{Ask, Conduct, Decision, Findings, Planner, ROBOTS_PATH, at_origin, host_of, stop};
+use super::{Ask, Crawler, Decision, Findings, Planner, ROBOTS_PATH, at_origin, host_of, stop};
 
 pub(super) struct Study<'a> {
-    conduct: &'a Conduct,
+    crawler: &'a Crawler,
     order: Vec<&'a Probe>,
     control_name: String,
 }
 
 impl<'a> Study<'a> {
-    pub(super) fn new(conduct: &'a Conduct, salt: &str, domain: &str) -> Self {
-        let order = order(&conduct.codebook.probes, salt, domain);
-        Self { conduct, order, control_name: control_name(salt, domain) }
+    pub(super) fn new(crawler: &'a Crawler, salt: &str, domain: &str) -> Self {
+        let order = order(&crawler.codebook.probes, salt, domain);
+        Self { crawler, order, control_name: control_name(salt, domain) }
     }
 
     fn half_of_the_pair(&self, probe: &Probe, visit: &Visit) -> Ask {
         let is_browser = probe.id == ROBOTS_TXT_BROWSER;
         Ask {
             identity: if is_browser { Identity::Browser } else { Identity::Research },
-            ..Ask::rules(&probe.id, at_origin(visit, ROBOTS_PATH), self.conduct)
+            ..Ask::rules(&probe.id, at_origin(visit, ROBOTS_PATH), self.crawler)
         }
     }
 }
@@ -50,7 +50,7 @@ impl Planner for Study<'_> {
         if let Some(probe) = self.order[..2].get(visit.requests.len()) {
             return Decision::Send(self.half_of_the_pair(probe, visit));
         }
-        if let Some(decision) = stop::due(visit, findings, self.conduct) {
+        if let Some(decision) = stop::due(visit, findings, self.crawler) {
             return decision;
         }
         let Some(probe) = stop::next_probe(&self.order, |probe| &probe.id, visit, findings) else {
@@ -60,10 +60,10 @@ impl Planner for Study<'_> {
             Some(path) => at_origin(visit, &path.replace(Probe::RANDOM, &self.control_name)),
             None => license(visit, findings),
         };
-        let ask = Ask::get(&probe.id, url, self.conduct);
+        let ask = Ask::get(&probe.id, url, self.crawler);
         let is_refusal_check =
             probe.id == HOME_HTML && findings.refusal().is_some() && visit.stop.is_none();
-        if !self.conduct.selected.contains(&probe.id) && !is_refusal_check {
+        if !self.crawler.selected.contains(&probe.id) && !is_refusal_check {
             return Decision::skip(ask, NotFetchedReason::NotSelected);
         }
         if probe.id == RSL_LICENSE && ask.url.is_none() && visit.stop.is_none() {

@@ -27,12 +27,12 @@ use wmrw_shared::store::manifest::{Manifest, Session, SessionOutcome};
 
 use self::context::Context;
 use self::health::Watch;
-use self::health::{At, Health, Proof, Span, Verdict, Wait};
+use self::health::{At, Attribution, Health, Proof, Span, Wait};
 use self::politeness::Pacer;
 use self::politeness::Turn;
-use self::schedule::{Disk, Errand, Look, Memory, Pass, Resuming, Scheduler, Seat, Signals};
+use self::schedule::{Disk, Errand, Look, Memory, Pass, Resuming, Scheduler, Seat, StopSignals};
 pub(crate) use self::schedule::{runtime, status_without_contact};
-use self::session::{Console, Outcomes, Standings, WithheldSites};
+use self::session::{Console, Outcomes, SampleProgress, WithheldSites};
 pub(crate) use self::session::{Inputs, RunStatus, Workload};
 use self::settings::Settings;
 use crate::plan::probe_ids;
@@ -87,9 +87,9 @@ pub(crate) fn dry_run(
 ) -> anyhow::Result<(Workload, String)> {
     tls::config(settings.ca_file.as_deref())?;
     inputs.check_against(dir, Manifest::read(dir)?.as_ref(), settings)?;
-    let workload = Workload::of(inputs, &Standings::read(dir, &inputs.sites)?, settings);
+    let workload = Workload::of(inputs, &SampleProgress::read(dir, &inputs.sites)?, settings);
     let outlook =
-        Disk::new(dir.archive(), &probe_ids(&settings.conduct)).outlook(workload.due.len());
+        Disk::new(dir.archive(), &probe_ids(&settings.crawler)).outlook(workload.due.len());
     Ok((workload, outlook))
 }
 
@@ -99,22 +99,24 @@ pub(crate) async fn run(
     inputs: Inputs,
     mut settings: Settings,
 ) -> anyhow::Result<Summary> {
-    let mut signals = Signals::listen()?;
+    let mut signals = StopSignals::listen()?;
     let tls = tls::config(settings.ca_file.as_deref())?;
-    let resolver = Resolver::new(settings.resolver, settings.conduct.limits.timeout)?;
+    let resolver = Resolver::new(settings.resolver, settings.crawler.limits.timeout)?;
     let fit = schedule::sites_that_fit();
     ensure!(fit > 0, "the limit on open files leaves no room for a site; raise it (ulimit -n)");
 
     let _lock = dir.lock()?;
     let mut manifest = open(dir, &inputs, &settings)?;
-    let standings = Standings::read(dir, &inputs.sites)?;
-    spools::clear(dir, |it| standings.spent_spools.contains(it) || inputs.opt_outs.covers(it))?;
-    let workload = Workload::of(&inputs, &standings, &settings);
+    let sample_progress = SampleProgress::read(dir, &inputs.sites)?;
+    spools::clear(dir, |it| {
+        sample_progress.spent_spools.contains(it) || inputs.opt_outs.covers(it)
+    })?;
+    let workload = Workload::of(&inputs, &sample_progress, &settings);
     let console = Console::new(workload.due.len());
-    for damage in &standings.damage {
+    for damage in &sample_progress.damage {
         console.say(format_args!("warning: the archive is damaged: {damage}"));
     }
-    let limits = &mut settings.conduct.limits;
+    let limits = &mut settings.crawler.limits;
     if fit < limits.sites_at_once.min(workload.due.len()) {
         console.say(format_args!("The limit on open files allows {fit} sites at once."));
     }
@@ -122,19 +124,20 @@ pub(crate) async fn run(
     let most_visits = fit.min(limits.sites_at_once + limits.sites_waiting);
     announce(&console, dir, &inputs, &workload, &settings);
 
-    let earlier = match settings.conduct.profile {
+    let earlier = match settings.crawler.profile {
         Profile::Ledger => session::earlier_answers(dir, &inputs.sites)?,
         Profile::Study | Profile::Scan => <_>::default(),
     };
     let salt = manifest.order_salt.clone();
     let session = session::manifest::begin(&settings, &inputs, &workload, &salt, &resolver);
     manifest.sessions.push(session.clone());
-    let writer = Writer::start(dir, settings.compression, manifest, standings.journal_length)?;
-    let Standings { served, .. } = { standings };
+    let writer =
+        Writer::start(dir, settings.compression, manifest, sample_progress.journal_length)?;
+    let SampleProgress { served, .. } = { sample_progress };
     let watch = Arc::new(Watch::new(&settings, resolver, &tls, inputs.opt_outs.clone(), served));
 
     let Inputs { sites, opt_outs, .. } = inputs;
-    let limits = &settings.conduct.limits;
+    let limits = &settings.crawler.limits;
     let context = Arc::new(Context {
         tls,
         pacer: Pacer::new(limits.sites_per_address),
@@ -168,7 +171,7 @@ fn open(dir: &DataDir, inputs: &Inputs, settings: &Settings) -> anyhow::Result<M
     let manifest = Manifest::read(dir)?;
     inputs.check_against(dir, manifest.as_ref(), settings)?;
     let salt = || settings.salt.clone().unwrap_or_else(crate::random_hex);
-    let mut manifest = manifest.unwrap_or_else(|| Manifest::new(settings.conduct.profile, salt()));
+    let mut manifest = manifest.unwrap_or_else(|| Manifest::new(settings.crawler.profile, salt()));
     sample::keep(dir, &inputs.path, &inputs.sites)?;
     inputs.opt_outs.refresh()?;
     // Finds out now whether the archive can be written, and not after the first visits.
@@ -196,8 +199,8 @@ fn announce(
         console.say(format_args!(
             "Visiting {}, up to {} at once. {}",
             counted(workload.due.len() as u64, "site"),
-            settings.conduct.limits.sites_at_once,
-            Disk::new(dir.archive(), &probe_ids(&settings.conduct)).outlook(workload.due.len())
+            settings.crawler.limits.sites_at_once,
+            Disk::new(dir.archive(), &probe_ids(&settings.crawler)).outlook(workload.due.len())
         ));
     }
 }
@@ -217,11 +220,11 @@ fn close(context: &Context, writer: Writer, mut disk: Disk, mut summary: Summary
     }
     spools::remove_folder(&context.dir);
     if summary.halt.is_some()
-        && let Ok(standings) = Standings::read(&context.dir, &context.sites)
+        && let Ok(sample_progress) = SampleProgress::read(&context.dir, &context.sites)
     {
         let since = session.started_at;
-        let cut_off = (context.sites.iter().zip(standings.sites))
-            .filter(|(_, standing)| standing.started_since(since) && standing.is_unfinished());
+        let cut_off = (context.sites.iter().zip(sample_progress.sites))
+            .filter(|(_, progress)| progress.started_since(since) && progress.is_unfinished());
         let cut_off: Vec<_> = cut_off.map(|(site, _)| site.domain.clone()).collect();
         summary.cut_off = cut_off.len() as u64;
         session.remaining = session.remaining.saturating_sub(summary.cut_off);

@@ -7,7 +7,7 @@ use std::time::Duration;
 use url::Url;
 use wmrw_shared::store::archive::Compression;
 
-use crate::plan::Conduct;
+use crate::plan::Crawler;
 use crate::source::live::Guard;
 use crate::store::shard::Shard;
 
@@ -15,7 +15,7 @@ use crate::store::shard::Shard;
 pub(crate) const MIN_PUBLIC_GAP: Duration = Duration::from_millis(150);
 
 pub(crate) struct Settings {
-    pub(crate) conduct: Conduct,
+    pub(crate) crawler: Crawler,
     pub(crate) guard: Guard,
     /// Whether the cap per address holds in the user's own network too.
     pub(crate) caps_own_network: bool,
@@ -40,7 +40,7 @@ pub(crate) struct Settings {
 impl Settings {
     /// The hosts that the user has given as witnesses, the contact page's last.
     pub(crate) fn named_witnesses(&self) -> Vec<String> {
-        let contact = Url::parse(&self.conduct.contact).ok();
+        let contact = Url::parse(&self.crawler.contact).ok();
         let contact = contact.as_ref().and_then(Url::domain).map(|host| host.trim_end_matches('.'));
         let is_new = |host: &&str| self.witnesses.iter().all(|known| known != host);
         self.witnesses.iter().cloned().chain(contact.filter(is_new).map(String::from)).collect()
@@ -53,7 +53,7 @@ impl Settings {
 
     /// The gap before a request to this address.
     pub(crate) fn gap(&self, ip: IpAddr) -> Duration {
-        let gap = self.conduct.limits.gap;
+        let gap = self.crawler.limits.gap;
         if self.guard.is_own(ip) { gap } else { gap.max(MIN_PUBLIC_GAP) }
     }
 }

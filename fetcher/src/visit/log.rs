@@ -6,7 +6,7 @@ use wmrw_shared::model::visit::{
     RefusalCheck, Request, Stop, Visit,
 };
 
-use crate::plan::{Answer, Ask, Bar, Conduct, Findings};
+use crate::plan::{Ask, Bar, Crawler, FetchResult, Findings};
 
 /// A bad spell voids the same hop again and again, and the first few show it well enough.
 const MAX_VOIDED: usize = 50;
@@ -14,12 +14,12 @@ const MAX_VOIDED: usize = 50;
 pub(super) struct Log<'a> {
     visit: Visit,
     findings: Findings,
-    conduct: &'a Conduct,
+    crawler: &'a Crawler,
 }
 
 impl<'a> Log<'a> {
-    pub(super) fn new(visit: Visit, plan: Vec<String>, conduct: &'a Conduct) -> Self {
-        Self { visit: Visit { plan, ..visit }, findings: Findings::default(), conduct }
+    pub(super) fn new(visit: Visit, plan: Vec<String>, crawler: &'a Crawler) -> Self {
+        Self { visit: Visit { plan, ..visit }, findings: Findings::default(), crawler }
     }
 
     pub(super) fn visit(&self) -> &Visit {
@@ -92,16 +92,16 @@ impl<'a> Log<'a> {
     }
 
     /// Notes a probe that was sent.
-    pub(super) fn fetched(&mut self, ask: &Ask, fetch: Fetch, answer: Answer) {
-        self.add_probe(ask, answer.urls.first(), fetch);
-        self.take_in(ask, answer);
+    pub(super) fn fetched(&mut self, ask: &Ask, fetch: Fetch, result: FetchResult) {
+        self.add_probe(ask, result.urls.first(), fetch);
+        self.take_in(ask, result);
     }
 
     /// Notes a robots.txt that was read for our conduct alone.
-    pub(super) fn consulted(&mut self, ask: &Ask, fetch: Fetch, answer: Answer) {
+    pub(super) fn consulted(&mut self, ask: &Ask, fetch: Fetch, result: FetchResult) {
         let fetch = Fetch { seq: self.visit.consulted.len() as u32 + 1, ..fetch };
         self.visit.consulted.push(request(ask, ask.url.as_ref(), Outcome::Fetched(fetch)));
-        self.take_in(ask, answer);
+        self.take_in(ask, result);
     }
 
     /// Makes the robots.txt that was consulted at `ask`'s URL that probe's answer, if there is one.
@@ -119,8 +119,8 @@ impl<'a> Log<'a> {
         self.visit.requests.push(request(ask, url, Outcome::Fetched(fetch)));
     }
 
-    fn take_in(&mut self, ask: &Ask, answer: Answer) {
-        self.findings.take_in(ask, answer, self.conduct, &self.visit.site.domain);
+    fn take_in(&mut self, ask: &Ask, result: FetchResult) {
+        self.findings.take_in(ask, result, self.crawler, &self.visit.site.domain);
         if self.visit.own_policy.is_none() {
             self.visit.own_policy = self.findings.own_policy();
         }

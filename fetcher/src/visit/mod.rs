@@ -1,9 +1,9 @@
 //! One visit: a planner decides, the follower takes each request to its end at a source, and the
 //! log writes all of it down.
 
-mod course;
 mod follow;
 mod log;
+mod pending;
 mod redirect;
 #[cfg(test)]
 mod tests;
@@ -12,20 +12,20 @@ use wmrw_shared::model::visit::Visit;
 
 use self::follow::Follower;
 use self::log::Log;
-use crate::plan::{Conduct, Decision, Planner};
+use crate::plan::{Crawler, Decision, Planner};
 use crate::source::Source;
 
 /// Carries out what the planner decides, until it ends. `observe` sees the visit before each
 /// request and at its end.
-pub(crate) async fn conduct_visit<S: Source>(
+pub(crate) async fn make_visit<S: Source>(
     planner: &dyn Planner,
     source: &mut S,
-    conduct: &Conduct,
+    crawler: &Crawler,
     visit: Visit,
     mut observe: impl FnMut(&Visit),
 ) -> Result<Visit, S::Abandoned> {
-    let mut log = Log::new(visit, planner.plan(), conduct);
-    let mut follower = Follower::new(source, conduct);
+    let mut log = Log::new(visit, planner.plan(), crawler);
+    let mut follower = Follower::new(source, crawler);
     loop {
         let decision = planner.decide(log.visit(), log.findings());
         if matches!(decision, Decision::Send(_) | Decision::End) {

@@ -83,23 +83,23 @@ impl Source for Script {
     fn forget_failed_names(&mut self) {}
 }
 
-fn conduct(profile: Profile) -> Conduct {
+fn crawler(profile: Profile) -> Crawler {
     let (token, contact) = (DEFAULT_TOKEN.to_owned(), "https://lab.test/".to_owned());
     let codebook = Codebook::built_in();
     let selected = codebook.probes.iter().map(|probe| probe.id.clone()).collect();
-    Conduct { profile, limits: profile.limits(), codebook, selected, token, contact }
+    Crawler { profile, limits: profile.limits(), codebook, selected, token, contact }
 }
 
 /// Visits a site that gives `replies` in turn, again and again.
-fn visit(conduct: &Conduct, mut replies: Vec<Reply>) -> (Visit, Vec<(Method, Url)>) {
+fn visit(crawler: &Crawler, mut replies: Vec<Reply>) -> (Visit, Vec<(Method, Url)>) {
     // Our own failures must pass at some point.
     replies.push(Reply::Status(200));
     let domain = "site.test".to_owned();
     let site = Site { domain, rank: None, stratum: None, sample_order: 1, category: None };
-    let visit = Visit::new(conduct.profile, site, Status::Collected, DEFAULT_TOKEN, Time::now());
-    let planner = plan::planner(conduct, "salt", &HashMap::new(), "site.test");
+    let visit = Visit::new(crawler.profile, site, Status::Collected, DEFAULT_TOKEN, Time::now());
+    let planner = plan::planner(crawler, "salt", &HashMap::new(), "site.test");
     let mut script = Script { replies: replies.into_iter().cycle(), sent: Vec::new() };
-    let outcome = pin!(conduct_visit(&*planner, &mut script, conduct, visit, |_| {}))
+    let outcome = pin!(make_visit(&*planner, &mut script, crawler, visit, |_| {}))
         .poll(&mut Context::from_waker(Waker::noop()));
     let Poll::Ready(Ok(visit)) = outcome else { panic!("a script never waits") };
     (visit, script.sent)
@@ -137,9 +137,9 @@ fn check(profile: Profile, property: impl Fn(Visit, Vec<(Method, Url)>)) {
         failure_persistence: None,
         ..ProptestConfig::default()
     };
-    let conduct = conduct(profile);
+    let crawler = crawler(profile);
     proptest!(config, |(replies in replies())| {
-        let (visit, sent) = visit(&conduct, replies);
+        let (visit, sent) = visit(&crawler, replies);
         assert!(sent.iter().all(|(_, url)| url.host_str() != Some("opted-out.test")));
         for fetch in visit.requests.iter().filter_map(|request| request.fetch()) {
             assert!(fetch.redirects <= 5 && fetch.retries <= 1 && !fetch.hops.is_empty());
@@ -188,7 +188,7 @@ fn the_ledger_never_leaves_https_and_reads_a_hosts_robots_txt_before_its_licence
 fn a_redirect_into_a_disallowed_path_is_not_sent() {
     let mut replies = vec![Reply::Status(200); 2];
     replies.extend(vec![Reply::Redirect("/private/{}"); 30]);
-    let (visit, sent) = visit(&conduct(Profile::Study), replies);
+    let (visit, sent) = visit(&crawler(Profile::Study), replies);
     assert_eq!((visit.counts.urls_requested, sent.len()), (26, 26));
     assert!(sent.iter().all(|(_, url)| !url.path().starts_with("/private")));
 }
@@ -219,7 +219,7 @@ fn after_a_long_break_robots_txt_is_read_again_and_obeyed() {
         let mut replies = vec![Reply::Status(200); 5];
         replies.extend([Reply::Stale, Reply::Status(status)]);
         replies.extend(vec![Reply::Status(200); 30]);
-        let (visit, sent) = visit(&conduct(Profile::Study), replies);
+        let (visit, sent) = visit(&crawler(Profile::Study), replies);
         assert_eq!(sent[5].1.path(), "/robots.txt");
         (visit.counts.urls_requested, sent.len(), visit.stop)
     };

@@ -64,13 +64,13 @@ fn what_only_our_crawler_gets_in_place_of_robots_txt_leads_to_the_refusal_check(
     let wall = |path: &str, nth| Reply::html(format!("<title>Checking {path} {nth}</title>"));
     let statuses = [(402, "client-error-other"), (404, "absent"), (451, "client-error-other")];
     let walled = |status: u16| {
-        Host::site(&format!("all-{status}.test")).behind(move |request, reply| {
+        Host::site(format!("all-{status}.test")).behind(move |request, reply| {
             let wall = wall(&request.path, request.path.len()).with_status(status);
             if request.is_browser() { reply } else { wall }
         })
     };
     let only_robots_txt = |status: u16| {
-        Host::site(&format!("one-{status}.test")).behind(move |request, reply| {
+        Host::site(format!("one-{status}.test")).behind(move |request, reply| {
             let is_walled = !request.is_browser() && request.path == "/robots.txt";
             if is_walled { wall("", 0).with_status(status) } else { reply }
         })

@@ -14,7 +14,7 @@ use wmrw_shared::model::visit::{Identity, Method};
 use self::page::Block::{self, Bullets, Code, Heading, Numbered, Paragraph};
 pub(crate) use self::page::Format;
 use self::page::{Page, typed};
-use crate::plan::Conduct;
+use crate::plan::Crawler;
 use crate::run::settings::{MIN_PUBLIC_GAP, Settings};
 
 /// What only the person who runs the crawler knows.
@@ -24,8 +24,8 @@ pub(crate) struct Operator {
 }
 
 pub(crate) fn page(settings: &Settings, operator: &Operator) -> Page {
-    let conduct = &settings.conduct;
-    let purpose = match conduct.profile {
+    let crawler = &settings.crawler;
+    let purpose = match crawler.profile {
         Profile::Study => "It measures what websites publish about who may read them, for research",
         Profile::Ledger => "It keeps a record of how a few sites' rules for crawlers change",
         Profile::Scan => "It checks how ready a site is for AI agents, and publishes the evidence",
@@ -37,33 +37,33 @@ pub(crate) fn page(settings: &Settings, operator: &Operator) -> Page {
         ))],
         identity(settings),
         vec![Heading("Request budget"), Bullets(budget(settings))],
-        vec![Heading("When something fails"), Bullets(failures(conduct))],
-        probes(conduct),
-        vec![Heading("Your robots.txt"), Bullets(robots_txt(conduct))],
-        vec![Heading("What we keep, and for how long"), Bullets(kept(conduct.profile, operator))],
-        opting_out(conduct, operator),
+        vec![Heading("When something fails"), Bullets(failures(crawler))],
+        probes(crawler),
+        vec![Heading("Your robots.txt"), Bullets(robots_txt(crawler))],
+        vec![Heading("What we keep, and for how long"), Bullets(kept(crawler.profile, operator))],
+        opting_out(crawler, operator),
     ];
     Page {
-        title: format!("About the {} crawler", conduct.token),
+        title: format!("About the {} crawler", crawler.token),
         blocks: blocks.into_iter().flatten().collect(),
     }
 }
 
 fn identity(settings: &Settings) -> Vec<Block> {
-    let conduct = &settings.conduct;
+    let crawler = &settings.crawler;
     let mut blocks = vec![
         Heading("Identity"),
         Paragraph("Our requests carry this `User-Agent`:".to_owned()),
-        Code(conduct.user_agent(Identity::Research)),
+        Code(crawler.user_agent(Identity::Research)),
     ];
-    if conduct.profile == Profile::Study {
+    if crawler.profile == Profile::Study {
         blocks.push(Paragraph(
             "There is one exception. To learn whether a site shows crawlers and people the same \
              rules, we request `/robots.txt` twice, in either order. We always send both, whatever \
              the first is answered and whatever the file says. One of the two has a browser's name:"
                 .to_owned(),
         ));
-        blocks.push(Code(conduct.user_agent(Identity::Browser)));
+        blocks.push(Code(crawler.user_agent(Identity::Browser)));
     }
     let vantage = settings.vantage_note.as_deref().map(typed);
     blocks.extend(vantage.map(|note| Paragraph(format!("Where the requests come from: {note}."))));
@@ -71,7 +71,7 @@ fn identity(settings: &Settings) -> Vec<Block> {
 }
 
 fn budget(settings: &Settings) -> Vec<String> {
-    let limits = &settings.conduct.limits;
+    let limits = &settings.crawler.limits;
     // A site meets all the shards, and not only this one.
     let shards = settings.shard.map_or(1, |shard| shard.count);
     let heads = scan::PROBES.iter().filter(|probe| probe.method == Method::Head).count();
@@ -119,9 +119,9 @@ fn budget(settings: &Settings) -> Vec<String> {
     lines
 }
 
-fn failures(conduct: &Conduct) -> Vec<String> {
-    let limits = &conduct.limits;
-    let but_for_the_pair = match conduct.profile {
+fn failures(crawler: &Crawler) -> Vec<String> {
+    let limits = &crawler.limits;
+    let but_for_the_pair = match crawler.profile {
         Profile::Study => ", but for the second request for robots.txt",
         Profile::Ledger | Profile::Scan => "",
     };
@@ -155,12 +155,12 @@ fn failures(conduct: &Conduct) -> Vec<String> {
     ]
 }
 
-fn probes(conduct: &Conduct) -> Vec<Block> {
+fn probes(crawler: &Crawler) -> Vec<Block> {
     let licences = format!(
         "`GET` for up to {} that your robots.txt links in a `License:` line",
-        counted(conduct.limits.max_licenses as u64, "document")
+        counted(crawler.limits.max_licenses as u64, "document")
     );
-    let (list, remark) = match conduct.profile {
+    let (list, remark) = match crawler.profile {
         Profile::Study => {
             let line = |probe: &wmrw_shared::codebook::Probe| match &probe.path {
                 None => licences.clone(),
@@ -176,11 +176,11 @@ fn probes(conduct: &Conduct) -> Vec<Block> {
             let remark =
                 "robots.txt comes first and a licence last. The order between them varies.";
             (
-                conduct
+                crawler
                     .codebook
                     .probes
                     .iter()
-                    .filter(|it| conduct.selected.contains(&it.id))
+                    .filter(|it| crawler.selected.contains(&it.id))
                     .map(line)
                     .collect(),
                 remark.to_owned(),
@@ -190,15 +190,15 @@ fn probes(conduct: &Conduct) -> Vec<Block> {
             vec!["`GET /robots.txt`".to_owned(), "`GET /llms.txt`".to_owned(), licences],
             "They are sent in this order.".to_owned(),
         ),
-        Profile::Scan => scan_probes(conduct),
+        Profile::Scan => scan_probes(crawler),
     };
     let scope = "We only read public addresses. We never log in, fill in a form, send a cookie, \
                  run a script or try to solve a challenge.";
     vec![Heading("What we request"), Numbered(list), Paragraph(remark), Paragraph(scope.to_owned())]
 }
 
-fn scan_probes(conduct: &Conduct) -> (Vec<String>, String) {
-    let labels = &conduct.codebook.scan.docs_subdomains;
+fn scan_probes(crawler: &Crawler) -> (Vec<String>, String) {
+    let labels = &crawler.codebook.scan.docs_subdomains;
     let sent = scan::PROBES.iter().filter(|probe| !probe.is_for_docs() || !labels.is_empty());
     let list = sent.map(|probe| {
         let host = if probe.is_for_docs() { " on your documentation host" } else { "" };
@@ -215,8 +215,8 @@ fn scan_probes(conduct: &Conduct) -> (Vec<String>, String) {
     (list.collect(), remark)
 }
 
-fn robots_txt(conduct: &Conduct) -> Vec<String> {
-    let (token, delay) = (&conduct.token, span(conduct.limits.max_crawl_delay));
+fn robots_txt(crawler: &Crawler) -> Vec<String> {
+    let (token, delay) = (&crawler.token, span(crawler.limits.max_crawl_delay));
     let mut lines = vec![format!(
         "We read it first, and obey the group for `{token}` or else the one for `*`. A path that \
          it disallows is not requested, unless a robots.txt redirects there."
@@ -227,7 +227,7 @@ fn robots_txt(conduct: &Conduct) -> Vec<String> {
          again."
             .to_owned(),
     );
-    let if_longer = match conduct.profile {
+    let if_longer = match crawler.profile {
         Profile::Study | Profile::Ledger => "we request no other path".to_owned(),
         Profile::Scan => format!("we wait {delay}"),
     };
@@ -235,7 +235,7 @@ fn robots_txt(conduct: &Conduct) -> Vec<String> {
         "Once we have read your `Crawl-delay`, we honour it up to {delay}. If it is longer, \
          {if_longer}."
     ));
-    if conduct.profile == Profile::Ledger {
+    if crawler.profile == Profile::Ledger {
         lines.push(
             "Only status 404 or 410 means that there are no rules. After any other failure to \
              read robots.txt, we request nothing else."
@@ -248,7 +248,7 @@ fn robots_txt(conduct: &Conduct) -> Vec<String> {
                 .to_owned(),
         );
     }
-    if conduct.profile == Profile::Scan {
+    if crawler.profile == Profile::Scan {
         lines.push(
             "If robots.txt disallows everything and does not exempt us, you have declined the scan. We \
              request nothing else, the other checks count neither for nor against you, and your \
@@ -293,19 +293,19 @@ fn kept(profile: Profile, operator: &Operator) -> Vec<String> {
     ]
 }
 
-fn opting_out(conduct: &Conduct, operator: &Operator) -> Vec<Block> {
+fn opting_out(crawler: &Crawler, operator: &Operator) -> Vec<Block> {
     let us = match &operator.email {
         Some(address) => format!("`{address}`"),
         None => "the operator of the site that publishes this page".to_owned(),
     };
-    let how_often = if conduct.profile == Profile::Study { ", twice," } else { "" };
+    let how_often = if crawler.profile == Profile::Study { ", twice," } else { "" };
     vec![
         Heading("How to opt out"),
         Paragraph(format!(
             "You need not talk to us. With these lines in your robots.txt, that file is all that \
              we request of your site{how_often} from our next visit on:"
         )),
-        Code(format!("User-agent: {}\nDisallow: /", conduct.token)),
+        Code(format!("User-agent: {}\nDisallow: /", crawler.token)),
         Paragraph(format!(
             "Or send your domain to {us}. Once it is on our opt-out list, we contact neither it \
              nor its subdomains, and leave it out of what we publish from then on. Questions and \

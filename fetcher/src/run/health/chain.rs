@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{At, Span, Verdict};
+use super::{At, Attribution, Span};
 
 /// A witness older than this is replaced before it is relied on.
 const FRESH: Duration = Duration::from_secs(5);
@@ -65,11 +65,11 @@ impl Chain {
         self.has_begun() && !self.is_broken() && time >= self.unbroken_since
     }
 
-    pub(super) fn verdict(&self, span: Span) -> Option<Verdict> {
+    pub(super) fn attribution(&self, span: Span) -> Option<Attribution> {
         if !self.is_unbroken_since(span.began) {
-            return Some(Verdict::Void);
+            return Some(Attribution::Void);
         }
-        self.reaches(span.ended).then_some(Verdict::Stands)
+        self.reaches(span.ended).then_some(Attribution::Stands)
     }
 }
 
@@ -84,22 +84,26 @@ mod tests {
     #[test]
     fn a_failure_needs_a_witness_on_each_side_and_no_failed_one_between() {
         let mut chain = Chain::default();
-        assert_eq!(chain.verdict(span(0, 1)), Some(Verdict::Void));
+        assert_eq!(chain.attribution(span(0, 1)), Some(Attribution::Void));
         chain.add(span(1, 2));
-        assert_eq!(chain.verdict(span(0, 1)), Some(Verdict::Void), "none came before it");
-        assert_eq!(chain.verdict(span(3, 5)), None);
+        assert_eq!(chain.attribution(span(0, 1)), Some(Attribution::Void), "none came before it");
+        assert_eq!(chain.attribution(span(3, 5)), None);
         chain.add(span(4, 6));
-        assert_eq!(chain.verdict(span(3, 5)), None, "its look-up came before the failure");
+        assert_eq!(chain.attribution(span(3, 5)), None, "its look-up came before the failure");
         chain.add(span(5, 6));
-        assert_eq!(chain.verdict(span(3, 5)), Some(Verdict::Stands));
+        assert_eq!(chain.attribution(span(3, 5)), Some(Attribution::Stands));
 
         chain.fail(At::from_secs(8));
         chain.add(span(7, 9));
         assert!(chain.is_broken(), "a handshake from before an outage does not end it");
         chain.add(span(9, 10));
-        assert_eq!(chain.verdict(span(7, 8)), Some(Verdict::Void));
+        assert_eq!(chain.attribution(span(7, 8)), Some(Attribution::Void));
 
         chain.add(span(30, 31));
-        assert_eq!(chain.verdict(span(12, 13)), Some(Verdict::Void), "the next came too late");
+        assert_eq!(
+            chain.attribution(span(12, 13)),
+            Some(Attribution::Void),
+            "the next came too late"
+        );
     }
 }

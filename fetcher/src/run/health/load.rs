@@ -7,9 +7,9 @@ use wmrw_shared::model::profile::Limits;
 use wmrw_shared::model::visit::Phase;
 use wmrw_shared::store::manifest::Bottleneck;
 
-use super::link::{Link, Wait};
+use super::bandwidth::{Bandwidth, Wait};
 use super::window::Window;
-use super::{At, Verdict};
+use super::{At, Attribution};
 
 /// Sites at once, at the start and after a pause.
 const FIRST_WINDOW: f64 = 32.0;
@@ -29,7 +29,7 @@ pub(crate) struct Load {
     ticked_at: At,
     narrowest: Bottleneck,
     in_flight: usize,
-    link: Link,
+    bandwidth: Bandwidth,
     /// When the link was last seen full, or the process stood still.
     strained_at: Option<At>,
     crowded_since: Option<At>,
@@ -51,7 +51,7 @@ impl Load {
             window: Window::new(FIRST_WINDOW, limits.sites_at_once as f64, 4 * timeout),
             narrowest: Bottleneck::Start,
             in_flight: 0,
-            link: Link::default(),
+            bandwidth: Bandwidth::default(),
             strained_at: None,
             busy_at: At::ZERO,
             crowded_since: None,
@@ -72,7 +72,7 @@ impl Load {
 
     /// What keeps the window from being larger.
     pub(super) fn narrowest(&self, now: At) -> Bottleneck {
-        if self.link.has_queue(now) { Bottleneck::Link } else { self.narrowest }
+        if self.bandwidth.has_queue(now) { Bottleneck::Link } else { self.narrowest }
     }
 
     pub(super) fn tick(&mut self, now: At, lag: Duration, received: u64, in_flight: usize) {
@@ -81,12 +81,12 @@ impl Load {
         let share = LN_2 * passed.div_duration_f64(self.doubling.max(Duration::from_millis(1)));
         self.allowance =
             (self.window.size() / 2.0).min(self.allowance + share * self.window.size());
-        self.link.measure(received, self.slack(), now);
-        if self.link.is_busy() {
+        self.bandwidth.measure(received, self.slack(), now);
+        if self.bandwidth.is_busy() {
             self.busy_at = now;
         }
-        let is_crowded = self.link.is_crowded(in_flight, now);
-        if is_crowded || lag > self.slack() || self.link.has_queue(now) {
+        let is_crowded = self.bandwidth.is_crowded(in_flight, now);
+        if is_crowded || lag > self.slack() || self.bandwidth.has_queue(now) {
             self.strained_at = Some(now);
         }
         // The longer hops stay late, the further the load is from what the link takes.
@@ -141,39 +141,45 @@ impl Load {
     }
 
     pub(super) fn shook_hands(&mut self, took: Duration, before: Option<Duration>, now: At) {
-        self.link.shook_hands(took, before, now);
+        self.bandwidth.shook_hands(took, before, now);
     }
 
     pub(super) fn has_late_hops(&self) -> bool {
-        self.link.has_late_hops()
+        self.bandwidth.has_late_hops()
     }
 
     /// Takes in that a hop is late, at a host that has answered.
     pub(super) fn turned_late(&mut self, wait: Wait) {
-        self.link.turned_late(wait);
+        self.bandwidth.turned_late(wait);
     }
 
     pub(super) fn ended_late(&mut self, wait: Wait) {
-        self.link.ended_late(wait);
+        self.bandwidth.ended_late(wait);
     }
 
     /// Takes in a hop that brought `bytes` of body in time.
     pub(super) fn ended_in_time(&mut self, bytes: usize, now: At) {
-        self.link.ended_in_time(bytes, now);
+        self.bandwidth.ended_in_time(bytes, now);
     }
 
     /// Of a hop that `began` then, and ran out of time or lost its connection.
-    pub(crate) fn verdict(&mut self, began: At, phase: Phase, is_repeat: bool, now: At) -> Verdict {
+    pub(crate) fn attribution(
+        &mut self,
+        began: At,
+        phase: Phase,
+        is_repeat: bool,
+        now: At,
+    ) -> Attribution {
         if self.strained_at > Some(began) {
             let in_body = phase == Phase::Body;
-            if in_body || self.link.is_busy() {
+            if in_body || self.bandwidth.is_busy() {
                 self.cut(Bottleneck::Link, if in_body { 0.5 } else { 0.8 }, began, now);
             }
-            return Verdict::Void;
+            return Attribution::Void;
         }
         // A part that is nearly full loses a few packets with no other sign.
         let was_nearly_full = (now < self.link_is_narrow_until && self.busy_at > began)
             || (now < self.connections_are_narrow_until && phase < Phase::Headers);
-        if was_nearly_full && !is_repeat { Verdict::Void } else { Verdict::Stands }
+        if was_nearly_full && !is_repeat { Attribution::Void } else { Attribution::Stands }
     }
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use super::chain::SETTLING;
 use super::window::Window;
-use super::{At, Verdict};
+use super::{At, Attribution};
 
 /// Questions a second, until the resolver has shown a limit.
 const UNPACED: f64 = 1e6;
@@ -123,10 +123,10 @@ impl Lookups {
     }
 
     /// Of a name that failed every time from `began` on, once its canaries have been answered.
-    pub(crate) fn verdict(&self, began: At) -> Verdict {
+    pub(crate) fn attribution(&self, began: At) -> Attribution {
         match self.down_since.is_none() && began >= self.sound_since {
-            true => Verdict::Stands,
-            false => Verdict::Void,
+            true => Attribution::Stands,
+            false => Attribution::Void,
         }
     }
 
@@ -155,7 +155,7 @@ mod tests {
                 lookups.canary_answered(now, now);
             } else {
                 lookups.canary_failed(now, now);
-                assert_eq!(lookups.verdict(now), Verdict::Void);
+                assert_eq!(lookups.attribution(now), Attribution::Void);
             }
             counts[usize::from(!is_answered)] += f64::from(now > At::from_secs(30));
         }
@@ -179,11 +179,11 @@ mod tests {
         for _ in 0..20 {
             lookups.answered(now, now);
         }
-        assert_eq!(lookups.verdict(now), Verdict::Stands);
+        assert_eq!(lookups.attribution(now), Attribution::Stands);
 
         lookups.caught_a_false_denial(now, now);
-        assert_eq!(lookups.verdict(now), Verdict::Void);
-        assert_eq!(lookups.verdict(now + SETTLING), Verdict::Stands);
+        assert_eq!(lookups.attribution(now), Attribution::Void);
+        assert_eq!(lookups.attribution(now + SETTLING), Attribution::Stands);
         let first = lookups.book(20, now);
         assert!(lookups.book(1, now) - first > Duration::from_secs(1));
     }

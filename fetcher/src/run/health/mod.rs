@@ -3,9 +3,9 @@
 //! [`Health`] holds the rules. It is told what happened and when, and touches no socket and no
 //! clock. The [`Watch`] connects it to both.
 
+mod bandwidth;
 mod chain;
 mod checking;
-mod link;
 mod load;
 mod lookups;
 mod meddling;
@@ -22,7 +22,7 @@ use std::time::Duration;
 use wmrw_shared::model::profile::Limits;
 use wmrw_shared::store::manifest::Bottleneck;
 
-pub(crate) use self::link::Wait;
+pub(crate) use self::bandwidth::Wait;
 use self::load::Load;
 use self::lookups::Lookups;
 use self::meddling::Meddling;
@@ -44,7 +44,7 @@ pub(crate) struct Span {
 
 /// Whether an outcome that anyone on the way could have caused is the site's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Verdict {
+pub(crate) enum Attribution {
     Stands,
     Void,
 }
@@ -144,8 +144,8 @@ impl Health {
     }
 
     /// Of a failure, or an answer over plain HTTP. `None` until a witness has come or failed.
-    pub(crate) fn verdict(&mut self, span: Span, now: At) -> Option<Verdict> {
-        self.vouching.verdict(span, now).or(self.outage.map(|_| Verdict::Void))
+    pub(crate) fn attribution(&mut self, span: Span, now: At) -> Option<Attribution> {
+        self.vouching.attribution(span, now).or(self.outage.map(|_| Attribution::Void))
     }
 
     pub(crate) fn outage(&self) -> Option<(Outage, At)> {

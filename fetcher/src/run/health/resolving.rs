@@ -8,9 +8,9 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until, timeout, timeout_at};
 use wmrw_shared::model::visit::Failure;
 
-use super::{Span, Verdict, Watch};
+use super::{Attribution, Span, Watch};
 use crate::locked;
-use crate::source::live::{self, Doubt, Family, Found, is_answer};
+use crate::source::live::{self, Family, Found, LocalCause, is_answer};
 
 const TRIES: usize = 3;
 /// A question that is this old no longer fills the resolver's socket buffer.
@@ -54,8 +54,8 @@ impl Watch {
             if let Some(found) = found {
                 return (found, Span { began: open.began, ended: self.now() });
             }
-            let is_sound = |verdict| (verdict == Verdict::Stands).then_some(());
-            self.until(|health, now| is_sound(health.lookups.verdict(now))).await;
+            let is_sound = |attribution| (attribution == Attribution::Stands).then_some(());
+            self.until(|health, now| is_sound(health.lookups.attribution(now))).await;
         }
     }
 
@@ -82,7 +82,8 @@ impl Watch {
             if again.is_ok() || is_denial(&control) {
                 health.lookups.caught_a_false_denial(asked_at, now);
             }
-            let is_sound = control.is_ok() && health.lookups.verdict(asked_at) == Verdict::Stands;
+            let is_sound =
+                control.is_ok() && health.lookups.attribution(asked_at) == Attribution::Stands;
             (again.is_ok() || is_sound).then_some(again)
         })
     }
@@ -139,8 +140,9 @@ impl Watch {
         for canary in canaries {
             canary.await.ok().filter(|&is_answered| is_answered)?;
         }
-        let is_ours = |failure: &Failure| live::doubt(failure) == Doubt::Exhaustion;
-        let stands = self.with(|health, _| health.lookups.verdict(began)) == Verdict::Stands;
+        let is_ours = |failure: &Failure| live::local_cause(failure) == LocalCause::Exhaustion;
+        let stands =
+            self.with(|health, _| health.lookups.attribution(began)) == Attribution::Stands;
         failed.filter(|found| stands && !found.as_ref().is_err_and(is_ours))
     }
 
@@ -171,7 +173,7 @@ impl Watch {
     }
 
     fn canary_failed(&self, failure: Failure, asked_at: super::At) {
-        let is_shortage = live::doubt(&failure) == Doubt::Exhaustion;
+        let is_shortage = live::local_cause(&failure) == LocalCause::Exhaustion;
         locked(&self.causes)[1] = Some(failure);
         self.report(|health, now| {
             health.lookups.canary_failed(asked_at, now);

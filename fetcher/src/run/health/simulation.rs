@@ -13,7 +13,7 @@ use wmrw_shared::base::time::Time;
 use wmrw_shared::model::profile::Profile;
 use wmrw_shared::model::visit::{Hop, Phase};
 
-use super::{At, Check, Health, Proof, Span, Verdict, Wait};
+use super::{At, Attribution, Check, Health, Proof, Span, Wait};
 use crate::run::schedule::{Agenda, Errand, Look};
 
 const TICK: Duration = Duration::from_millis(50);
@@ -34,7 +34,7 @@ enum Site {
 #[derive(Clone, Debug)]
 struct Network {
     /// Bytes a second, shared evenly by the large bodies under way.
-    link: f64,
+    bandwidth: f64,
     /// The delay that a full link adds to a handshake. There is none behind a fair queue.
     queue: Duration,
     /// Connections beyond this many get no answer.
@@ -44,7 +44,7 @@ struct Network {
 }
 
 const WIDE: Network =
-    Network { link: 1e12, queue: Duration::ZERO, nat_table: usize::MAX, outages: Vec::new() };
+    Network { bandwidth: 1e12, queue: Duration::ZERO, nat_table: usize::MAX, outages: Vec::new() };
 
 enum Activity {
     /// Until then, and until it has a seat and a witness.
@@ -167,7 +167,7 @@ impl Simulation {
             visit.hops_done == HOME && matches!(visit.activity, Activity::Sending { .. })
         };
         let bodies = self.visits.iter().filter(is_large).count().max(1);
-        let share = self.network.link * TICK.as_secs_f64() / bodies as f64;
+        let share = self.network.bandwidth * TICK.as_secs_f64() / bodies as f64;
         self.is_link_full = false;
         for mut visit in std::mem::take(&mut self.visits) {
             let (was_seated, was_connected) = (visit.is_seated, visit.is_connected);
@@ -267,11 +267,12 @@ impl Simulation {
                 visit.activity = Activity::Failed { span, phase, is_timeout: !is_whole };
             }
             Activity::Failed { span, phase, is_timeout } => {
-                let mut verdict = self.health.verdict(span, now)?;
-                if verdict == Verdict::Stands && is_timeout {
-                    verdict = self.health.load.verdict(span.began, phase, visit.is_repeat, now);
+                let mut attribution = self.health.attribution(span, now)?;
+                if attribution == Attribution::Stands && is_timeout {
+                    attribution =
+                        self.health.load.attribution(span.began, phase, visit.is_repeat, now);
                 }
-                if verdict == Verdict::Stands {
+                if attribution == Attribution::Stands {
                     self.health.grow(now);
                     self.outcome.false_records += usize::from(site == Site::Healthy);
                     return Some(None);
@@ -303,7 +304,7 @@ impl Simulation {
             self.health.load.ended_in_time(bytes as usize, now);
             self.health.grow(now);
         }
-        self.outcome.link_time += Duration::from_secs_f64(bytes / self.network.link);
+        self.outcome.link_time += Duration::from_secs_f64(bytes / self.network.bandwidth);
         visit.hops_done += 1;
         (visit.is_repeat, visit.activity) = (false, Activity::Resting(now + GAP));
         visit.hops_done == HOPS
@@ -341,7 +342,8 @@ fn a_narrow_link_blames_no_site_and_is_kept_half_full() {
     for seed in 0..6 {
         let link = [250_000.0, 1_000_000.0, 2_500_000.0][seed as usize % 3];
         let queue = Duration::from_millis(if seed % 2 == 0 { 0 } else { 400 });
-        let outcome = run(seed, Network { link, queue, ..WIDE }, (link / 2000.0) as u32, 0.1);
+        let outcome =
+            run(seed, Network { bandwidth: link, queue, ..WIDE }, (link / 2000.0) as u32, 0.1);
         assert_eq!(outcome.false_records, 0, "seed {seed}: {outcome:?}");
         assert!(2 * outcome.link_time >= outcome.took, "seed {seed}: {outcome:?}");
     }

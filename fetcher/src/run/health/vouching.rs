@@ -11,7 +11,7 @@ use wmrw_shared::input::domain;
 
 use super::chain::{Chain, SETTLING};
 use super::witnesses::{Proof, Witnesses};
-use super::{At, Span, Verdict};
+use super::{At, Attribution, Span};
 
 /// While the run's own sites give witnesses this often, no host is troubled for one.
 const PATIENCE: Duration = Duration::from_millis(100);
@@ -220,12 +220,12 @@ impl Vouching {
         !self.chain.is_unbroken_since(time)
     }
 
-    pub(super) fn verdict(&mut self, span: Span, now: At) -> Option<Verdict> {
-        let verdict = self.chain.verdict(span);
-        if verdict.is_none() {
+    pub(super) fn attribution(&mut self, span: Span, now: At) -> Option<Attribution> {
+        let attribution = self.chain.attribution(span);
+        if attribution.is_none() {
             self.want(span.ended, now);
         }
         let may_yet_fail = |check: &Check| check.proof.is_some() && check.began <= span.ended;
-        verdict.filter(|&it| it == Verdict::Void || !self.checks.iter().any(may_yet_fail))
+        attribution.filter(|&it| it == Attribution::Void || !self.checks.iter().any(may_yet_fail))
     }
 }

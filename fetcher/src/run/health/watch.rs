@@ -13,9 +13,9 @@ use wmrw_shared::model::visit::Failure;
 use super::{At, Health, Outage, Proof, Wait};
 use crate::locked;
 use crate::run::politeness::LiveOptOuts;
-use crate::run::session::Served;
+use crate::run::session::FinishedVisits;
 use crate::run::settings::Settings;
-use crate::source::live::{self, Doubt, Guard, Resolver};
+use crate::source::live::{self, Guard, LocalCause, Resolver};
 
 /// More questions at once overflow a small resolver's socket buffer.
 const QUESTIONS_AT_ONCE: usize = 192;
@@ -34,7 +34,7 @@ pub(crate) struct Watch {
     pub(super) families: Mutex<[bool; 2]>,
     /// When a witness over the other family was last sought.
     pub(super) family_sought: tokio::sync::Mutex<Option<At>>,
-    pub(super) served: Served,
+    pub(super) served: FinishedVisits,
     /// When those were last asked for a witness, and whether one came.
     pub(super) served_polled: tokio::sync::Mutex<Option<(At, bool)>>,
     pub(super) questions: Semaphore,
@@ -53,9 +53,9 @@ impl Watch {
         resolver: Resolver,
         tls: &ClientConfig,
         opt_outs: Arc<LiveOptOuts>,
-        served: Served,
+        served: FinishedVisits,
     ) -> Self {
-        let limits = &settings.conduct.limits;
+        let limits = &settings.crawler.limits;
         let mut health = Health::new(limits, settings.named_witnesses());
         served.latest.iter().for_each(|domain| health.vouching.offer(domain));
         let mut tls = tls.clone();
@@ -128,7 +128,7 @@ impl Watch {
 
     /// Whether a handshake that ended in `failure` is a witness all the same.
     pub(crate) fn accepts(&self, failure: &Failure) -> bool {
-        !self.certificate_alarm && live::doubt(failure) == Doubt::Certificate
+        !self.certificate_alarm && live::local_cause(failure) == LocalCause::Certificate
     }
 
     /// See [`Health::connected`].
@@ -162,9 +162,9 @@ impl Watch {
         let cause = locked(&self.causes)[usize::from(outage == Outage::Resolver)].clone();
         let seen = cause.as_ref().map(|it| format!(" ({}: {})", it.code, it.message));
         let seen = seen.unwrap_or_default();
-        match (outage, cause.map(|cause| live::doubt(&cause))) {
+        match (outage, cause.map(|cause| live::local_cause(&cause))) {
             (Outage::Resolver, _) => format!("the resolver gives no answer{seen}"),
-            (_, Some(Doubt::Certificate)) => format!(
+            (_, Some(LocalCause::Certificate)) => format!(
                 "no witness shows that our network works: certificates fail{seen}. Check this \
                  machine's clock, and look for a proxy or a login page. If these sites' \
                  certificates really are bad, add --no-certificate-alarm"

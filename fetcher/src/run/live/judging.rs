@@ -7,9 +7,9 @@ use wmrw_shared::model::response::Response;
 use wmrw_shared::model::visit::{Failure, Hop};
 
 use super::{Abandoned, Live, unless_stopped};
-use crate::run::{At, Look, Span, Verdict};
+use crate::run::{At, Attribution, Look, Span};
 use crate::source::live::failure::UNKNOWN_ISSUER;
-use crate::source::live::{Doubt, Family, doubt};
+use crate::source::live::{Family, LocalCause, local_cause};
 use crate::store::journal::Withheld;
 
 /// A hop whose voided attempts weigh this much is put off. One that arrived weighs three.
@@ -32,21 +32,21 @@ impl Live<'_> {
         &mut self,
         trial: &Trial,
         is_https: bool,
-    ) -> Result<Verdict, Abandoned> {
-        let verdict = match &trial.hop.error {
-            None if is_https => Verdict::Stands,
-            None => self.witnesses_verdict(trial.span).await?,
+    ) -> Result<Attribution, Abandoned> {
+        let attribution = match &trial.hop.error {
+            None if is_https => Attribution::Stands,
+            None => self.witnesses_attribution(trial.span).await?,
             Some(failure) => self.judge_failure(trial, failure).await?,
         };
         let Hop { url, status, error, .. } = &trial.hop;
         let failure = error.as_ref().map(|failure| &failure.code);
-        if verdict == Verdict::Stands {
+        if attribution == Attribution::Stands {
             tracing::debug!(url, status, failure, ms = trial.hop.elapsed_ms, "hop");
-            return Ok(verdict);
+            return Ok(attribution);
         }
         tracing::info!(url, status, failure, "voided, since it may have been our doing");
         self.setbacks += if trial.hop.has_reached_the_site() { 3 } else { 1 };
-        Ok(verdict)
+        Ok(attribution)
     }
 
     /// Waits until a hop that was voided can be sent again.
@@ -64,16 +64,16 @@ impl Live<'_> {
         &mut self,
         trial: &Trial,
         failure: &Failure,
-    ) -> Result<Verdict, Abandoned> {
+    ) -> Result<Attribution, Abandoned> {
         let watch = &self.context.watch;
         // A host without IPv6 has no address to connect from, however long it waits.
         let is_over_ipv6 = trial.hop.remote_ip.is_some_and(|ip| ip.is_ipv6());
         let lacks_a_source = is_over_ipv6 && failure.code == "EADDRNOTAVAIL";
-        if doubt(failure) == Doubt::Exhaustion && !lacks_a_source {
+        if local_cause(failure) == LocalCause::Exhaustion && !lacks_a_source {
             watch.with(|health, now| health.load.ran_short(trial.began, now));
             self.connections.clear();
             tokio::time::sleep(SHORTAGE_WAIT).await;
-            return Ok(Verdict::Void);
+            return Ok(Attribution::Void);
         }
         watch.failed(failure);
         if failure.code == UNKNOWN_ISSUER {
@@ -82,8 +82,8 @@ impl Live<'_> {
         if self.is_on_first_look() {
             return Err(Abandoned::FirstLook(Box::new(trial.hop.clone()), trial.span));
         }
-        if self.witnesses_verdict(trial.span).await? == Verdict::Void {
-            return Ok(Verdict::Void);
+        if self.witnesses_attribution(trial.span).await? == Attribution::Void {
+            return Ok(Attribution::Void);
         }
         self.look_for_a_filter(&trial.hop, failure)?;
         let is_suspect = failure.code == UNKNOWN_ISSUER && self.context.settings.certificate_alarm;
@@ -92,25 +92,26 @@ impl Live<'_> {
         }
         Ok(watch.with(|health, now| {
             let is_repeat = self.setbacks > 0;
-            let is_load = doubt(failure) == Doubt::Load
-                && health.load.verdict(trial.began, failure.phase, is_repeat, now) == Verdict::Void;
+            let is_load = local_cause(failure) == LocalCause::Load
+                && health.load.attribution(trial.began, failure.phase, is_repeat, now)
+                    == Attribution::Void;
             if is_load {
-                return Verdict::Void;
+                return Attribution::Void;
             }
             health.grow(now);
-            Verdict::Stands
+            Attribution::Stands
         }))
     }
 
-    async fn witnesses_verdict(&self, span: Span) -> Result<Verdict, Abandoned> {
-        let verdict = self.context.watch.until(|health, now| health.verdict(span, now));
-        unless_stopped(self.context, verdict).await
+    async fn witnesses_attribution(&self, span: Span) -> Result<Attribution, Abandoned> {
+        let attribution = self.context.watch.until(|health, now| health.attribution(span, now));
+        unless_stopped(self.context, attribution).await
     }
 
     /// Ends the visit if a failure comes from a filter that spares the witnesses, or may.
     fn look_for_a_filter(&self, hop: &Hop, failure: &Failure) -> Result<(), Abandoned> {
         let filtered = Err(Abandoned::Withheld(Withheld::Filtered));
-        if doubt(failure) == Doubt::Filter {
+        if local_cause(failure) == LocalCause::Filter {
             return filtered;
         }
         if !hop.remote_ip.is_some_and(|ip| ip.is_unspecified()) {

@@ -21,7 +21,7 @@ use self::judging::Trial;
 pub(super) use self::spooled::Spooled;
 use crate::millis;
 use crate::plan::{host_of, wait_asked_by};
-use crate::run::{Context, Errand, Look, Pass, Seat, Span, Verdict};
+use crate::run::{Attribution, Context, Errand, Look, Pass, Seat, Span};
 use crate::source::live::connection::Connection;
 use crate::source::{Message, Sent, Source};
 use crate::store::journal::Withheld;
@@ -139,7 +139,7 @@ impl<'a> Live<'a> {
             let Some(trial) = self.attempt(message, ip, host.unproven).await? else {
                 return Ok(Sent::OptedOut);
             };
-            if self.judge(&trial, is_https).await? == Verdict::Void {
+            if self.judge(&trial, is_https).await? == Attribution::Void {
                 return self.void(trial);
             }
             let Trial { hop, response, .. } = trial;
@@ -167,7 +167,7 @@ impl<'a> Live<'a> {
     /// What came may not be the site's, so it is not archived. It may be, so a wait in it is kept.
     fn void(&mut self, Trial { hop, response, .. }: Trial) -> Result<Sent, Abandoned> {
         let wait = response.and_then(|response| wait_asked_by(&response, hop.started_at));
-        if wait > self.context.settings.conduct.limits.max_retry_after {
+        if wait > self.context.settings.crawler.limits.max_retry_after {
             return Err(Abandoned::Withheld(Withheld::Unsteady));
         }
         self.owed = wait.unwrap_or_default();
@@ -190,8 +190,8 @@ impl<'a> Live<'a> {
         let Some(span) = lookup else { return Ok(Sent::Done(hop, None)) };
         let trial = Trial { hop, response: None, span, began: span.began };
         Ok(match self.judge(&trial, false).await? {
-            Verdict::Stands => Sent::Done(trial.hop, None),
-            Verdict::Void => Sent::Voided(trial.hop),
+            Attribution::Stands => Sent::Done(trial.hop, None),
+            Attribution::Void => Sent::Voided(trial.hop),
         })
     }
 }

@@ -42,9 +42,9 @@ impl Live<'_> {
         let port = message.url.port_or_known_default().unwrap_or_default();
         let mut connection = self.connection(message, settings.guard.socket(ip, port));
         let allowance = Allowance {
-            body_cap: settings.conduct.limits.body_cap,
+            body_cap: settings.crawler.limits.body_cap,
             late_after: self.quickest.unwrap_or_default() + watch.with(|it, _| it.load.slack()),
-            timeout: settings.conduct.limits.timeout,
+            timeout: settings.crawler.limits.timeout,
         };
 
         let (started_at, mut open) = (Time::now(), watch.open());
@@ -138,7 +138,7 @@ impl Live<'_> {
             certificate_sha256,
             ttfb_ms: millis(ttfb),
             set_cookie_count: names.len() as u32,
-            bot_managers: self.context.settings.conduct.codebook.bot_managers(&names),
+            bot_managers: self.context.settings.crawler.codebook.bot_managers(&names),
         });
         hop.status = hop.error.is_none().then_some(response.status);
         let location = response.headers.first("location");

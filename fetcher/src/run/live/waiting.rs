@@ -39,7 +39,7 @@ impl Live<'_> {
                 () = self.context.drained() => return Err(Abandoned::RunStopped),
             }
         } else if !wait.is_zero() {
-            if wait > self.context.settings.conduct.limits.gap + LONG_WAIT {
+            if wait > self.context.settings.crawler.limits.gap + LONG_WAIT {
                 self.seat.leave();
             }
             sleep_until(until).await;
@@ -166,6 +166,6 @@ impl Live<'_> {
     pub(super) async fn wait_for_room(&self) {
         let room =
             self.context.watch.until(|health, now| (!health.load.is_strained(now)).then_some(()));
-        let _ = timeout(self.context.settings.conduct.limits.timeout, room).await;
+        let _ = timeout(self.context.settings.crawler.limits.timeout, room).await;
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use wmrw_shared::model::visit::Hop;
 
-use crate::run::health::{At, Health, Span, Verdict};
+use crate::run::health::{At, Attribution, Health, Span};
 
 /// A first look that witnesses do not vouch for is repeated, up to so many in all.
 const MAX_FIRST_LOOKS: usize = 3;
@@ -123,9 +123,9 @@ impl Agenda {
     /// Sorts the first looks of which witnesses have spoken.
     pub(crate) fn judge(&mut self, health: &mut Health, now: At) {
         for (errand, span) in std::mem::take(&mut self.unjudged) {
-            match health.verdict(span, now) {
+            match health.attribution(span, now) {
                 None => self.unjudged.push_back((errand, span)),
-                Some(Verdict::Void) if errand.voided.len() < MAX_FIRST_LOOKS => {
+                Some(Attribution::Void) if errand.voided.len() < MAX_FIRST_LOOKS => {
                     self.again.push_back(errand);
                 }
                 Some(_) => {

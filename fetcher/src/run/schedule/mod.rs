@@ -9,8 +9,8 @@ mod disk;
 mod machine;
 mod memory;
 mod seats;
-mod signals;
 mod site;
+mod stop_signals;
 mod upkeep;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -32,9 +32,9 @@ pub(super) use self::machine::sites_that_fit;
 pub(crate) use self::memory::{Memory, Pass, Resuming};
 pub(crate) use self::seats::Seat;
 use self::seats::{Seats, Waiter};
-pub(super) use self::signals::Signals;
 pub(crate) use self::site::status_without_contact;
 use self::site::{Ending, Unwritten};
+pub(super) use self::stop_signals::StopSignals;
 use self::upkeep::Upkeep;
 use super::session::{Outcomes, Progress, WithheldSites};
 use super::{Context, Halt};
@@ -82,7 +82,7 @@ impl<'a> Scheduler<'a> {
         spooled: HashSet<u32>,
         most_visits: usize,
     ) -> Self {
-        let limits = &context.settings.conduct.limits;
+        let limits = &context.settings.crawler.limits;
         let window = context.watch.with(|health, _| health.load.window());
         Self {
             writer,
@@ -90,7 +90,7 @@ impl<'a> Scheduler<'a> {
             withheld: WithheldSites::default(),
             disk: Disk::new(
                 context.dir.archive(),
-                &crate::plan::probe_ids(&context.settings.conduct),
+                &crate::plan::probe_ids(&context.settings.crawler),
             ),
             progress: Progress::new(context.console.clone()),
             sites_due: due.len() as u64,
@@ -111,7 +111,7 @@ impl<'a> Scheduler<'a> {
     }
 
     /// Runs until every due site has ended, or says why it stopped before.
-    pub(super) async fn run(&mut self, signals: &mut Signals) -> Option<Halt> {
+    pub(super) async fn run(&mut self, signals: &mut StopSignals) -> Option<Halt> {
         let mut next_tick = Instant::now() + TICK;
         let seats = self.seats.clone();
         while !self.must_abort {
@@ -230,7 +230,7 @@ impl<'a> Scheduler<'a> {
                 self.started.remove(&place);
                 self.outcomes.add(status, stop);
                 // That visit was an earlier run's, and this run owes the site one of its own.
-                let interval = self.context.settings.conduct.limits.revisit_after;
+                let interval = self.context.settings.crawler.limits.revisit_after;
                 let is_owed =
                     interval == Some(Duration::ZERO) && started_at < self.session.started_at;
                 if let Some(rest) = rest.filter(|_| is_owed) {

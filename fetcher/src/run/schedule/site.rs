@@ -18,7 +18,7 @@ use super::seats::Seat;
 use crate::run::Context;
 use crate::run::live::{Abandoned, Hosts, Live, Spooled};
 use crate::run::politeness::was_refused;
-use crate::visit::conduct_visit;
+use crate::visit::make_visit;
 use crate::{locked, plan, store};
 
 pub(super) enum Ending {
@@ -96,17 +96,17 @@ pub(super) async fn collect(
         let visit = Visit {
             started_at: head.started_at,
             voided: errand.voided.clone(),
-            body_cap: Some(settings.conduct.limits.body_cap),
-            own_probes: settings.conduct.codebook.own_probes(),
+            body_cap: Some(settings.crawler.limits.body_cap),
+            own_probes: settings.crawler.codebook.own_probes(),
             ..new_visit(context, site, Status::Collected)
         };
-        let planner = plan::planner(&settings.conduct, &head.salt, &context.earlier, &site.domain);
+        let planner = plan::planner(&settings.crawler, &head.salt, &context.earlier, &site.domain);
         let live = Live::new(context, &errand, hosts, seat, pass.flatten());
         let mut source = Spooled::new(live, spool, kept, resuming);
         let result = tokio::select! {
             biased;
             () = opt_outs.covered(&site.domain) => Err(Abandoned::OptedOut),
-            result = conduct_visit(&*planner, &mut source, &settings.conduct, visit, &mut observe) => result,
+            result = make_visit(&*planner, &mut source, &settings.crawler, visit, &mut observe) => result,
         };
         let (was_reached, lacking) = (source.has_reached_the_site(), source.live.lacking());
         let crawl_delay = source.live.crawl_delay();
@@ -217,6 +217,6 @@ async fn record(
 }
 
 fn new_visit(context: &Context, site: &Site, status: Status) -> Visit {
-    let conduct = &context.settings.conduct;
-    Visit::new(conduct.profile, site.clone(), status, &conduct.token, Time::now())
+    let crawler = &context.settings.crawler;
+    Visit::new(crawler.profile, site.clone(), status, &crawler.token, Time::now())
 }

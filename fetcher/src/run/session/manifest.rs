@@ -29,7 +29,7 @@ pub(crate) fn begin(
 ) -> Session {
     let binary = env::current_exe().and_then(File::open).and_then(sha256_hex_of);
     let hashes =
-        [("fetcher", binary.ok()), ("codebook.json", Some(settings.conduct.codebook.sha256()))];
+        [("fetcher", binary.ok()), ("codebook.json", Some(settings.crawler.codebook.sha256()))];
     let mut session = Session {
         started_at: Time::now(),
         ended_at: None,
@@ -76,7 +76,7 @@ pub(crate) fn add_interrupted(session: &mut Session, domains: impl Iterator<Item
 }
 
 fn options(settings: &Settings, inputs: &Inputs) -> Options {
-    let (conduct, guard) = (&settings.conduct, &settings.guard);
+    let (crawler, guard) = (&settings.crawler, &settings.guard);
     // A pipe cannot be read again.
     let files = inputs.opt_outs.other_files().iter().filter(|it| it.is_file() || !it.exists());
     let files = files.filter_map(|path| std::path::absolute(path).ok());
@@ -85,12 +85,12 @@ fn options(settings: &Settings, inputs: &Inputs) -> Options {
             .filter(|it| !it.starts_with("/dev"))
             .map(|it| it.display().to_string())
             .collect(),
-        contact: conduct.contact.clone(),
-        token: conduct.token.clone(),
-        concurrency: conduct.limits.sites_at_once,
-        sites_per_address: conduct.limits.sites_per_address,
-        gap_ms: millis(conduct.limits.gap),
-        timeout_ms: millis(conduct.limits.timeout),
+        contact: crawler.contact.clone(),
+        token: crawler.token.clone(),
+        concurrency: crawler.limits.sites_at_once,
+        sites_per_address: crawler.limits.sites_per_address,
+        gap_ms: millis(crawler.limits.gap),
+        timeout_ms: millis(crawler.limits.timeout),
         compress: settings.compression.to_string(),
         limit: settings.limit,
         shard: settings.shard.map(|shard| shard.to_string()),
@@ -104,21 +104,21 @@ fn options(settings: &Settings, inputs: &Inputs) -> Options {
 }
 
 fn config(settings: &Settings, salt: &str) -> Config {
-    let conduct = &settings.conduct;
+    let crawler = &settings.crawler;
     Config {
         order_salt: salt.to_owned(),
-        research_user_agent: conduct.user_agent(Identity::Research),
-        browser_user_agent: conduct.user_agent(Identity::Browser),
-        accept_language: conduct.codebook.request.accept_language.clone(),
-        accept_encoding: conduct.codebook.request.accept_encoding.clone(),
-        body_cap_bytes: conduct.limits.body_cap,
-        max_redirects: conduct.limits.max_redirects,
-        max_crawl_delay_ms: millis(conduct.limits.max_crawl_delay),
-        max_retry_after_ms: conduct.limits.max_retry_after.map(millis),
-        get_budget: conduct.limits.get_budget,
-        probes: plan::probe_ids(conduct),
-        probe_definitions: match conduct.profile {
-            Profile::Study => conduct.codebook.probes.clone(),
+        research_user_agent: crawler.user_agent(Identity::Research),
+        browser_user_agent: crawler.user_agent(Identity::Browser),
+        accept_language: crawler.codebook.request.accept_language.clone(),
+        accept_encoding: crawler.codebook.request.accept_encoding.clone(),
+        body_cap_bytes: crawler.limits.body_cap,
+        max_redirects: crawler.limits.max_redirects,
+        max_crawl_delay_ms: millis(crawler.limits.max_crawl_delay),
+        max_retry_after_ms: crawler.limits.max_retry_after.map(millis),
+        get_budget: crawler.limits.get_budget,
+        probes: plan::probe_ids(crawler),
+        probe_definitions: match crawler.profile {
+            Profile::Study => crawler.codebook.probes.clone(),
             Profile::Ledger | Profile::Scan => Vec::new(),
         },
     }

@@ -4,14 +4,14 @@ mod argv;
 pub(super) mod manifest;
 mod outcomes;
 mod progress;
-mod standing;
+mod site_progress;
 mod status;
 mod withheld;
 mod workload;
 
 pub(super) use self::outcomes::Outcomes;
 pub(super) use self::progress::{Console, Progress};
-pub(super) use self::standing::{Served, Standings};
+pub(super) use self::site_progress::{FinishedVisits, SampleProgress};
 pub(crate) use self::status::RunStatus;
 pub(super) use self::withheld::WithheldSites;
 pub(super) use self::workload::earlier_answers;

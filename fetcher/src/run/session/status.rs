@@ -12,7 +12,7 @@ use wmrw_shared::store::manifest::{Bottleneck, Manifest, SessionOutcome};
 
 use super::outcomes::Outcomes;
 use super::progress::in_words;
-use super::standing::Standings;
+use super::site_progress::SampleProgress;
 use super::withheld::WithheldSites;
 use crate::store::shard::Shard;
 
@@ -75,22 +75,22 @@ impl RunStatus {
             ..Self::default()
         };
         let visits_once = status.profile.unwrap_or_default().limits().revisit_after.is_none();
-        for (place, standing) in Standings::read(dir, &sites)?.sites.into_iter().enumerate() {
+        for (place, progress) in SampleProgress::read(dir, &sites)?.sites.into_iter().enumerate() {
             if share.is_some_and(|share| !share.holds(place)) {
                 continue;
             }
             status.sampled += 1;
-            let is_done = visits_once || !(standing.is_unfinished() || standing.withheld.is_some());
-            match standing.outcome.filter(|_| is_done) {
+            let is_done = visits_once || !(progress.is_unfinished() || progress.withheld.is_some());
+            match progress.outcome.filter(|_| is_done) {
                 Some((outcome, stop)) => {
                     status.done += 1;
                     status.outcomes.add(outcome, stop);
                 }
-                None if !standing.is_unfinished() => {
+                None if !progress.is_unfinished() => {
                     status.left += 1;
-                    standing.withheld.into_iter().for_each(|it| status.withheld.add(it));
+                    progress.withheld.into_iter().for_each(|it| status.withheld.add(it));
                 }
-                None if live.is_some_and(|live| standing.started_since(live.started_at)) => {
+                None if live.is_some_and(|live| progress.started_since(live.started_at)) => {
                     status.in_flight += 1;
                 }
                 None => status.interrupted += 1,

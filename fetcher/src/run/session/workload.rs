@@ -20,7 +20,7 @@ use wmrw_shared::store::data_dir::DataDir;
 use wmrw_shared::store::manifest::Manifest;
 use wmrw_shared::store::questionnaire::Questionnaire;
 
-use super::standing::{Standings, State};
+use super::site_progress::{SampleProgress, State};
 use crate::plan::Earlier;
 use crate::run::politeness::LiveOptOuts;
 use crate::run::settings::Settings;
@@ -50,7 +50,7 @@ impl Inputs {
             path.display()
         );
         let list::List { sites, mut warnings } = list::read(&path)?;
-        if let Some(most) = settings.conduct.limits.max_domains.filter(|&most| sites.len() > most) {
+        if let Some(most) = settings.crawler.limits.max_domains.filter(|&most| sites.len() > most) {
             bail!(
                 "{} has {}, and the watched set is bounded at {most}; shorten it, or raise \
                  --max-domains",
@@ -58,7 +58,7 @@ impl Inputs {
                 counted(sites.len() as u64, "domain")
             );
         }
-        if settings.conduct.profile == Profile::Study {
+        if settings.crawler.profile == Profile::Study {
             warnings.extend(subdomain_warning(&sites));
         }
         for file in &settings.opt_out_files {
@@ -85,7 +85,7 @@ impl Inputs {
         manifest: Option<&Manifest>,
         settings: &Settings,
     ) -> anyhow::Result<()> {
-        let (root, profile) = (dir.root().display(), settings.conduct.profile);
+        let (root, profile) = (dir.root().display(), settings.crawler.profile);
         if let Some(kept) = manifest.map(|kept| kept.profile).filter(|&kept| kept != profile) {
             bail!("{root} keeps the {kept} profile; give --profile {kept}, or another --data-dir");
         }
@@ -93,8 +93,8 @@ impl Inputs {
             sample::check_unchanged(dir, &self.path, &self.sites)?;
         }
         if profile == Profile::Study
-            && let Some(kept) = Questionnaire::kept_in(dir, &settings.conduct.codebook)?
-            && let Some(how) = kept.difference(&settings.conduct.questionnaire())
+            && let Some(kept) = Questionnaire::kept_in(dir, &settings.crawler.codebook)?
+            && let Some(how) = kept.difference(&settings.crawler.questionnaire())
         {
             bail!(
                 "in the study in {root}, {how}. A study keeps what it asks: resume it without \
@@ -156,22 +156,26 @@ pub(crate) struct Workload {
 }
 
 impl Workload {
-    pub(crate) fn of(inputs: &Inputs, standings: &Standings, settings: &Settings) -> Self {
+    pub(crate) fn of(
+        inputs: &Inputs,
+        sample_progress: &SampleProgress,
+        settings: &Settings,
+    ) -> Self {
         let now = Time::now();
         let limit = settings.limit.map_or(usize::MAX, |limit| limit as usize);
         let mut workload = Self::default();
-        for (place, standing) in (0..).zip(&standings.sites).take(limit) {
+        for (place, progress) in (0..).zip(&sample_progress.sites).take(limit) {
             if settings.shard.is_some_and(|shard| !shard.holds(place as usize)) {
                 continue;
             }
             // An opted-out site gets its record without being contacted.
             let is_opted_out = || inputs.opt_outs.covers(&inputs.sites[place as usize].domain);
             let was_unreachable =
-                matches!(standing.outcome, Some((_, Some(Stop::OriginUnreachable))));
-            if standing.is_spooled {
+                matches!(progress.outcome, Some((_, Some(Stop::OriginUnreachable))));
+            if progress.is_spooled {
                 workload.spooled.insert(place);
             }
-            match standing.state(settings.conduct.limits.revisit_after, now) {
+            match progress.state(settings.crawler.limits.revisit_after, now) {
                 State::CutOff => {
                     workload.cut_off.push(place);
                     workload.due.push(place);
@@ -187,7 +191,7 @@ impl Workload {
                 State::Done(again) => {
                     workload.done.push(place);
                     let was_contacted = matches!(
-                        standing.outcome,
+                        progress.outcome,
                         Some((Status::Collected | Status::CollectorError, _))
                     );
                     let again = again.filter(|_| was_contacted && !is_opted_out());

@@ -111,7 +111,7 @@ mod tests {
 
     #[test]
     fn what_is_no_list_is_told_from_a_broken_one() {
-        for (text, verdict) in [
+        for (text, attribution) in [
             ("\u{feff}Rank,Domain\n1,a.test\n\n", Ok(())),
             ("The list is not ready yet. See tranco-list.eu\n", Err(Flaw::NoRanking)),
             ("{\"available\": false}", Err(Flaw::NoRanking)),
@@ -120,7 +120,7 @@ mod tests {
             ("1,a.test\n3,c.test\n", Err(Flaw::BrokenRow(2))),
             ("1,a.test\n<h1>Bad gateway</h1>\n", Err(Flaw::BrokenRow(2))),
         ] {
-            assert_eq!(check_text(text, 1), verdict, "{text:?}");
+            assert_eq!(check_text(text, 1), attribution, "{text:?}");
         }
     }
 

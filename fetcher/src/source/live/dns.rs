@@ -20,7 +20,7 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout_at};
 use wmrw_shared::model::visit::{Failure, FailureClass, Phase};
 
-use super::failure::{self, Doubt, FILTERED, NO_DATA, NO_SUCH_NAME};
+use super::failure::{self, FILTERED, LocalCause, NO_DATA, NO_SUCH_NAME};
 
 /// An answer of this size fits any path without fragments.
 const MAX_UDP_BYTES: u16 = 1232;
@@ -33,8 +33,8 @@ pub(crate) type Found = Result<Vec<IpAddr>, Failure>;
 
 /// Whether the resolver has spoken for the name, be it to say that there is none.
 pub(crate) fn is_answer(found: &Found) -> bool {
-    let doubt = found.as_ref().err().map(failure::doubt);
-    !matches!(doubt, Some(Doubt::Resolver | Doubt::Exhaustion))
+    let local_cause = found.as_ref().err().map(failure::local_cause);
+    !matches!(local_cause, Some(LocalCause::Resolver | LocalCause::Exhaustion))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

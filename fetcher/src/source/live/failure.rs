@@ -20,7 +20,7 @@ const MAX_MESSAGE_BYTES: usize = 300;
 
 /// How a failure may be ours and not the site's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Doubt {
+pub(crate) enum LocalCause {
     /// This machine ran out of descriptors, ports or memory.
     Exhaustion,
     /// The resolver gave no answer.
@@ -35,17 +35,17 @@ pub(crate) enum Doubt {
     Forgery,
 }
 
-pub(crate) fn doubt(failure: &Failure) -> Doubt {
+pub(crate) fn local_cause(failure: &Failure) -> LocalCause {
     match failure.code.as_str() {
         "EMFILE" | "ENFILE" | "ENOMEM" | "ENOBUFS" | "EADDRINUSE" | "EADDRNOTAVAIL" | "EAGAIN" => {
-            Doubt::Exhaustion
+            LocalCause::Exhaustion
         }
-        FILTERED => Doubt::Filter,
-        NO_SUCH_NAME | NO_DATA | BLOCKED => Doubt::Forgery,
-        _ if failure.phase == Phase::Dns => Doubt::Resolver,
-        TIMED_OUT | "ECONNRESET" => Doubt::Load,
-        code if code.starts_with("CERT_") => Doubt::Certificate,
-        _ => Doubt::Forgery,
+        FILTERED => LocalCause::Filter,
+        NO_SUCH_NAME | NO_DATA | BLOCKED => LocalCause::Forgery,
+        _ if failure.phase == Phase::Dns => LocalCause::Resolver,
+        TIMED_OUT | "ECONNRESET" => LocalCause::Load,
+        code if code.starts_with("CERT_") => LocalCause::Certificate,
+        _ => LocalCause::Forgery,
     }
 }
 
@@ -195,22 +195,22 @@ mod tests {
     }
 
     #[test]
-    fn each_failure_has_its_doubt() {
+    fn each_failure_has_its_local_cause() {
         for (code, phase, expected) in [
-            ("ENOTFOUND", Phase::Dns, Doubt::Forgery),
-            ("ECONNREFUSED", Phase::Connect, Doubt::Forgery),
-            ("ECONNREFUSED", Phase::Dns, Doubt::Resolver),
-            ("ETIMEDOUT", Phase::Dns, Doubt::Resolver),
-            ("ETIMEDOUT", Phase::Body, Doubt::Load),
-            ("EMFILE", Phase::Dns, Doubt::Exhaustion),
-            ("CERT_HAS_EXPIRED", Phase::Tls, Doubt::Certificate),
+            ("ENOTFOUND", Phase::Dns, LocalCause::Forgery),
+            ("ECONNREFUSED", Phase::Connect, LocalCause::Forgery),
+            ("ECONNREFUSED", Phase::Dns, LocalCause::Resolver),
+            ("ETIMEDOUT", Phase::Dns, LocalCause::Resolver),
+            ("ETIMEDOUT", Phase::Body, LocalCause::Load),
+            ("EMFILE", Phase::Dns, LocalCause::Exhaustion),
+            ("CERT_HAS_EXPIRED", Phase::Tls, LocalCause::Certificate),
         ] {
             assert_eq!(
-                doubt(&new(FailureClass::ConnectError, code, phase, "")),
+                local_cause(&new(FailureClass::ConnectError, code, phase, "")),
                 expected,
                 "{code}"
             );
         }
-        assert_eq!(doubt(&blocked()), Doubt::Forgery);
+        assert_eq!(local_cause(&blocked()), LocalCause::Forgery);
     }
 }

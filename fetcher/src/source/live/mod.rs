@@ -11,7 +11,9 @@ mod stage;
 pub(crate) mod tls;
 
 pub(crate) use self::dns::{Family, Found, Resolver, is_answer};
-pub(crate) use self::failure::{Doubt, blocked, doubt, has_no_address, is_no_such_name, silence};
+pub(crate) use self::failure::{
+    LocalCause, blocked, has_no_address, is_no_such_name, local_cause, silence,
+};
 pub(crate) use self::guard::{Guard, PortMapping};
 pub(crate) use self::routes::has_ipv6;
 pub(crate) use self::tls::shake_hands;

@@ -5,14 +5,14 @@
 //! site record's schema.
 
 mod hop;
-mod policy;
+mod own_policy;
 mod request;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::hop::*;
-pub use self::policy::*;
+pub use self::own_policy::*;
 pub use self::request::*;
 use crate::base::time::Time;
 use crate::input::site::Site;

@@ -9,7 +9,7 @@ use wmrw_shared::model::visit::{Request, Visit};
 use super::host_of;
 
 #[derive(Default)]
-pub(super) struct Place {
+pub(super) struct ScanOrigin {
     /// The last answer under the site's own name, with or without `www`.
     own: Option<Url>,
     /// Another host of the site that served robots.txt. It may serve nothing else.
@@ -18,15 +18,15 @@ pub(super) struct Place {
     other: Option<Url>,
 }
 
-impl Place {
+impl ScanOrigin {
     pub(super) fn shown_by(visit: &Visit) -> Self {
-        let mut place = Self::default();
+        let mut shown = Self::default();
         for request in &visit.requests {
             if !matches!(request.id.as_str(), DOCS_ROBOTS_TXT | DOCS) {
-                place.notice(request, &visit.site.domain);
+                shown.notice(request, &visit.site.domain);
             }
         }
-        place
+        shown
     }
 
     /// A URL at the origin that `probe` goes to. A host of static files has no home page, so only

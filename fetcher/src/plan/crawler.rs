@@ -6,7 +6,7 @@ use wmrw_shared::model::visit::Identity;
 use wmrw_shared::store::questionnaire::Questionnaire;
 
 /// Who we say we are, what we ask for and within which limits: all that a planner knows.
-pub(crate) struct Conduct {
+pub(crate) struct Crawler {
     pub(crate) profile: Profile,
     pub(crate) limits: Limits,
     pub(crate) codebook: Codebook,
@@ -16,7 +16,7 @@ pub(crate) struct Conduct {
     pub(crate) contact: String,
 }
 
-impl Conduct {
+impl Crawler {
     pub(crate) fn questionnaire(&self) -> Questionnaire {
         let Codebook { request, probes, .. } = self.codebook.clone();
         let (selected, body_cap) = (self.selected.clone(), self.limits.body_cap);

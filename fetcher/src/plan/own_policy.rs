@@ -13,7 +13,7 @@ use wmrw_shared::model::visit::{
 use wmrw_shared::robots::{Judgement, OwnRules};
 
 use super::earlier::is_document;
-use super::{Answer, Conduct, requestable};
+use super::{Crawler, FetchResult, requestable};
 
 #[derive(Clone)]
 pub(super) enum Policy {
@@ -25,25 +25,25 @@ pub(super) enum Policy {
 }
 
 impl Policy {
-    pub(super) fn of(answer: &Answer, conduct: &Conduct) -> Self {
-        match conduct.profile {
-            Profile::Study | Profile::Scan => Self::by_rfc_9309(answer, conduct),
-            Profile::Ledger => Self::failing_closed(answer, conduct),
+    pub(super) fn of(result: &FetchResult, crawler: &Crawler) -> Self {
+        match crawler.profile {
+            Profile::Study | Profile::Scan => Self::by_rfc_9309(result, crawler),
+            Profile::Ledger => Self::failing_closed(result, crawler),
         }
     }
 
     /// A file that is unavailable allows all, and one that is unreachable nothing.
-    fn by_rfc_9309(answer: &Answer, conduct: &Conduct) -> Self {
-        match answer.readings.basis {
-            ReadingBasis::Success => Self::of_body(answer.body(conduct), conduct),
+    fn by_rfc_9309(result: &FetchResult, crawler: &Crawler) -> Self {
+        match result.readings.basis {
+            ReadingBasis::Success => Self::of_body(result.body(crawler), crawler),
             ReadingBasis::ServerError | ReadingBasis::NetworkFailure => Self::DisallowAll,
-            ReadingBasis::RateLimited => match answer.reachability(conduct) {
-                Reachability::EdgeChallenge if !answer.rate_limited => Self::AllowAll,
+            ReadingBasis::RateLimited => match result.reachability(crawler) {
+                Reachability::EdgeChallenge if !result.rate_limited => Self::AllowAll,
                 _ => Self::Undecided,
             },
             // The rules exist, and it is we who did not go to read them.
             _ if matches!(
-                answer.redirect_stop,
+                result.redirect_stop,
                 Some(RedirectStop::Disallowed | RedirectStop::BudgetSpent)
             ) =>
             {
@@ -55,25 +55,25 @@ impl Policy {
 
     /// Only 404 and 410 mean that there is no policy, and rules count only if the ledger will
     /// record their file as observed.
-    fn failing_closed(answer: &Answer, conduct: &Conduct) -> Self {
-        match answer.reachability(conduct) {
+    fn failing_closed(result: &FetchResult, crawler: &Crawler) -> Self {
+        match result.reachability(crawler) {
             Reachability::Absent => Self::AllowAll,
             Reachability::RateLimited => Self::Undecided,
-            Reachability::Ok if answer.response.as_ref().is_some_and(is_document) => {
-                Self::of_body(answer.body(conduct), conduct)
+            Reachability::Ok if result.response.as_ref().is_some_and(is_document) => {
+                Self::of_body(result.body(crawler), crawler)
             }
             _ => Self::DisallowAll,
         }
     }
 
     /// Rules that cannot be read may forbid anything.
-    fn of_body(body: Option<Body<'_>>, conduct: &Conduct) -> Self {
+    fn of_body(body: Option<Body<'_>>, crawler: &Crawler) -> Self {
         match body.filter(is_legible) {
             Some(body) => {
                 // Parsing takes up to fifty times the file, which must not add up over the threads.
                 static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
                 let _turn = (body.bytes.len() > 100_000).then(|| crate::locked(&ONE_AT_A_TIME));
-                Self::Rules(Arc::new(OwnRules::new(&body.bytes, &conduct.token)))
+                Self::Rules(Arc::new(OwnRules::new(&body.bytes, &crawler.token)))
             }
             None => Self::DisallowAll,
         }
@@ -96,9 +96,9 @@ impl Policy {
     }
 
     /// The `Crawl-delay` that is waited. There is none at a host that is left for its length.
-    pub(super) fn honoured_delay(&self, conduct: &Conduct) -> Duration {
-        match self.stop(conduct) {
-            None => self.crawl_delay().min(conduct.limits.max_crawl_delay),
+    pub(super) fn honoured_delay(&self, crawler: &Crawler) -> Duration {
+        match self.stop(crawler) {
+            None => self.crawl_delay().min(crawler.limits.max_crawl_delay),
             Some(_) => Duration::ZERO,
         }
     }
@@ -110,9 +110,9 @@ impl Policy {
     }
 
     /// Why nothing may follow robots.txt, if that is so.
-    pub(super) fn stop(&self, conduct: &Conduct) -> Option<Stop> {
-        let waits_too_long = self.crawl_delay() > conduct.limits.max_crawl_delay;
-        match (self, conduct.profile) {
+    pub(super) fn stop(&self, crawler: &Crawler) -> Option<Stop> {
+        let waits_too_long = self.crawl_delay() > crawler.limits.max_crawl_delay;
+        match (self, crawler.profile) {
             (Self::DisallowAll, _) => Some(Stop::RobotsUnreachable),
             (Self::Undecided, _) => Some(Stop::RateLimitedStop),
             (_, Profile::Study) => waits_too_long.then_some(Stop::RateLimitedStop),

@@ -10,7 +10,7 @@ use tokio::time::Instant;
 /// A terminal that closes hangs up twice within this time: once by the kernel, once by the shell.
 const ONE_HANG_UP: Duration = Duration::from_millis(200);
 
-pub(crate) struct Signals {
+pub(crate) struct StopSignals {
     interrupt: Signal,
     terminate: Signal,
     hang_up: Option<Signal>,
@@ -19,7 +19,7 @@ pub(crate) struct Signals {
     _file_size: Signal,
 }
 
-impl Signals {
+impl StopSignals {
     pub(crate) fn listen() -> io::Result<Self> {
         Ok(Self {
             interrupt: signal(SignalKind::interrupt())?,

@@ -28,7 +28,7 @@ pub(crate) enum Wait {
 }
 
 #[derive(Default)]
-pub(super) struct Link {
+pub(super) struct Bandwidth {
     /// Bytes a second, now and at best.
     rate: f64,
     best_rate: f64,
@@ -44,7 +44,7 @@ pub(super) struct Link {
     punctual: [VecDeque<At>; 2],
 }
 
-impl Link {
+impl Bandwidth {
     /// Takes in the bytes received since the last call. Punctual hops count for `memory`.
     pub(super) fn measure(&mut self, bytes: u64, memory: Duration, now: At) {
         let seconds = (now - std::mem::replace(&mut self.measured_at, now)).as_secs_f64();

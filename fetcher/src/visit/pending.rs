@@ -5,10 +5,10 @@ use wmrw_shared::model::response::Response;
 use wmrw_shared::model::visit::{Fetch, Hop, NotFetchedReason, RateLimit, Readings, RedirectStop};
 
 use super::redirect;
-use crate::plan::{Answer, Ask, Bar, EarlierResponse};
+use crate::plan::{Ask, Bar, EarlierResponse, FetchResult};
 
 #[derive(Default)]
-pub(super) struct Course {
+pub(super) struct PendingRequest {
     /// The requested URL, then each redirect that was followed.
     pub(super) urls: Vec<Url>,
     /// Whether the last of them is still to be sent, for the first time or again.
@@ -27,7 +27,7 @@ pub(super) struct Course {
     barred: Option<Bar>,
 }
 
-impl Course {
+impl PendingRequest {
     pub(super) fn to(url: Option<Url>) -> Self {
         Self { goes_on: url.is_some(), urls: url.into_iter().collect(), ..Self::default() }
     }
@@ -65,7 +65,7 @@ impl Course {
     }
 
     /// What happened, as the visit keeps it and as planners read it, or why nothing was sent.
-    pub(super) fn conclude(self, ask: &Ask) -> Result<(Fetch, Answer), Bar> {
+    pub(super) fn conclude(self, ask: &Ask) -> Result<(Fetch, FetchResult), Bar> {
         let (Some(first), Some(last), Some(final_url)) =
             (self.hops.first(), self.hops.last(), self.urls.last())
         else {
@@ -86,7 +86,7 @@ impl Course {
             revalidates: confirmed.map(|earlier| earlier.record_id.clone()),
             hops: self.hops,
         };
-        let answer = Answer {
+        let result = FetchResult {
             readings: confirmed.map_or(Readings::of_fetch(&fetch), |_| Readings::of_status(200)),
             response: confirmed.map(|earlier| earlier.response.clone()).or(self.response),
             urls: self.urls,
@@ -95,7 +95,7 @@ impl Course {
             cut_short: fetch.cut_short(),
             rate_limited: self.must_stop,
         };
-        Ok((fetch, answer))
+        Ok((fetch, result))
     }
 }
 

@@ -18,7 +18,7 @@ const SERVED_KEPT: usize = 24;
 
 /// Times are milliseconds, and 0 is never, so that a million of these stay small.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Standing {
+pub(crate) struct SiteProgress {
     started: i64,
     finished: i64,
     /// Whether its last start was by a release that kept no spool.
@@ -43,7 +43,7 @@ pub(crate) enum State {
     Lost(Option<Time>),
 }
 
-impl Standing {
+impl SiteProgress {
     pub(crate) fn state(self, revisit_after: Option<Duration>, now: Time) -> State {
         // Whatever a clock that was set back makes of the times.
         let was_reached =
@@ -85,28 +85,28 @@ impl Standing {
     }
 }
 
-/// The standing of each site, in the sample's order.
-pub(crate) struct Standings {
-    pub(crate) sites: Vec<Standing>,
+/// The progress of each site, in the sample's order.
+pub(crate) struct SampleProgress {
+    pub(crate) sites: Vec<SiteProgress>,
     /// The length of the journal's whole lines.
     pub(crate) journal_length: u64,
     pub(crate) damage: Vec<Damage>,
     /// Domains whose spool a crash left after their visit had reached the archive.
     pub(crate) spent_spools: HashSet<String>,
-    pub(crate) served: Served,
+    pub(crate) served: FinishedVisits,
 }
 
 /// The visits in the archive that went to their end.
 #[derive(Default)]
-pub(crate) struct Served {
+pub(crate) struct FinishedVisits {
     pub(crate) count: usize,
     /// The domains of the last few.
     pub(crate) latest: VecDeque<String>,
 }
 
-impl Standings {
+impl SampleProgress {
     pub(crate) fn read(dir: &DataDir, sample: &[Site]) -> io::Result<Self> {
-        let mut sites = vec![Standing::default(); sample.len()];
+        let mut sites = vec![SiteProgress::default(); sample.len()];
         let places: HashMap<&str, u32> =
             sample.iter().zip(0..).map(|(site, place)| (site.domain.as_str(), place)).collect();
         let place_of = |domain: &str| places.get(domain).map(|&place| place as usize);
@@ -128,7 +128,7 @@ impl Standings {
         })?;
         let spools = Spool::list(dir)?.into_iter().map(|head| (head.domain, head.started_at));
         let mut spools: HashMap<_, _> = spools.collect();
-        let (mut spent_spools, mut served) = (HashSet::new(), Served::default());
+        let (mut spent_spools, mut served) = (HashSet::new(), FinishedVisits::default());
         let damage = archive::for_each_entry(dir, |entry| {
             if spools.get(&entry.domain) == Some(&entry.started_at) {
                 spent_spools.extend(spools.remove_entry(&entry.domain).map(|(domain, _)| domain));
@@ -163,14 +163,14 @@ mod tests {
         let day = Some(Duration::from_secs(24 * 3600));
         let outcome = Some((Status::Collected, None));
         let done =
-            Standing { started: 100 * HOUR, finished: 101 * HOUR, outcome, ..<_>::default() };
+            SiteProgress { started: 100 * HOUR, finished: 101 * HOUR, outcome, ..<_>::default() };
         assert_eq!(done.state(day, at(124)), State::Done(Some(at(125))));
         assert_eq!(done.state(day, at(125)), State::Due);
         assert_eq!(done.state(None, at(999)), State::Done(None));
         assert_eq!(done.state(Some(Duration::ZERO), at(50)), State::Due);
-        let crashed = Standing { started: 130 * HOUR, ..done };
+        let crashed = SiteProgress { started: 130 * HOUR, ..done };
         assert_eq!(crashed.state(day, at(153)), State::CutOff);
-        let crashed = Standing { began_without_spool: true, ..crashed };
+        let crashed = SiteProgress { began_without_spool: true, ..crashed };
         assert_eq!(crashed.state(day, at(153)), State::Lost(Some(at(154))));
         assert_eq!(crashed.state(day, at(154)), State::Due);
     }
