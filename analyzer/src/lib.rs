@@ -34,6 +34,7 @@ mod page;
 mod parallel;
 mod profile;
 mod read;
+mod revalidation;
 mod scan;
 mod study;
 
@@ -47,8 +48,9 @@ pub use self::read::robots::{
 /// What the fuzz targets and the measuring tool in `tests/` reach for. Any release may change it.
 #[doc(hidden)]
 pub mod internals {
-    pub use crate::read::html::{Event, Tag, to_utf8};
+    pub use crate::read::file::File;
+    pub use crate::read::html::{Event, Tag};
     pub use crate::read::robots::{SavedRobots, Variant, analyze};
     pub use crate::read::signals::{header_signals, home_signals, home_signals_with};
-    pub use crate::read::validators::{File, judge};
+    pub use crate::read::validators::judge;
 }

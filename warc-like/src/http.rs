@@ -88,14 +88,18 @@ impl<'a> Message<'a> {
     /// The body without its chunking, still content-encoded. Some writers remove the chunking and
     /// keep the header, so a body that does not open with a chunk is returned as it is.
     pub fn payload(&self) -> Cow<'a, [u8]> {
-        let chunked = self.header("transfer-encoding").is_some_and(|codings| {
-            let last = codings.rsplit(|&byte| byte == b',').next().unwrap_or(b"");
-            last.trim_ascii().eq_ignore_ascii_case(b"chunked")
-        });
-        match chunked.then(|| dechunk(self.body())) {
-            Some(Some(payload)) => Cow::Owned(payload),
-            _ => Cow::Borrowed(self.body()),
-        }
+        self.dechunked().map_or(Cow::Borrowed(self.body()), |(payload, _)| Cow::Owned(payload))
+    }
+
+    /// Whether the body lacks its last chunk, or is shorter than its `Content-Length`.
+    pub fn is_cut(&self) -> bool {
+        let length = || str::from_utf8(self.header("content-length")?).ok()?.parse::<usize>().ok();
+        self.dechunked().map_or_else(|| length() > Some(self.body().len()), |(_, is_cut)| is_cut)
+    }
+
+    fn dechunked(&self) -> Option<(Vec<u8>, bool)> {
+        let last = self.header("transfer-encoding")?.rsplit(|&byte| byte == b',').next()?;
+        last.trim_ascii().eq_ignore_ascii_case(b"chunked").then(|| dechunk(self.body()))?
     }
 }
 
@@ -104,17 +108,21 @@ fn first_word(text: &[u8]) -> (&[u8], &[u8]) {
     (word, rest.trim_ascii_start())
 }
 
-/// Joins the chunks of `body`, as far as they go. `None` if it does not open with one.
-fn dechunk(body: &[u8]) -> Option<Vec<u8>> {
+/// Joins the chunks of `body`, as far as they go, and says whether the last is missing. `None` if
+/// it does not open with one.
+fn dechunk(body: &[u8]) -> Option<(Vec<u8>, bool)> {
     let (mut size, mut rest) = chunk_size(body)?;
     let mut payload = Vec::with_capacity(body.len());
     while size > 0 {
         let (chunk, after) = rest.split_at(size.min(rest.len()));
         payload.extend_from_slice(chunk);
         let after = after.strip_prefix(b"\r").unwrap_or(after);
-        (size, rest) = (after.strip_prefix(b"\n").and_then(chunk_size)).unwrap_or((0, b""));
+        let Some(next) = after.strip_prefix(b"\n").and_then(chunk_size) else {
+            return Some((payload, true));
+        };
+        (size, rest) = next;
     }
-    Some(payload)
+    Some((payload, false))
 }
 
 /// The size on the line that opens `bytes`, and what follows that line.

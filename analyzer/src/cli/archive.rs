@@ -261,7 +261,11 @@ impl CensusArgs {
             let revisits = counted(tally.revisits, "revisit");
             tell(format!("Left out {revisits} of a robots.txt that was stored before."));
         }
-        conclude(out, tally.faults == 0)
+        if tally.unfollowed > 0 {
+            let redirects = counted(tally.unfollowed, "redirect");
+            tell(format!("There was no room to follow {redirects}; name fewer files at a time."));
+        }
+        conclude(out, tally.faults + tally.unfollowed == 0)
     }
 }
 

@@ -11,7 +11,7 @@ use wmrw_shared::codebook::Codebook;
 use wmrw_shared::http::decode::decode;
 use wmrw_shared::input::opt_out::OptOuts;
 use wmrw_shared::model::profile::Profile;
-use wmrw_shared::model::visit::Hop;
+use wmrw_shared::model::visit::{Hop, Request};
 use wmrw_shared::store::data_dir::DataDir;
 use wmrw_shared::store::questionnaire::effective_codebook;
 
@@ -120,7 +120,7 @@ impl ExplainArgs {
         ensure!(self.path.starts_with('/'), "--path must start with /");
         let (dir, codebook) = &self.source.open()?;
         let index = open_archive(dir)?;
-        let site = &index.read(&evidence::latest_visit(dir, &index, &self.domain)?)?;
+        let (_, site) = &evidence::latest_visit(dir, &index, &self.domain)?;
         let record = (site.visit.profile == Profile::Study).then(|| read_site(site, codebook));
         let record = record.as_ref();
         Story { site, record, codebook }.write(out)?;
@@ -139,8 +139,7 @@ impl ShowArgs {
         );
         let dir = &self.data.dir();
         let index = open_archive(dir)?;
-        let entry = evidence::latest_visit(dir, &index, &self.domain)?;
-        let site = index.read(&entry)?;
+        let (entry, site) = evidence::latest_visit(dir, &index, &self.domain)?;
         let (hop, hops) = evidence::hop_of(&site.visit, &self.probe, self.hop)?;
         for (number, hop) in (1..).zip(hops) {
             tell(format!("Hop {number}: {}", describe(hop)));
@@ -149,14 +148,23 @@ impl ShowArgs {
         let file = index.files().iter().find(|file| file.name() == &*entry.location.file);
         let response = file.context("the visit's file is not there")?.read_hop(&entry, hop)?;
         let response = &response.context("that hop got no response")?;
+        let mut fetches = site.visit.requests.iter().filter_map(Request::fetch);
+        let confirming = fetches.find(|it| it.revalidates.is_some() && it.hops.last() == Some(hop));
+        let confirmed = confirming.and_then(|fetch| site.final_response(fetch));
+        if confirmed.is_some() {
+            tell("That 304 confirmed the earlier response, which follows it.");
+        }
         let body_cap = site.body_cap();
         match self.body {
             true => {
                 let mut raw = raw_results();
-                raw.write_all(&decode(response, body_cap).bytes)?;
+                raw.write_all(&decode(confirmed.unwrap_or(response), body_cap).bytes)?;
                 raw.flush()?;
             }
-            false => evidence::write_response(out, response, body_cap)?,
+            false => [response]
+                .into_iter()
+                .chain(confirmed)
+                .try_for_each(|response| evidence::write_response(out, response, body_cap))?,
         }
         Ok(ExitCode::SUCCESS)
     }

@@ -1,24 +1,23 @@
 //! Adds the archive's new visits to the ledger, in one transaction.
 
-use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
 use wmrw_shared::base::text::printable;
 use wmrw_shared::codebook::Codebook;
 use wmrw_shared::model::profile::Profile;
-use wmrw_shared::model::response::Response;
-use wmrw_shared::model::visit::{Request, Status};
+use wmrw_shared::model::visit::Status;
 use wmrw_shared::store::archive::{ArchivedSite, Entry, Index};
 use wmrw_shared::store::data_dir::DataDir;
 
 use super::Ledger;
 use super::chain::Checkpoint;
 use super::event::{Payload, Signal};
-use super::observe::Observer;
+use super::payload::Parser;
 use super::verify::replay;
 use crate::defect::contain;
 use crate::profile::ensure_collected;
+use crate::revalidation::Revalidations;
 
 /// What an append did.
 pub(crate) struct Appended {
@@ -46,13 +45,12 @@ pub(crate) fn append(dir: &DataDir, codebook: &Codebook) -> Result<Appended> {
         index.for_each(|entry| visits.entry(entry.domain.clone()).or_default().push(entry))?;
     visits.retain(|domain, _| !opt_outs.covers(domain));
 
-    let mut reading =
-        Reading { index: &index, observer: Observer::new(codebook), places: HashMap::new() };
+    let (mut reader, parser) = (Revalidations::new(&index), Parser::new(codebook));
     let mut damage: Vec<_> = damage.iter().map(ToString::to_string).collect();
     let (before, batch) = (chains.events, chains.batch + 1);
     for (entry, earlier) in due(&ledger, &visits)? {
         let visit = entry.started_at.to_string();
-        let seen = match reading.observe(entry, earlier) {
+        let seen = match reader.read(entry, earlier).and_then(|site| payloads(&site, &parser)) {
             Ok(seen) => seen,
             // A fault of ours is no observation: the visit waits until it is mended.
             Err(fault) => {
@@ -103,61 +101,13 @@ fn due<'a>(
     Ok(due)
 }
 
-/// Reads visits, one at a time.
-struct Reading<'a> {
-    index: &'a Index,
-    observer: Observer<'a>,
-    /// For each record that a 304 has confirmed, the place of its visit among the domain's.
-    places: HashMap<String, usize>,
-}
-
-impl Reading<'_> {
-    /// A visit's payloads in the order of time, each with its artifact.
-    fn observe(
-        &mut self,
-        entry: &Entry,
-        earlier: &[Entry],
-    ) -> Result<Vec<(Payload, Option<Vec<u8>>)>> {
-        if entry.purged {
-            bail!("its responses were purged");
-        }
-        let site = self.index.read(entry)?;
-        let mut confirmed = HashMap::new();
-        for id in signals(&site).filter_map(|(_, request)| request.fetch()?.revalidates.as_ref()) {
-            let known = self.places.get(id).and_then(|&place| earlier.get(..=place));
-            let (place, response) = find_record(self.index, known.unwrap_or(earlier), id)?;
-            self.places.insert(id.clone(), place);
-            confirmed.insert(id, response);
-        }
-        let observe = |(signal, request): (Signal, &Request)| {
-            let response = request.fetch().and_then(|fetch| match &fetch.revalidates {
-                Some(id) => confirmed.get(id),
-                None => site.response(fetch.hops.last()?),
-            });
-            let seen = self.observer.observe(&site.visit, signal, request, response)?;
-            Ok((seen.payload, seen.artifact.map(Cow::into_owned)))
-        };
-        let mut seen =
-            contain(&entry.domain, || signals(&site).map(observe).collect::<Result<Vec<_>>>())??;
-        seen.sort_by_key(|(payload, _)| payload.observed_at);
-        Ok(seen)
-    }
-}
-
-/// The requests of a visit that become events.
-pub(super) fn signals(site: &ArchivedSite) -> impl Iterator<Item = (Signal, &Request)> {
+/// A visit's payloads in the order of time, each with its artifact.
+fn payloads(site: &ArchivedSite, parser: &Parser) -> Result<Vec<(Payload, Option<Vec<u8>>)>> {
+    ensure!(!site.visit.purged, "its responses were purged");
     let requests = site.visit.requests.iter();
-    requests.filter_map(|request| Some((Signal::of_probe(&request.id)?, request)))
-}
-
-/// The response that a 304 confirmed, and the place of its visit among the `earlier` ones.
-pub(super) fn find_record(index: &Index, earlier: &[Entry], id: &str) -> Result<(usize, Response)> {
-    let found = earlier.iter().enumerate().rev().find_map(|(place, entry)| {
-        let site = index.read(entry).ok()?;
-        let fetches = site.visit.requests.iter().filter_map(Request::fetch);
-        let mut hops = fetches.filter_map(|fetch| fetch.hops.last());
-        let hop = hops.find(|hop| hop.wire.as_ref().is_some_and(|wire| wire.record_id == id))?;
-        Some((place, site.response(hop)?.clone()))
-    });
-    found.with_context(|| format!("a 304 confirms the record {id}, which the archive has lost"))
+    let signals = requests.filter_map(|request| Some((Signal::of_probe(&request.id)?, request)));
+    let all = signals.map(|(signal, request)| parser.payload(site, signal, request));
+    let mut all = contain(&site.visit.site.domain, || all.collect::<Result<Vec<_>, _>>())??;
+    all.sort_by_key(|(payload, _)| payload.observed_at);
+    Ok(all)
 }

@@ -151,8 +151,7 @@ impl fmt::Display for Change {
 
 /// The body with line feeds for line ends. Licences are often served as one long line.
 fn text(signal: Signal, version: &Version) -> String {
-    let text = String::from_utf8_lossy(version.body.as_deref().unwrap_or_default());
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    let text = version.text.replace("\r\n", "\n").replace('\r', "\n");
     if signal == Signal::Rsl { text.replace("><", ">\n<") } else { text }
 }
 

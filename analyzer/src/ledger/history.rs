@@ -73,7 +73,7 @@ fn details(before: Option<&io::Result<Version>>, now: &io::Result<Version>) -> V
             [] => vec!["no change in meaning".to_owned()],
             found => found.iter().map(ToString::to_string).collect(),
         },
-        (None, Ok(now)) if now.body.is_some() => now.meaning.outline(),
+        (None, Ok(now)) if now.is_published => now.meaning.outline(),
         (None, Ok(_)) => Vec::new(),
         (None, Err(lost)) => vec![lost.to_string()],
     }

@@ -9,10 +9,11 @@ use quick_xml::events::Event;
 use serde::Serialize;
 use wmrw_shared::base::hash::sha256;
 use wmrw_shared::codebook::Codebook;
-use wmrw_shared::robots::{BOM, Field, Reading, Record, Robots, excerpt};
+use wmrw_shared::robots::{Field, Reading, Record, Robots, excerpt};
 
 use super::event::Signal;
-use super::parsed::{LicenseTerms, Parsed, RobotsTerms, Verdict, parse};
+use super::parsed::{Access, LicenseTerms, Parsed, RobotsTerms, parse};
+use crate::read::file::File;
 use crate::read::robots::Placed;
 
 type Digest = [u8; 32];
@@ -57,12 +58,12 @@ pub(super) struct Meaning {
 }
 
 impl Meaning {
-    pub(super) fn of(signal: Signal, body: Option<&[u8]>, codebook: &Codebook) -> Self {
+    pub(super) fn of(signal: Signal, file: Option<File>, codebook: &Codebook) -> Self {
         let mut meaning = Self::default();
-        meaning.state("the file", if body.is_some() { "published" } else { "absent" });
+        meaning.state("the file", if file.is_some() { "published" } else { "absent" });
         // An absent robots.txt allows what an empty one does.
-        let body = body.unwrap_or_default();
-        match parse(signal, body, None, codebook).parsed {
+        let file = file.unwrap_or_default();
+        match parse(signal, &file, codebook).parsed {
             Some(Parsed::Robots(terms)) => meaning.add_robots(&terms),
             Some(Parsed::Llms(outline)) => {
                 meaning.state("title", outline.title.unwrap_or_default());
@@ -74,11 +75,12 @@ impl Meaning {
             Some(Parsed::Rsl(terms)) => meaning.add_license(&terms),
             None => {}
         }
-        let body = body.strip_prefix(BOM).unwrap_or(body);
         meaning.rest = match signal {
-            Signal::RobotsTxt => ("other directives", meaning.add_groups(body)),
-            Signal::LlmsTxt => ("the text", words(body)),
-            Signal::Rsl => ("the terms", words(markup(body).as_deref().unwrap_or(body))),
+            Signal::RobotsTxt => ("other directives", meaning.add_groups(file.bytes)),
+            Signal::LlmsTxt => ("the text", words(file.text().as_bytes())),
+            Signal::Rsl => {
+                ("the terms", words(&markup(&file.text()).unwrap_or_else(|| file.bytes.into())))
+            }
         };
         meaning
     }
@@ -149,9 +151,9 @@ impl Meaning {
         self.state_set("licence links", terms.licenses.iter().map(|link| &link.value.url));
         for (token, verdict) in &terms.verdicts {
             let verdict = match verdict {
-                Verdict::Allowed => "allowed",
-                Verdict::PartlyAllowed => "partly allowed",
-                Verdict::Disallowed => "disallowed",
+                Access::Allowed => "allowed",
+                Access::PartlyAllowed => "partly allowed",
+                Access::Disallowed => "disallowed",
             };
             self.state(token, verdict);
         }
@@ -217,15 +219,16 @@ fn words(text: &[u8]) -> Digest {
 }
 
 /// XML without its comments, and with a space between its parts. `None` if it cannot be read.
-fn markup(body: &[u8]) -> Option<Vec<u8>> {
-    let mut reader = Reader::from_str(str::from_utf8(body).ok()?);
+fn markup(body: &str) -> Option<Vec<u8>> {
+    let mut reader = Reader::from_str(body);
     let mut kept = Vec::with_capacity(body.len());
     loop {
         let start = reader.buffer_position() as usize;
         match reader.read_event().ok()? {
             Event::Eof => return Some(kept),
             Event::Comment(_) | Event::Decl(_) => {}
-            _ => kept.extend_from_slice(body.get(start..reader.buffer_position() as usize)?),
+            _ => kept
+                .extend_from_slice(body.get(start..reader.buffer_position() as usize)?.as_bytes()),
         }
         kept.push(b' ');
     }
@@ -237,8 +240,9 @@ mod tests {
 
     fn differences(signal: Signal, before: &str, after: &str) -> Vec<String> {
         let codebook = Codebook::built_in();
-        let [before, after] =
-            [before, after].map(|body| Meaning::of(signal, Some(body.as_bytes()), &codebook));
+        let [before, after] = [before, after].map(|body| {
+            Meaning::of(signal, Some(File { bytes: body.as_bytes(), ..File::default() }), &codebook)
+        });
         before.differences(&after).iter().map(ToString::to_string).collect()
     }
 

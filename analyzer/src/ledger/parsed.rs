@@ -4,12 +4,12 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use wmrw_shared::base::text::thousands;
 use wmrw_shared::codebook::{Codebook, Validator};
-use wmrw_shared::model::response::Headers;
 use wmrw_shared::robots::{Content, Reading, SIZE_LIMIT, lines};
 
 use super::event::Signal;
+use crate::read::file::File;
 use crate::read::robots::{ContentSignal, ContentUsage, Level, Placed, Pointer, analyze_tokens};
-use crate::read::validators::{File, LlmsTxtChecks, RslChecks, Terms, judge};
+use crate::read::validators::{LlmsTxtChecks, RslChecks, Terms, judge};
 
 /// Names the code and the codebook, which decide `parsed` between them.
 pub(super) fn parser_version(codebook: &Codebook) -> String {
@@ -28,7 +28,7 @@ pub(super) enum Parsed {
 #[serde(rename_all = "camelCase")]
 pub(super) struct RobotsTerms {
     /// For `*` and each of the codebook's tokens.
-    pub(super) verdicts: IndexMap<String, Verdict>,
+    pub(super) verdicts: IndexMap<String, Access>,
     /// The tokens that have a group of their own.
     pub(super) named: Vec<String>,
     pub(super) content_signals: Vec<Placed<ContentSignal>>,
@@ -39,13 +39,13 @@ pub(super) struct RobotsTerms {
 /// What the rules leave a crawler.
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub(super) enum Verdict {
+pub(super) enum Access {
     Allowed,
     PartlyAllowed,
     Disallowed,
 }
 
-impl From<Level> for Verdict {
+impl From<Level> for Access {
     fn from(level: Level) -> Self {
         match level {
             Level::NoRestriction => Self::Allowed,
@@ -80,19 +80,14 @@ pub(super) struct Parse {
     pub(super) error: Option<String>,
 }
 
-/// Reads a whole body. The headers may name its charset.
-pub(super) fn parse(
-    signal: Signal,
-    body: &[u8],
-    headers: Option<&Headers>,
-    codebook: &Codebook,
-) -> Parse {
+/// Reads a whole body.
+pub(super) fn parse(signal: Signal, file: &File, codebook: &Codebook) -> Parse {
     let validator = match signal {
-        Signal::RobotsTxt => return robots(body, codebook),
+        Signal::RobotsTxt => return robots(file.bytes, codebook),
         Signal::LlmsTxt => Validator::LlmsTxt,
         Signal::Rsl => Validator::Rsl,
     };
-    let finding = judge(validator, &File { bytes: body, headers, ..File::default() }, codebook);
+    let finding = judge(validator, file, codebook);
     let reasons = finding.checks.reasons().join("; ");
     let error = match finding.valid {
         true => None,

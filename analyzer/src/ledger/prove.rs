@@ -16,11 +16,11 @@ use wmrw_shared::base::time::Time;
 use wmrw_shared::store::archive::{Entry, Index};
 use wmrw_shared::store::derived;
 
-use super::append::{find_record, signals};
 use super::chain::{Checkpoint, heads_text};
 use super::timeline::{Check, Document, Timelines, timelines};
 use super::verify::{events_under, replay};
 use super::{Ledger, NOTICE};
+use crate::revalidation::Revalidations;
 
 /// A bundle's format, which `check.sh` asks for.
 const FORMAT: &str = "wmrw-proof/1";
@@ -152,16 +152,14 @@ fn warc_records(
 ) -> Result<()> {
     let index = Index::open(&ledger.dir)?;
     let entries = index.find(domain)?;
-    let mut places = BTreeSet::new();
+    let (mut places, mut reader) = (BTreeSet::new(), Revalidations::new(&index));
     for &visit in visits {
         let place = entries.iter().position(|entry| entry.started_at.to_string() == visit);
         let place = place.with_context(|| format!("the visit of {visit} is not there"))?;
         places.insert(place);
-        let site = index.read(&entries[place])?;
-        for id in signals(&site).filter_map(|(_, request)| request.fetch()?.revalidates.as_ref()) {
-            places.insert(find_record(&index, &entries[..place], id)?.0);
-        }
+        reader.read(&entries[place], &entries[..place])?;
     }
+    places.extend(reader.places.into_values());
     places.into_iter().try_for_each(|place| copy_visit(&index, &entries[place], warc))
 }
 

@@ -10,6 +10,7 @@ use wmrw_shared::codebook::Codebook;
 use super::Ledger;
 use super::event::{Event, Payload, Signal};
 use super::meaning::{Difference, Meaning};
+use crate::read::file::File;
 
 /// What is followed through time. Only licences are told apart by their URLs.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -112,7 +113,8 @@ pub(super) fn timelines(ledger: &Ledger, domain: &str) -> Result<Timelines> {
 /// Both sides of a comparison are read from their artifacts by today's parser, so that a new
 /// parser or codebook never looks like a change by the site.
 pub(super) struct Version {
-    pub(super) body: Option<Vec<u8>>,
+    pub(super) is_published: bool,
+    pub(super) text: String,
     pub(super) meaning: Meaning,
 }
 
@@ -120,7 +122,16 @@ impl Version {
     pub(super) fn of(payload: &Payload, ledger: &Ledger, codebook: &Codebook) -> io::Result<Self> {
         let artifact = payload.artifact_sha256.as_deref();
         let body = artifact.map(|sha256| ledger.artifacts.read(sha256)).transpose()?;
-        Ok(Self { meaning: Meaning::of(payload.signal, body.as_deref(), codebook), body })
+        let headers = payload.content_type.iter().map(|value| ("content-type", value)).collect();
+        let url = payload.final_url.as_ref().and_then(|url| url.parse().ok());
+        let file = File { headers: Some(&headers), final_url: url.as_ref(), ..File::default() };
+        let file = body.as_deref().map(|bytes| File { bytes, ..file });
+        let text = file.unwrap_or_default().text().into_owned();
+        Ok(Self {
+            is_published: body.is_some(),
+            text,
+            meaning: Meaning::of(payload.signal, file, codebook),
+        })
     }
 }
 

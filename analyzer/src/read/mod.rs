@@ -1,9 +1,10 @@
 //! What a response says. Nothing here touches a file or a clock.
 
 pub(crate) mod bounds;
+pub(crate) mod file;
 pub(crate) mod html;
 pub(crate) mod normal_form;
-pub(crate) mod reply;
+pub(crate) mod observation;
 pub(crate) mod robots;
 pub(crate) mod signals;
 pub(crate) mod validators;

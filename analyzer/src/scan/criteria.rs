@@ -8,11 +8,11 @@ use wmrw_shared::model::probe_id::{
 use wmrw_shared::model::visit::{FailureClass, Reachability, RedirectStop, RuleSource};
 use wmrw_shared::robots::{self, Content, Field, Reading};
 
-use super::answers::{Answers, Lack, Seen};
 use super::files::{A_WALL, Files};
 use super::home_criteria::{head, heading, json_ld, landmarks, words};
+use super::mark::{Mark, any_of, lists, part};
 use super::markup::Markup;
-use super::verdict::{Verdict, any_of, lists, part};
+use super::observed::{Found, NoFile, Observations};
 use crate::read::robots::{SavedRobots, Variant};
 
 /// How much of a line is quoted on each side of a hint.
@@ -20,20 +20,20 @@ const CONTEXT_BYTES: usize = 60;
 
 /// One scanned site, ready to be judged.
 pub(super) struct Site<'a> {
-    pub answers: &'a Answers<'a>,
+    pub observations: &'a Observations<'a>,
     pub files: Files<'a>,
     pub codebook: &'a Codebook,
 }
 
 impl Site<'_> {
-    pub(super) fn judge(&self, criterion: &Criterion) -> Verdict {
+    pub(super) fn judge(&self, criterion: &Criterion) -> Mark {
         let files = &self.files;
-        let hinted = |probe, none: &str| self.hinted(criterion, Verdict::new(0.0, probe, none));
+        let hinted = |probe, none: &str| self.hinted(criterion, Mark::new(0.0, probe, none));
         match criterion.id {
             Id::SearchAgents | Id::HybridAgents | Id::TrainingAgents => self.agents(criterion),
             Id::NoWall | Id::Availability => self.reception(criterion),
-            Id::LlmsTxt => Verdict::of(LLMS_TXT, &files.llms_txt, |text| {
-                Verdict::said(1.0, LLMS_TXT, "is there and valid").quoting(first_line(text))
+            Id::LlmsTxt => Mark::of(LLMS_TXT, &files.llms_txt, |text| {
+                Mark::said(1.0, LLMS_TXT, "is there and valid").quoting(first_line(text))
             }),
             Id::LlmsFullTxt => self.llms_full_txt(),
             Id::LlmsMention => self.llms_mention(criterion),
@@ -43,30 +43,28 @@ impl Site<'_> {
             Id::Language | Id::Title | Id::Description => self.page(criterion, head),
             Id::Text | Id::Substance => self.page(criterion, words),
             Id::Date => hinted(HOME_HTML, "The home page has no date."),
-            Id::Sitemap => Verdict::of(SITEMAP, &files.sitemap, |_| {
-                Verdict::said(1.0, SITEMAP, "is a valid sitemap")
+            Id::Sitemap => Mark::of(SITEMAP, &files.sitemap, |_| {
+                Mark::said(1.0, SITEMAP, "is a valid sitemap")
             }),
-            Id::SitemapDeclared => Verdict::of(ROBOTS_TXT, &files.robots_txt, |it| declared(it)),
-            Id::SitemapDomain => {
-                Verdict::of(SITEMAP, &files.sitemap, |it| match &it.own_location {
-                    Some(url) => Verdict::said(1.0, SITEMAP, "lists this site").quoting(url),
-                    None => Verdict::said(0.0, SITEMAP, "lists no address on this domain"),
-                })
-            }
+            Id::SitemapDeclared => Mark::of(ROBOTS_TXT, &files.robots_txt, |it| declared(it)),
+            Id::SitemapDomain => Mark::of(SITEMAP, &files.sitemap, |it| match &it.own_location {
+                Some(url) => Mark::said(1.0, SITEMAP, "lists this site").quoting(url),
+                None => Mark::said(0.0, SITEMAP, "lists no address on this domain"),
+            }),
             Id::Api => {
                 let none =
                     "Neither llms.txt, a documentation host nor an OpenAPI file shows an API.";
                 let signs = [hinted(LLMS_TXT, none), self.docs_host(), self.openapi()];
-                any_of(signs, Verdict::new(0.0, LLMS_TXT, none))
+                any_of(signs, Mark::new(0.0, LLMS_TXT, none))
             }
             Id::Docs => {
                 let none = "The home page leads to no developer documentation.";
                 let signs = [self.docs_host(), hinted(HOME_HTML, none)];
-                any_of(signs, Verdict::new(0.0, HOME_HTML, none))
+                any_of(signs, Mark::new(0.0, HOME_HTML, none))
             }
             Id::Openapi => self.openapi(),
-            Id::AgentsMd => Verdict::of(AGENTS_MD, &files.agents_md, |text| {
-                Verdict::said(1.0, AGENTS_MD, "is there").quoting(first_line(text))
+            Id::AgentsMd => Mark::of(AGENTS_MD, &files.agents_md, |text| {
+                Mark::said(1.0, AGENTS_MD, "is there").quoting(first_line(text))
             }),
             Id::AgentPolicy => hinted(LLMS_TXT, "No valid llms.txt has a section for agents."),
             Id::Mcp => hinted(LLMS_TXT, "Nothing that the scan read announces an MCP server."),
@@ -76,12 +74,12 @@ impl Site<'_> {
         }
     }
 
-    fn agents(&self, criterion: &Criterion) -> Verdict {
-        let answer = self.answers.get(ROBOTS_TXT);
-        if answer.is_some_and(|answer| answer.class.reachability == Reachability::Absent) {
-            return Verdict::new(1.0, ROBOTS_TXT, "There is no robots.txt, so all are allowed.");
+    fn agents(&self, criterion: &Criterion) -> Mark {
+        let seen = self.observations.get(ROBOTS_TXT);
+        if seen.is_some_and(|seen| seen.reachability == Reachability::Absent) {
+            return Mark::new(1.0, ROBOTS_TXT, "There is no robots.txt, so all are allowed.");
         }
-        Verdict::of(ROBOTS_TXT, &self.files.robots_txt, |body| {
+        Mark::of(ROBOTS_TXT, &self.files.robots_txt, |body| {
             let robots = SavedRobots::parse(body, self.codebook, Variant::Primary);
             let (mut blocked, mut unnamed, mut named) = (Vec::new(), Vec::new(), Vec::new());
             let mut lines = Vec::new();
@@ -104,103 +102,106 @@ impl Site<'_> {
                 ("Allowed without being named", &unnamed),
                 ("Named and allowed", &named),
             ]);
-            Verdict::new(earned / criterion.names.len() as f64, ROBOTS_TXT, finding)
+            Mark::new(earned / criterion.names.len() as f64, ROBOTS_TXT, finding)
                 .quoting(lines.join("\n"))
         })
     }
 
     /// How the home page was answered: A2 asks whether we were let in, A3 whether it works.
-    fn reception(&self, criterion: &Criterion) -> Verdict {
+    fn reception(&self, criterion: &Criterion) -> Mark {
         let asks_for_html = criterion.id == Id::Availability;
         if let Some(sign) = &self.files.wall {
             let share = (!asks_for_html).then_some(0.0);
-            return Verdict { share, ..Verdict::said(0.0, HOME_HTML, A_WALL).quoting(sign) };
+            return Mark { share, ..Mark::said(0.0, HOME_HTML, A_WALL).quoting(sign) };
         }
-        let why = match self.answers.served(HOME_HTML) {
-            Ok(answer) => {
-                let (share, how) = match (asks_for_html, answer.is_html()) {
+        let why = match self.observations.served(HOME_HTML) {
+            Ok(seen) => {
+                let (share, how) = match (asks_for_html, seen.is_html) {
                     (false, _) => (1.0, "without a challenge"),
                     (true, true) => (1.0, "with HTML"),
                     (true, false) => (part(criterion), "with something other than an HTML page"),
                 };
-                let predicate = format!("answered {} {how}", answer.response.status);
-                return Verdict::said(share, HOME_HTML, &predicate);
+                let predicate = format!("answered {} {how}", seen.response.status);
+                return Mark::said(share, HOME_HTML, &predicate);
             }
-            Err(Lack::Missing(why)) => return Verdict::new(0.0, HOME_HTML, why),
-            Err(Lack::Unknown(why)) => why,
+            Err(NoFile::Absent(why)) => return Mark::new(0.0, HOME_HTML, why),
+            Err(NoFile::Unknown(why)) => why,
         };
-        let share = match self.answers.get(HOME_HTML) {
-            Some(answer) => match (answer.redirect_stop, answer.class.reachability) {
+        let share = match self.observations.get(HOME_HTML) {
+            Some(seen) => match (seen.redirect_stop, seen.reachability) {
                 (Some(RedirectStop::CrossSite), _) => Some(part(criterion)),
                 (Some(_), _) | (_, Reachability::RateLimited | Reachability::Ok) => None,
                 // A wall hides whether the page behind it works.
                 (None, code) => (!(asks_for_html && code.is_refusal())).then_some(0.0),
             },
-            None => (self.answers.failure(HOME_HTML))
+            None => (self.observations.failure(HOME_HTML))
                 .filter(|failure| asks_for_html && failure.class != FailureClass::BlockedAddress)
                 .map(|_| 0.0),
         };
-        Verdict { share, ..Verdict::new(0.0, HOME_HTML, why) }
+        Mark { share, ..Mark::new(0.0, HOME_HTML, why) }
     }
 
-    fn llms_full_txt(&self) -> Verdict {
-        Verdict::of(LLMS_FULL_TXT, &self.files.llms_full_txt, |()| by_head(LLMS_FULL_TXT))
+    fn llms_full_txt(&self) -> Mark {
+        Mark::of(LLMS_FULL_TXT, &self.files.llms_full_txt, |()| by_head(LLMS_FULL_TXT))
     }
 
-    fn openapi(&self) -> Verdict {
-        Verdict::of(OPENAPI_JSON, &self.files.openapi, |probe| by_head(probe))
+    fn openapi(&self) -> Mark {
+        Mark::of(OPENAPI_JSON, &self.files.openapi, |probe| by_head(probe))
     }
 
-    fn docs_host(&self) -> Verdict {
-        Verdict::of(DOCS, &self.files.docs, |docs| {
+    fn docs_host(&self) -> Mark {
+        Mark::of(DOCS, &self.files.docs, |docs| {
             let title = docs.signals.title.as_deref().unwrap_or_default();
-            Verdict::said(1.0, DOCS, "serves a page of its own").quoting(title)
+            Mark::said(1.0, DOCS, "serves a page of its own").quoting(title)
         })
     }
 
     /// A pointer to a file that is not there helps nobody.
-    fn llms_mention(&self, criterion: &Criterion) -> Verdict {
-        let unmentioned = Verdict::said(0.0, HOME_HTML, "does not mention llms.txt");
+    fn llms_mention(&self, criterion: &Criterion) -> Mark {
+        let unmentioned = Mark::said(0.0, HOME_HTML, "does not mention llms.txt");
         let mention = self.hinted(criterion, unmentioned);
-        let llms_txt = Verdict::of(LLMS_TXT, &self.files.llms_txt, |_| by_head(LLMS_TXT));
-        let no_file = Verdict::new(0.0, LLMS_TXT, "There is no valid file to point to.");
+        let llms_txt = Mark::of(LLMS_TXT, &self.files.llms_txt, |_| by_head(LLMS_TXT));
+        let no_file = Mark::new(0.0, LLMS_TXT, "There is no valid file to point to.");
         let file = any_of([llms_txt, self.llms_full_txt()], no_file);
         if file.is_met() || mention.share == Some(0.0) { mention } else { file }
     }
 
-    fn page(&self, criterion: &Criterion, judge: fn(&Markup, &Criterion) -> Verdict) -> Verdict {
-        Verdict::of(HOME_HTML, &self.files.home, |markup| {
-            let verdict = judge(markup, criterion);
+    fn page(&self, criterion: &Criterion, judge: fn(&Markup, &Criterion) -> Mark) -> Mark {
+        Mark::of(HOME_HTML, &self.files.home, |markup| {
+            let mark = judge(markup, criterion);
             let is_settled = match criterion.id {
                 Id::Language | Id::Title | Id::Description => markup.has_body,
                 Id::Heading => markup.h1_count > 0,
                 _ => false,
             };
-            match markup.is_cut && !verdict.is_met() && !is_settled {
-                true => Verdict::lacking(HOME_HTML, &cut_short(HOME_HTML)),
-                false => verdict,
+            match markup.is_cut && !mark.is_met() && !is_settled {
+                true => Mark::lacking(HOME_HTML, &cut_short(HOME_HTML)),
+                false => mark,
             }
         })
     }
 
-    fn hinted(&self, criterion: &Criterion, otherwise: Verdict) -> Verdict {
+    fn hinted(&self, criterion: &Criterion, otherwise: Mark) -> Mark {
         let hints = criterion.hints.iter();
         let searches = hints.flat_map(|hint| hint.places.iter().map(move |place| (hint, *place)));
-        let verdicts = searches.map(|(hint, place)| {
+        let marks = searches.map(|(hint, place)| {
             let (probe, name, text) = self.place(place);
-            Verdict::of(probe, &text, |text| match hint.matches.regex().find(text.as_bytes()) {
-                Some(found) => Verdict::new(1.0, probe, format!("Found in {name}."))
-                    .quoting(around(text, found.start(), found.end())),
-                None if self.answers.get(probe).is_some_and(|answer| answer.body.truncated) => {
-                    Verdict::lacking(probe, &cut_short(probe))
+            Mark::of(probe, &text, |text| match hint.matches.regex().find(text.as_bytes()) {
+                Some(found) => Mark::new(1.0, probe, format!("Found in {name}.")).quoting(around(
+                    text,
+                    found.start(),
+                    found.end(),
+                )),
+                None if self.observations.get(probe).is_some_and(|seen| seen.body.truncated) => {
+                    Mark::lacking(probe, &cut_short(probe))
                 }
-                None => Verdict::new(0.0, probe, ""),
+                None => Mark::new(0.0, probe, ""),
             })
         });
-        any_of(verdicts, otherwise)
+        any_of(marks, otherwise)
     }
 
-    fn place(&self, place: HintPlace) -> (&'static str, &'static str, Seen<&str>) {
+    fn place(&self, place: HintPlace) -> (&'static str, &'static str, Found<&str>) {
         let Files { llms_txt, agents_md, home, docs, .. } = &self.files;
         let at_home = |name, text: fn(&Markup) -> &String| {
             (HOME_HTML, name, home.as_ref().map(|markup| text(markup).as_str()))
@@ -216,18 +217,18 @@ impl Site<'_> {
             HintPlace::HomeElements => at_home("an element of the home page", |it| &it.elements),
             HintPlace::HomeMetadata => at_home("the home page's metadata", |it| &it.metadata),
         };
-        (probe, name, text.map_err(Lack::clone))
+        (probe, name, text.map_err(NoFile::clone))
     }
 }
 
-fn cut_short(probe: &str) -> Lack {
-    Lack::unknown(probe, "is longer than a scan reads, and its start does not settle this")
+fn cut_short(probe: &str) -> NoFile {
+    NoFile::unknown(probe, "is longer than a scan reads, and its start does not settle this")
 }
 
-fn by_head(probe: &'static str) -> Verdict {
+fn by_head(probe: &'static str) -> Mark {
     let predicate = "answers a HEAD request as a file would. That is weak evidence: \
                      its content was not read";
-    Verdict { weak: true, ..Verdict::said(1.0, probe, predicate) }
+    Mark { weak: true, ..Mark::said(1.0, probe, predicate) }
 }
 
 fn first_line(text: &str) -> &str {
@@ -245,7 +246,7 @@ fn around(text: &str, start: usize, end: usize) -> &str {
     text[start - before.len()..end + after.len()].trim()
 }
 
-fn declared(robots_txt: &[u8]) -> Verdict {
+fn declared(robots_txt: &[u8]) -> Mark {
     let line = robots::lines(robots_txt, Reading::Rfc9309).find_map(|line| match line.content {
         Content::Record(record) if record.field == Field::Sitemap => {
             let url = Url::parse(str::from_utf8(record.value).ok()?).ok()?;
@@ -255,8 +256,8 @@ fn declared(robots_txt: &[u8]) -> Verdict {
     });
     match line {
         Some(line) => {
-            Verdict::said(1.0, ROBOTS_TXT, "names a sitemap").quoting(String::from_utf8_lossy(line))
+            Mark::said(1.0, ROBOTS_TXT, "names a sitemap").quoting(String::from_utf8_lossy(line))
         }
-        None => Verdict::said(0.0, ROBOTS_TXT, "names no sitemap by its full URL"),
+        None => Mark::said(0.0, ROBOTS_TXT, "names no sitemap by its full URL"),
     }
 }

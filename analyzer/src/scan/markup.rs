@@ -4,10 +4,10 @@ use url::Url;
 use wmrw_shared::codebook::Codebook;
 use wmrw_shared::input::domain;
 
-use super::answers::Answer;
 use crate::read::html::{self, Event, Name, Tag, Walk};
+use crate::read::observation::Observation;
+use crate::read::signals::HomeSignals;
 use crate::read::signals::{home_signals_with, link_values};
-use crate::study::record::HomeSignals;
 
 /// Longer text in a link or button is a teaser, not a label.
 const LABEL_BYTES: usize = 120;
@@ -35,15 +35,15 @@ pub(super) struct Markup {
 }
 
 impl Markup {
-    pub(super) fn read(answer: &Answer, own_domain: &str, codebook: &Codebook) -> Self {
-        let url = &answer.final_url;
+    pub(super) fn read(seen: &Observation, own_domain: &str, codebook: &Codebook) -> Self {
+        let url = &seen.final_url;
         let mut reader =
             Reader { markup: Self::default(), url, own_name: name_of(own_domain), label: None };
-        for header in answer.response.headers.all("link") {
+        for header in seen.response.headers.all("link") {
             link_values(&header).for_each(|(target, _)| reader.link(target));
         }
-        let signals = home_signals_with(&answer.text(), Some(url), codebook, |it| reader.event(it));
-        Self { signals, is_cut: answer.body.truncated, ..reader.markup }
+        let signals = home_signals_with(&seen.text(), Some(url), codebook, |it| reader.event(it));
+        Self { signals, is_cut: seen.body.truncated, ..reader.markup }
     }
 }
 

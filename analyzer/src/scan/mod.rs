@@ -1,19 +1,19 @@
 //! Scores scans: a snapshot for each site, and the pages that show the snapshots.
 //!
 //! `answers` says what each probe brought, `files` and `markup` what that amounts to, `criteria`
-//! gives a `verdict` on what it earns, and `score` sums those up in a snapshot. The pages are made
+//! gives a `mark` on what it earns, and `score` sums those up in a snapshot. The pages are made
 //! from the snapshots alone, so they outlive the responses.
 
-mod answers;
 mod criteria;
 mod files;
 mod home_criteria;
+mod mark;
 mod markup;
+mod observed;
 mod pages;
 mod score;
 mod sitemap;
 mod store;
-mod verdict;
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! Sums a site's verdicts up into its snapshot.
+//! Sums a site's marks up into its snapshot.
 
 use std::collections::BTreeMap;
 
@@ -9,11 +9,12 @@ use wmrw_shared::model::scan::EXCERPT_BYTES;
 use wmrw_shared::model::visit::{Request, Stop};
 use wmrw_shared::store::archive::ArchivedSite;
 
-use super::answers::{Answer, Answers, in_words};
 use super::criteria::Site;
 use super::files::Files;
+use super::mark::Mark;
 use super::markup::text_of;
-use super::verdict::Verdict;
+use super::observed::{Observations, in_words, media_type};
+use crate::read::observation::Observation;
 use wmrw_shared::store::snapshot::{Check, CheckResult, Evidence, Exchange, Points, Snapshot};
 
 /// The one check that needs no more than robots.txt.
@@ -37,8 +38,12 @@ impl<'a> Scorer<'a> {
 
     pub(super) fn score(&self, archived: &ArchivedSite) -> Snapshot {
         let (codebook, visit) = (self.codebook, &archived.visit);
-        let answers = Answers::new(archived, codebook);
-        let site = Site { answers: &answers, files: Files::read(&answers, codebook), codebook };
+        let observations = Observations::new(archived, codebook);
+        let site = Site {
+            observations: &observations,
+            files: Files::read(&observations, codebook),
+            codebook,
+        };
         let declined = visit.stop == Some(Stop::Declined);
         let mut allowance = Allowance::default();
         let mut checks = BTreeMap::new();
@@ -67,7 +72,9 @@ impl<'a> Scorer<'a> {
             coverage,
             grade: score.and_then(|score| codebook.scan.grade(score, coverage)).map(String::from),
             checks,
-            responses: requests.filter_map(|it| exchange(it, &answers, &mut allowance)).collect(),
+            responses: requests
+                .filter_map(|it| exchange(it, &observations, &mut allowance))
+                .collect(),
         }
     }
 }
@@ -118,27 +125,31 @@ fn result(points: Points, max_points: Points) -> CheckResult {
     }
 }
 
-fn evidence(criterion: &Criterion, verdict: Verdict, allowance: &mut Allowance) -> Evidence {
+fn evidence(criterion: &Criterion, mark: Mark, allowance: &mut Allowance) -> Evidence {
     let max_points = Points::from(criterion.points);
-    let points = verdict.share.map(|share| Points::from(share * criterion.points));
+    let points = mark.share.map(|share| Points::from(share * criterion.points));
     Evidence {
         criterion: criterion.id,
         title: criterion.title.clone(),
         result: points.map_or(CheckResult::Unknown, |points| result(points, max_points)),
         points: points.unwrap_or_default(),
         max_points,
-        finding: verdict.finding,
-        weak: verdict.weak,
-        probe: verdict.probe.to_owned(),
-        quote: verdict.quote.and_then(|quote| allowance.take(verdict.probe, &quote, QUOTE_BYTES)),
+        finding: mark.finding,
+        weak: mark.weak,
+        probe: mark.probe.to_owned(),
+        quote: mark.quote.and_then(|quote| allowance.take(mark.probe, &quote, QUOTE_BYTES)),
         advice: points.filter(|&points| points < max_points).map(|_| criterion.advice.clone()),
     }
 }
 
-fn exchange(request: &Request, answers: &Answers, allowance: &mut Allowance) -> Option<Exchange> {
+fn exchange(
+    request: &Request,
+    observations: &Observations,
+    allowance: &mut Allowance,
+) -> Option<Exchange> {
     let (fetch, url) = (request.fetch()?, request.url.clone()?);
     let field = |text: &str| head(&printable(text), FIELD_BYTES).to_owned();
-    let answer = answers.get(&request.id);
+    let seen = observations.get(&request.id);
     let final_url = fetch.hops.last().filter(|_| fetch.redirects > 0).map(|hop| field(&hop.url));
     Some(Exchange {
         probe: request.id.clone(),
@@ -147,20 +158,20 @@ fn exchange(request: &Request, answers: &Answers, allowance: &mut Allowance) -> 
         final_url,
         status: fetch.status(),
         error: fetch.error().map(in_words),
-        media_type: answer.and_then(|answer| answer.media_type.as_deref()).map(field),
-        excerpt: answer.and_then(|answer| excerpt(answer, allowance)),
+        media_type: seen.and_then(media_type).as_deref().map(field),
+        excerpt: seen.and_then(|seen| excerpt(seen, allowance)),
     })
 }
 
-fn excerpt(answer: &Answer, allowance: &mut Allowance) -> Option<String> {
+fn excerpt(seen: &Observation, allowance: &mut Allowance) -> Option<String> {
     // The body of a redirect tends to name its target, which may be a site that opted out.
-    if answer.redirect_stop.is_some() {
+    if seen.redirect_stop.is_some() {
         return None;
     }
-    let most = if answer.response.is_success() { EXCERPT_BYTES } else { ERROR_EXCERPT_BYTES };
-    let text = answer.text();
-    let text = if answer.is_html() { text_of(&text).into() } else { text };
-    allowance.take(answer.probe, &text, most)
+    let most = if seen.response.is_success() { EXCERPT_BYTES } else { ERROR_EXCERPT_BYTES };
+    let text = seen.text();
+    let text = if seen.is_html { text_of(&text).into() } else { text };
+    allowance.take(seen.probe, &text, most)
 }
 
 /// The bytes that have been kept of each probe's response.

@@ -13,7 +13,7 @@ use url::Url;
 use warc_like::Reader;
 use warc_like::http::Message;
 use wmrw_analyzer::internals::{File, SavedRobots, Variant, analyze, judge};
-use wmrw_analyzer::internals::{header_signals, home_signals, to_utf8};
+use wmrw_analyzer::internals::{header_signals, home_signals};
 use wmrw_shared::codebook::{Codebook, Validator};
 use wmrw_shared::http::classify::classify;
 use wmrw_shared::http::decode::decode;
@@ -84,7 +84,7 @@ fn files(bytes: &[u8]) {
 }
 
 fn home_page(bytes: &[u8]) {
-    let text = to_utf8(bytes, None, ROOT.domain());
+    let text = File { bytes, final_url: Some(&ROOT), ..File::default() }.text();
     assert_round_trip(&home_signals(&text, Some(&ROOT), &CODEBOOK));
 }
 

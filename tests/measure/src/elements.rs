@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use serde_json::{Value, json};
-use wmrw_analyzer::internals::{Event, Tag, home_signals_with, to_utf8};
+use wmrw_analyzer::internals::{Event, File, Tag, home_signals_with};
 use wmrw_shared::codebook::Codebook;
 
 pub(crate) fn run(
@@ -14,7 +14,8 @@ pub(crate) fn run(
     for file in files {
         let body = std::fs::read(file)?;
         let (mut meta, mut link) = (Vec::new(), Vec::new());
-        let signals = home_signals_with(&to_utf8(&body, None, None), None, codebook, |event| {
+        let page = File { bytes: &body, ..File::default() }.text();
+        let signals = home_signals_with(&page, None, codebook, |event| {
             if let Event::Start(tag) = event {
                 match tag.name().as_bytes() {
                     b"meta" => meta.push(attributes(tag, &["name", "property", "content"])),

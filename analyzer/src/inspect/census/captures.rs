@@ -1,147 +1,200 @@
-//! Finding the robots.txt responses in WARC files.
+//! Picks the answers to requests for robots.txt from the records of a WARC file.
 
-use std::collections::VecDeque;
+use std::collections::HashMap;
 use std::mem;
-use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, SendError, SyncSender};
+use std::path::Path;
 
 use url::Url;
-use warc_like::{Codec, Reader, Record};
-use wmrw_shared::http::decode::codings;
+use warc_like::Record;
+use warc_like::http::Message;
+use wmrw_shared::model::probe_id::ROBOTS_TXT;
 use wmrw_shared::model::response::{Response, Truncation, header_text};
-use wmrw_shared::store::archive::original_name;
+use wmrw_shared::model::visit::{Request, Visit};
+use wmrw_shared::store::archive::{commit_mark, opens_our_file, original_name};
 
-/// Several times the part of a robots.txt that anyone reads.
-const MAX_BLOCK: usize = 4 << 20;
-/// A find is passed on at this size.
-const FIND_BYTES: usize = 256 << 10;
-/// What a capture or a fault is taken to weigh, beside its text.
-const OVERHEAD: usize = 2 << 10;
-/// How many finds of [`FIND_BYTES`] a file's reader may be ahead.
-const FINDS_AHEAD: usize = 16;
-/// Each holds a block, its finds and perhaps a dictionary.
-const MOST_READERS: usize = 4;
+use super::files::{OVERHEAD, Outbox};
+
+/// The room for the redirects that wait for their targets: over 100,000 of them.
+const TARGETS_BYTES: usize = 32 << 20;
+/// A visit opens with its two requests for robots.txt, whose hops are within this many bytes.
+const VISIT_BYTES: usize = 32 << 20;
 
 /// One archived answer to a request for robots.txt.
 pub(super) struct Capture {
-    pub(super) url: String,
+    pub(super) url: Url,
+    /// Another than `url` if that redirected to a path other than `/robots.txt`.
+    pub(super) final_url: Url,
     pub(super) date: Option<String>,
     pub(super) response: Response,
 }
 
-/// What a stretch of a file held.
+/// The URLs at other paths that robots.txt redirects to, each with the robots.txt URLs that do.
 #[derive(Default)]
-pub(super) struct Find {
-    pub(super) captures: Vec<Capture>,
-    pub(super) faults: Vec<String>,
-    pub(super) records: u64,
-    pub(super) revisits: u64,
-    pub(super) bytes: usize,
+pub(super) struct Targets {
+    pub(super) from: HashMap<String, Vec<Url>>,
+    bytes: usize,
+    /// The redirects for which there was no room.
+    pub(super) dropped: usize,
 }
 
-/// The finds of `files` in order, with up to `readers` files being read at once.
-pub(super) fn read_ahead(files: &[PathBuf], readers: usize) -> impl Iterator<Item = Find> {
-    let mut started = files.iter().cloned().map(|file| {
-        let (sender, finds) = mpsc::sync_channel(FINDS_AHEAD);
-        // The thread ends with its file, or as soon as nobody listens.
-        (finds, std::thread::spawn(move || drop(read(&file, &sender))))
-    });
-    let mut reading: VecDeque<_> = started.by_ref().take(readers.min(MOST_READERS)).collect();
-    std::iter::from_fn(move || {
-        loop {
-            if let Ok(find) = reading.front()?.0.recv() {
-                return Some(find);
-            }
-            if let Err(panic) = reading.pop_front()?.1.join() {
-                std::panic::resume_unwind(panic);
-            }
-            reading.extend(started.next());
-        }
-    })
-}
-
-fn read(file: &Path, sender: &SyncSender<Find>) -> Result<(), SendError<Find>> {
-    let mut find = Find::default();
-    match Reader::open(file).map(|reader| reader.max_block(MAX_BLOCK)) {
-        Err(error) => find.add_fault(error.to_string()),
-        Ok(mut reader) => {
-            // A zstd window can take 128 MiB, so such a file waits until it is the first.
-            if reader.codec() == Codec::Zstd {
-                take_places(sender, FINDS_AHEAD + 1)?;
-            }
-            while let Some(record) = reader.next_record() {
-                match record {
-                    Ok(record) => find.add(file, &record),
-                    Err(error) => find.add_fault(error.to_string()),
-                }
-                if find.bytes >= FIND_BYTES {
-                    let further_places = find.bytes / FIND_BYTES - 1;
-                    sender.send(mem::take(&mut find))?;
-                    take_places(sender, further_places)?;
-                }
-            }
+impl Targets {
+    pub(super) fn extend(&mut self, other: Self) {
+        self.dropped += other.dropped;
+        for (target, from) in other.from {
+            from.into_iter().for_each(|from| self.add(target.clone(), from));
         }
     }
-    sender.send(find)
+
+    fn add(&mut self, target: String, from: Url) {
+        let bytes = weight(&target, &from);
+        if self.bytes + bytes > TARGETS_BYTES {
+            self.dropped += 1;
+        } else {
+            self.bytes += bytes;
+            let known = self.from.entry(target).or_default();
+            known.extend((known.last() != Some(&from)).then_some(from));
+        }
+    }
+
+    fn take(&mut self, target: &str) -> Vec<Url> {
+        let from = self.from.remove(target).unwrap_or_default();
+        self.bytes -= from.iter().map(|from| weight(target, from)).sum::<usize>();
+        from
+    }
 }
 
-/// Fills places in the channel with empty finds, which makes its bound one of bytes.
-fn take_places(sender: &SyncSender<Find>, places: usize) -> Result<(), SendError<Find>> {
-    (0..places).try_for_each(|_| sender.send(Find::default()))
+fn weight(target: &str, from: &Url) -> usize {
+    target.len() + from.as_str().len() + 2 * size_of::<Url>()
 }
 
-impl Find {
-    fn add(&mut self, file: &Path, record: &Record<'_>) {
-        self.records += 1;
-        let Some(url) = record.target_uri().filter(|uri| is_robots_txt(uri)) else {
-            return;
+/// Goes through WARC files.
+#[derive(Default)]
+pub(super) struct Finder {
+    /// Then only the `targets` are looked for.
+    is_second_pass: bool,
+    pub(super) targets: Targets,
+    /// In a file of ours, the responses since the last commit mark, with their dates, by record id.
+    visit: Option<HashMap<String, (Response, Option<String>)>>,
+    visit_bytes: usize,
+}
+
+impl Finder {
+    pub(super) fn second_pass(targets: Targets) -> Self {
+        Self { is_second_pass: true, targets, ..Self::default() }
+    }
+
+    pub(super) fn add(&mut self, file: &Path, record: &Record<'_>, out: &mut Outbox) {
+        let added = match record.kind() {
+            "warcinfo" => {
+                self.visit = opens_our_file(record).then(HashMap::new);
+                Ok(())
+            }
+            _ if self.visit.is_none() => self.add_foreign(record, out),
+            _ if !self.is_second_pass => self.add_ours(record, out),
+            _ => Ok(()),
         };
-        match record.kind() {
-            "revisit" => self.revisits += 1,
-            "response" => match response(record) {
-                Some(response) => {
-                    self.bytes += record.block().len() + url.len() + OVERHEAD;
-                    // A few encoded bytes can stand for a whole file.
-                    if !codings(&response).is_empty() {
-                        self.bytes = self.bytes.max(FIND_BYTES);
-                    }
-                    let date = record.field("WARC-Date").map(str::to_owned);
-                    self.bytes += date.as_ref().map_or(0, String::len);
-                    self.captures.push(Capture { url: url.to_owned(), date, response });
-                }
-                None => self.add_fault(format!(
-                    "{}, offset {}: the record for {url} holds no HTTP response",
-                    file.display(),
-                    record.offset()
-                )),
-            },
+        if let Err(fault) = added {
+            out.add_fault(format!("{}, offset {}: {fault}", file.display(), record.offset()));
+        }
+    }
+
+    fn add_foreign(&mut self, record: &Record<'_>, out: &mut Outbox) -> Result<(), String> {
+        let is_answer = matches!(record.kind(), "response" | "revisit");
+        let Some(uri) = record.target_uri().filter(|_| is_answer) else { return Ok(()) };
+        let mut asked = self.targets.take(uri);
+        // Most addresses can be ruled out without parsing them.
+        if !self.is_second_pass && uri.contains("/robots.txt") {
+            asked.extend(web_url(uri).filter(is_robots_txt));
+        }
+        let Some(final_url) = asked.first().and_then(|_| web_url(uri)) else { return Ok(()) };
+        let response = response(record).filter(|_| record.kind() == "response");
+        if record.kind() == "revisit" || response.as_ref().is_some_and(|it| it.status == 304) {
+            out.batch.revisits += 1;
+            return Ok(());
+        }
+        let response =
+            response.ok_or_else(|| format!("the record for {uri} holds no HTTP response"))?;
+        let target = location(&final_url, &response).filter(|it| !is_robots_txt(it));
+        for url in asked {
+            target.iter().for_each(|target| self.targets.add(target.to_string(), url.clone()));
+            let (final_url, response) = (final_url.clone(), response.clone());
+            out.add(Capture { url, final_url, date: date(record), response });
+        }
+        Ok(())
+    }
+
+    /// Only the commit mark says which identity got a response, and for which probe.
+    fn add_ours(&mut self, record: &Record<'_>, out: &mut Outbox) -> Result<(), String> {
+        let held = self.visit.get_or_insert_default();
+        if let Some(visit) = commit_mark(record) {
+            self.visit_bytes = 0;
+            let held = mem::take(held);
+            add_visit(&visit.map_err(|error| error.to_string())?, held, out);
+        } else if matches!(record.kind(), "response" | "revisit") && self.visit_bytes < VISIT_BYTES
+        {
+            self.visit_bytes += record.block().len() + OVERHEAD;
+            let mut response = response(record).ok_or("the record holds no HTTP response")?;
+            if let Some(id) = record.field("WARC-Refers-To") {
+                let (original, _) =
+                    held.get(id).ok_or("the revisit refers to a body that is not there")?;
+                (response.body, response.truncation) = (original.body.clone(), None);
+            }
+            held.insert(record.id().unwrap_or_default().to_owned(), (response, date(record)));
+        }
+        Ok(())
+    }
+}
+
+/// Adds the hops of the research identity's request, which is the one that a report counts.
+fn add_visit(
+    visit: &Visit,
+    mut held: HashMap<String, (Response, Option<String>)>,
+    out: &mut Outbox,
+) {
+    let hops = visit.request(ROBOTS_TXT).and_then(Request::fetch).map(|fetch| &fetch.hops);
+    let mut asked = None;
+    for hop in hops.into_iter().flatten().filter(|hop| !hop.retried) {
+        let Some(final_url) = web_url(&hop.url) else { continue };
+        asked = Some(final_url.clone()).filter(is_robots_txt).or(asked);
+        match (asked.clone(), hop.wire.as_ref().and_then(|wire| held.remove(&wire.record_id))) {
+            (_, Some((response, _))) if response.status == 304 => out.batch.revisits += 1,
+            (Some(url), Some((response, date))) => {
+                out.add(Capture { url, final_url, date, response })
+            }
             _ => {}
         }
     }
-
-    fn add_fault(&mut self, fault: String) {
-        self.bytes += fault.len() + OVERHEAD;
-        self.faults.push(fault);
-    }
 }
 
-fn is_robots_txt(uri: &str) -> bool {
-    // Most addresses can be ruled out without parsing them.
-    uri.contains("/robots.txt")
-        && Url::parse(uri).is_ok_and(|url| {
-            matches!(url.scheme(), "http" | "https") && url.path() == "/robots.txt"
-        })
+fn web_url(uri: &str) -> Option<Url> {
+    Url::parse(uri).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
+}
+
+fn is_robots_txt(url: &Url) -> bool {
+    url.path() == "/robots.txt"
+}
+
+/// Where a redirect leads.
+pub(super) fn location(url: &Url, response: &Response) -> Option<Url> {
+    let is_redirect = matches!(response.status, 301 | 302 | 303 | 307 | 308);
+    let mut target = url.join(&response.headers.first("location").filter(|_| is_redirect)?).ok()?;
+    target.set_fragment(None);
+    Some(target)
+}
+
+fn date(record: &Record<'_>) -> Option<String> {
+    record.field("WARC-Date").map(str::to_owned)
 }
 
 fn response(record: &Record<'_>) -> Option<Response> {
     let mut message = record.http();
     // Crawlers that keep the raw bytes keep interim responses too.
     while (100..200).contains(&message.status_line()?.status) && !message.body().is_empty() {
-        message = warc_like::http::Message::parse(message.body());
+        message = Message::parse(message.body());
     }
     let truncation = match record.field("WARC-Truncated") {
         Some(name) => Some(Truncation::from_warc_name(name)),
-        None => (!record.is_whole()).then_some(Truncation::Length),
+        None => (!record.is_whole() || message.is_cut()).then_some(Truncation::Length),
     };
     // Our own archive renames `Transfer-Encoding`, which may name a coding beside the chunks.
     let received = |name| {

@@ -1,6 +1,7 @@
 //! `analyzer census`: the robots.txt analysis of anyone's WARC files.
 
 mod captures;
+mod files;
 
 use std::io::Write;
 use std::num::NonZeroUsize;
@@ -8,18 +9,24 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::Serialize;
+use serde_json::{Value, json};
+use url::Url;
 use wmrw_shared::base::memory::{Claim, claim};
-use wmrw_shared::codebook::Codebook;
-use wmrw_shared::http::decode::decode;
+use wmrw_shared::codebook::{Codebook, Validator};
+use wmrw_shared::http::session_id;
+use wmrw_shared::model::probe_id::ROBOTS_TXT;
 use wmrw_shared::model::profile::Profile;
 use wmrw_shared::model::response::Truncation;
-use wmrw_shared::model::visit::{ReadingBasis, Readings};
+use wmrw_shared::model::visit::{Reachability, ReadingBasis, Readings};
+use wmrw_shared::robots::SIZE_LIMIT;
 
-use self::captures::{Capture, Find, read_ahead};
+use self::captures::{Capture, Finder, Targets, location};
+use self::files::{Batch, read_ahead};
 use crate::defect::contain;
 use crate::parallel::{map_in_order, thread_count};
+use crate::read::observation::{Observer, PARSED_PER_BYTE};
 use crate::read::robots::{RobotsAnalysis, analyze};
-use crate::study::reading::PARSED_PER_BYTE;
+use crate::read::validators::validate;
 
 /// How robots.txt files are read.
 pub(crate) struct Census<'a> {
@@ -33,19 +40,25 @@ pub(crate) struct Census<'a> {
 pub(crate) struct Tally {
     pub(crate) records: u64,
     pub(crate) responses: u64,
-    /// Revisits of a robots.txt. They have no body, and get no line.
+    /// Revisits of a robots.txt, and 304s. They have no body, and get no line.
     pub(crate) revisits: u64,
+    /// Redirects whose targets could not be looked for.
+    pub(crate) unfollowed: u64,
     pub(crate) faults: u64,
 }
 
 /// One robots.txt response.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Line<'a> {
-    url: &'a str,
+struct Row<'a> {
+    url: String,
+    final_url: String,
     fetched_at: Option<&'a str>,
     status: u16,
-    readings: Readings,
+    location: Option<String>,
+    reachability: Option<Reachability>,
+    valid: bool,
+    readings: Value,
     robots: Option<RobotsAnalysis>,
 }
 
@@ -58,53 +71,108 @@ impl Census<'_> {
         mut out: impl Write,
         mut warn: impl FnMut(&str),
     ) -> Result<Tally> {
-        let finds = read_ahead(files, thread_count(self.threads));
-        let finds = finds.map(|find| (claim(find.bytes), find));
-        let work = |(mut claim, mut find): (Claim, Find)| {
-            let mut lines = Vec::new();
-            for capture in std::mem::take(&mut find.captures) {
-                match contain(&capture.url, || self.line(&capture)) {
-                    Ok(line) => {
-                        claim.grow(line.as_ref().map_or(0, String::capacity));
-                        lines.push(line);
-                    }
-                    Err(defect) => find.faults.push(defect.to_string()),
-                }
-            }
-            (lines, find, claim)
-        };
         let mut tally = Tally::default();
-        map_in_order(self.threads, finds, work, |(lines, find, _claim)| {
-            tally.records += find.records;
-            tally.revisits += find.revisits;
-            tally.responses += lines.len() as u64;
-            tally.faults += find.faults.len() as u64;
-            find.faults.iter().for_each(|fault| warn(fault));
-            lines.into_iter().try_for_each(|line| Ok(writeln!(out, "{}", line?)?))
-        })?;
+        let tasks = files.iter().map(|file| (vec![file.clone()], Finder::default()));
+        let unmet = self.pass(tasks, true, &mut tally, &mut out, &mut warn)?;
+        tally.unfollowed = unmet.dropped as u64;
+        // A target may lie before its redirect, or in another file. A pipe is read once only.
+        if !unmet.from.is_empty() {
+            let records = tally.records;
+            let files = files.iter().filter(|file| file.is_file()).cloned().collect();
+            self.pass(
+                [(files, Finder::second_pass(unmet))],
+                false,
+                &mut tally,
+                &mut out,
+                &mut warn,
+            )?;
+            tally.records = records;
+        }
         out.flush()?;
         Ok(tally)
     }
 
-    fn line(&self, capture: &Capture) -> serde_json::Result<String> {
-        let response = &capture.response;
-        // As in a study, a body that broke off is a failure and is not read as a whole file.
-        let failed = matches!(response.truncation, Some(Truncation::Time | Truncation::Disconnect));
-        let robots = (response.is_success() && !failed).then(|| {
-            let body = decode(response, Profile::Study.limits().body_cap);
-            let _claim = claim(PARSED_PER_BYTE * body.bytes.len());
-            analyze(&body.bytes, self.codebook, self.token)
-        });
-        serde_json::to_string(&Line {
-            url: &capture.url,
-            fetched_at: capture.date.as_deref(),
-            status: response.status,
-            readings: if failed {
-                ReadingBasis::NetworkFailure.into()
-            } else {
-                Readings::of_status(response.status)
+    /// Returns the targets of redirects that it did not meet.
+    fn pass(
+        &self,
+        tasks: impl IntoIterator<Item = (Vec<PathBuf>, Finder)>,
+        is_first: bool,
+        tally: &mut Tally,
+        out: &mut impl Write,
+        warn: &mut impl FnMut(&str),
+    ) -> Result<Targets> {
+        let batches = read_ahead(tasks.into_iter(), thread_count(self.threads));
+        let work = |(mut claim, mut batch): (Claim, Batch)| {
+            // The first pass has told of all damage.
+            batch.faults.retain(|_| is_first);
+            let mut lines = Vec::new();
+            for capture in std::mem::take(&mut batch.captures) {
+                match contain(capture.url.as_str(), || self.line(&capture)) {
+                    Ok(line) => {
+                        claim.grow(line.as_ref().map_or(0, String::capacity));
+                        lines.push(line);
+                    }
+                    Err(defect) => batch.faults.push(defect.to_string()),
+                }
+            }
+            (lines, batch, claim)
+        };
+        let mut unmet = Targets::default();
+        map_in_order(
+            self.threads,
+            batches.map(|it| (claim(it.bytes), it)),
+            work,
+            |(lines, batch, _claim)| {
+                tally.records += batch.records;
+                tally.revisits += batch.revisits;
+                tally.responses += lines.len() as u64;
+                tally.faults += batch.faults.len() as u64;
+                unmet.extend(batch.unmet);
+                batch.faults.iter().for_each(|fault| warn(fault));
+                lines.into_iter().try_for_each(|line| Ok(writeln!(out, "{}", line?)?))
             },
-            robots,
+        )?;
+        Ok(unmet)
+    }
+
+    fn line(
+        &self,
+        Capture { url, final_url, date, response }: &Capture,
+    ) -> serde_json::Result<String> {
+        let mut observer = Observer::new(self.codebook, Profile::Study.limits().body_cap);
+        let seen = observer.response(ROBOTS_TXT, url.clone(), final_url.clone(), response);
+        let (body, location) = (&seen.body, location(final_url, response));
+        let _claim = claim(PARSED_PER_BYTE * body.bytes.len());
+        let broke_off =
+            matches!(response.truncation, Some(Truncation::Time | Truncation::Disconnect));
+        // No crawler reads past the size limit, so a file that was cut there lacks nothing.
+        let is_cut = (body.truncated || body.is_partial()) && body.bytes.len() < SIZE_LIMIT;
+        let no_reading =
+            |reading, basis| json!({"rfc9309": reading, "google": reading, "basis": basis});
+        let readings = match location {
+            Some(_) => no_reading("follow-redirect", "redirect"),
+            None if broke_off => json!(Readings::from(ReadingBasis::NetworkFailure)),
+            None if is_cut && response.is_success() => no_reading("unknown", "cut"),
+            None => json!(Readings::of_status(response.status)),
+        };
+        let has_rules = response.is_success() && !broke_off && !is_cut;
+        let validation = || validate(Validator::RobotsTxt, &seen, false, None, self.codebook);
+        serde_json::to_string(&Row {
+            url: published(url),
+            final_url: published(final_url),
+            fetched_at: date.as_deref(),
+            status: response.status,
+            reachability: (location.is_none() && !broke_off).then_some(seen.reachability),
+            location: location.as_ref().map(published),
+            valid: has_rules && validation().valid == Some(true),
+            readings,
+            robots: has_rules.then(|| analyze(&body.bytes, self.codebook, self.token)),
         })
     }
+}
+
+fn published(url: &Url) -> String {
+    let mut url = url.to_string();
+    session_id::redact_text(&mut url);
+    url
 }

@@ -17,7 +17,7 @@ use wmrw_shared::store::derived::{DRAWN_FROM, Kind};
 use super::{line, write_response};
 use crate::defect::contain;
 use crate::parallel::map_in_order;
-use crate::read::reply::Reply;
+use crate::read::observation::observe;
 
 const SIZE: usize = 20;
 
@@ -143,13 +143,13 @@ fn matches(
 ) -> Vec<(Lot, Match)> {
     let (domain, body_cap) = (&site.visit.site.domain, site.body_cap());
     let matching = site.visit.requests.iter().filter_map(|request| {
-        let Reply { hop, response, class, .. } = Reply::to(request.fetch()?, site, codebook)?;
-        (class.edge?.signature == signature).then(|| Match {
+        let (seen, hop) = (observe(site, request, codebook)?, request.fetch()?.hops.last()?);
+        (seen.edge?.signature == signature).then(|| Match {
             domain: domain.clone(),
             probe: request.id.clone(),
             url: hop.url.clone(),
             record_id: hop.wire.as_ref().map(|wire| wire.record_id.clone()).unwrap_or_default(),
-            response: response.clone(),
+            response: seen.response.clone(),
             body_cap,
         })
     });

@@ -12,23 +12,31 @@ use anyhow::{Result, bail};
 use wmrw_shared::base::text::{printable, shell_word};
 use wmrw_shared::input::domain;
 use wmrw_shared::input::opt_out::OptOuts;
-use wmrw_shared::store::archive::{Entry, Index};
+use wmrw_shared::store::archive::{ArchivedSite, Entry, Index};
 use wmrw_shared::store::data_dir::DataDir;
 
 pub(crate) use self::draw::Draw;
 pub(crate) use self::show::{hop_of, write_response};
 pub(crate) use self::story::Story;
 pub(crate) use self::token::TokenStory;
+use crate::revalidation::Revalidations;
 
 /// The latest visit to the site that `name` stands for.
-pub(crate) fn latest_visit(dir: &DataDir, index: &Index, name: &str) -> Result<Entry> {
+pub(crate) fn latest_visit(
+    dir: &DataDir,
+    index: &Index,
+    name: &str,
+) -> Result<(Entry, ArchivedSite)> {
     let domain = domain::normalise(name);
     let shown = printable(&domain);
     if OptOuts::read(&dir.opt_out())?.covers(&domain) {
         bail!("{shown} is excluded: it is on the opt-out list, {}", dir.opt_out().display());
     }
-    if let Some(entry) = index.find(&domain)?.into_iter().max_by_key(|entry| entry.finished_at) {
-        return Ok(entry);
+    let mut visits = index.find(&domain)?;
+    visits.sort_by_key(|entry| entry.finished_at);
+    if let Some(entry) = visits.pop() {
+        let site = Revalidations::new(index).read(&entry, &visits)?;
+        return Ok((entry, site));
     }
     let root = shell_word(dir.root());
     if let Some(damage) = index.for_each(drop)?.first() {

@@ -6,14 +6,13 @@ use std::io::{self, Write};
 use indexmap::IndexMap;
 use wmrw_shared::base::text::counted;
 use wmrw_shared::codebook::{Codebook, Tier};
-use wmrw_shared::http::classify::Class;
 use wmrw_shared::model::visit::{
     Basis, Fetch, NotFetchedReason, Reachability, Request, RuleVerdict, Status, Stop,
 };
 use wmrw_shared::store::archive::ArchivedSite;
 
 use super::line;
-use crate::read::reply::Reply;
+use crate::read::observation::observe;
 use crate::read::validators::Validation;
 use crate::study::record::SiteRecord;
 
@@ -132,17 +131,17 @@ impl Story<'_> {
     /// The reachability, who refused, and why the file passed or failed.
     fn outcome(&self, request: &Request, fetch: &Fetch) -> String {
         let entry = self.record.and_then(|record| record.request(&request.id));
-        let class = Reply::to(fetch, self.site, self.codebook).map(|reply| reply.class);
+        let seen = observe(self.site, request, self.codebook);
         let reachability = (entry.map(|entry| entry.reachability))
             .or(fetch.cut_short())
-            .or(class.as_ref().map(|class| class.reachability));
+            .or(seen.as_ref().map(|seen| seen.reachability));
         let Some(reachability) = reachability else { return "(purged)".to_owned() };
         let validation = entry.and_then(|entry| Some(&entry.answer.as_ref()?.validation));
-        let detail = match (fetch.error(), class, reachability) {
+        let detail = match (fetch.error(), seen.and_then(|seen| seen.edge), reachability) {
             (Some(error), ..) => {
                 Some(format!("{} in the {} phase, {}", error.code, error.phase, error.message))
             }
-            (_, Some(Class { edge: Some(edge), .. }), _) => {
+            (_, Some(edge), _) => {
                 Some(format!("by {} ({}, {})", edge.vendor, edge.signature, edge.evidence))
             }
             (.., Reachability::ForbiddenOrigin) => Some("no known edge page".to_owned()),
@@ -222,6 +221,9 @@ fn details(fetch: &Fetch) -> Vec<String> {
     let mut details = Vec::new();
     if let Some(last) = fetch.hops.last().filter(|_| fetch.redirects > 0) {
         details.push(format!("{} to {}", counted(fetch.redirects.into(), "redirect"), last.url));
+    }
+    if fetch.revalidates.is_some() {
+        details.push("unchanged since an earlier visit, whose response counts".to_owned());
     }
     if let Some(stop) = fetch.redirect_stop {
         let target = fetch.not_followed.as_ref().map(|url| format!(": {url}")).unwrap_or_default();

@@ -5,13 +5,12 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use wmrw_shared::codebook::Codebook;
-use wmrw_shared::http::decode::Body;
 use wmrw_shared::model::probe_id::{ROBOTS_TXT, ROBOTS_TXT_BROWSER};
 use wmrw_shared::model::visit::{Reachability, Readings, RuleSource};
 use wmrw_shared::store::archive::ArchivedSite;
 
 use super::line;
-use crate::read::reply::Reply;
+use crate::read::observation::{Kind, Observation, observe};
 use crate::read::robots::{
     Decision, Managed, Quote, RobotsAnalysis, SavedRobots, Variant, analyze_tokens,
 };
@@ -39,11 +38,11 @@ impl TokenStory<'_> {
         };
         line(out, "")?;
         line(out, format_args!("{} ({about})", self.token))?;
-        if let Some(body) = self.served(ROBOTS_TXT) {
-            if self.record.is_some_and(|record| !record.robots_obtained()) {
+        if let Some(seen) = self.served(ROBOTS_TXT) {
+            if seen.kind() != Kind::File || self.record.is_some_and(|it| !it.robots_obtained()) {
                 line(out, "  This is no valid robots.txt, and no figure counts what follows.")?;
             }
-            return self.write_verdicts(out, &body.bytes);
+            return self.write_verdicts(out, &seen.body.bytes);
         }
         let Readings { rfc9309, google, .. } = Readings::of_fetch(fetch);
         line(out, "  No robots.txt was served to us, so there is no verdict to count.")?;
@@ -51,16 +50,15 @@ impl TokenStory<'_> {
             out,
             format_args!("  Such an answer means {rfc9309} by RFC 9309, {google} to Google."),
         )?;
-        let Some(body) = self.served(ROBOTS_TXT_BROWSER) else { return Ok(()) };
+        let Some(seen) = self.served(ROBOTS_TXT_BROWSER) else { return Ok(()) };
         line(out, "  The browser identity was served one, which says:")?;
-        self.write_verdicts(out, &body.bytes)
+        self.write_verdicts(out, &seen.body.bytes)
     }
 
-    /// The body of a probe that was answered with 2xx, and not by an edge page.
-    fn served(&self, id: &str) -> Option<Body<'_>> {
-        let fetch = self.site.visit.request(id)?.fetch().filter(|f| f.cut_short().is_none())?;
-        let Reply { body, class, .. } = Reply::to(fetch, self.site, self.codebook)?;
-        (class.reachability == Reachability::Ok).then_some(body)
+    /// A probe that was answered with 2xx, and not by an edge page.
+    fn served(&self, id: &str) -> Option<Observation<'_>> {
+        let seen = observe(self.site, self.site.visit.request(id)?, self.codebook)?;
+        (seen.reachability == Reachability::Ok).then_some(seen)
     }
 
     fn write_verdicts(&self, out: &mut impl Write, body: &[u8]) -> io::Result<()> {

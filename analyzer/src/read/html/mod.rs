@@ -1,12 +1,10 @@
 //! One pass over an HTML page, in linear time and constant memory, without a tree.
 
-mod charset;
 mod references;
 #[cfg(test)]
 mod tests;
 mod tokens;
 
-pub use charset::to_utf8;
 pub(crate) use references::text;
 pub(crate) use tokens::Name;
 pub use tokens::Tag;

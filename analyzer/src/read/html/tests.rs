@@ -59,29 +59,6 @@ fn open_tags_do_not_pile_up() {
     }
 }
 
-#[test]
-fn the_encoding_is_chosen_in_a_browsers_order() {
-    let ends_with = |page: &[u8], content_type, expected: &str| {
-        let decoded = to_utf8(page, content_type, Some("shop.example"));
-        assert!(decoded.ends_with(expected), "{decoded}");
-    };
-    let latin = Some("text/html; Charset=\"ISO-8859-1\"");
-    ends_with("\u{feff}<p>é".as_bytes(), latin, "<p>é");
-    ends_with(b"\xff\xfe<\0p\0>\0\xe9\0", latin, "<p>é");
-    ends_with(b"<meta charset=utf-8>\x80", latin, "€");
-    ends_with(b"<meta charset=koi8-r>\xc4", Some("text/html; charset=none"), "д");
-    ends_with(
-        b"<!--<meta charset=utf-8>--><meta http-equiv=Content-Type content='a;charset=koi8-r'>\xc4",
-        None,
-        "д",
-    );
-    ends_with(b"<?xml version='1.0' encoding='koi8-r'?><html>\xc4", None, "д");
-    ends_with("<meta charset=utf-16>é".as_bytes(), None, "é");
-    ends_with(b"<p>\xc3\xa9\xe2\x82", None, "é\u{fffd}");
-    let sentence = "Магазин воздушных змеев открыт каждый день";
-    ends_with(&encoding_rs::WINDOWS_1251.encode(sentence).0, None, sentence);
-}
-
 /// Start tags with their `id`, as html5ever's tokenizer finds them.
 #[derive(Default)]
 struct StartTags(RefCell<Vec<(String, Option<String>)>>);

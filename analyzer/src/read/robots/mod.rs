@@ -15,7 +15,7 @@ mod tally;
 mod tests;
 mod verdict;
 
-use wmrw_shared::codebook::Codebook;
+use wmrw_shared::codebook::{Codebook, RobotsMarker};
 use wmrw_shared::robots::{AgentMatch, Content, Field, Grouping, Line, Reading, Robots};
 use wmrw_shared::robots::{joined_lines, lines, parsed_part};
 
@@ -37,8 +37,8 @@ use tally::{Flags, Syntax, Tally, count_groups};
 
 /// The most entries in a list whose length a site controls.
 const LONGEST_LIST: usize = 100;
-/// The fingerprint that makes a file without directives `cf-policy-comment-only`.
-const CLOUDFLARE_POLICY: &str = "cloudflare-signals-policy";
+/// How Cloudflare's policy comment opens. It finds that fingerprint, whose id a user may edit.
+const CLOUDFLARE_POLICY: &[u8] = b"As a condition of accessing this website, you agree to abide by";
 
 /// Reads `body` for the codebook's tokens and for `own_token`, the one that we crawled with.
 pub fn analyze(body: &[u8], codebook: &Codebook, own_token: &str) -> RobotsAnalysis {
@@ -56,6 +56,11 @@ pub(crate) fn analyze_tokens(body: &[u8], codebook: &Codebook, tokens: &[&str]) 
     let blocks = Blocks::find(&tally.comments, catalogue);
     let details = fingerprints::find(&robots, &tally, &blocks, catalogue);
 
+    let has_policy = catalogue.iter().any(|listed| {
+        details.iter().any(|found| found.id == listed.id)
+            && matches!(&listed.marker, RobotsMarker::Passage { begin, .. } if begin.is_match(CLOUDFLARE_POLICY))
+    });
+
     let mut summariser = Summariser::new(&robots, &blocks, tokens);
     let (star, named) = (summariser.star(), summariser.named(AgentMatch::Whole));
     let primary = Primary { body, tokens, blocks: &blocks, star, named: &named };
@@ -68,7 +73,7 @@ pub(crate) fn analyze_tokens(body: &[u8], codebook: &Codebook, tokens: &[&str]) 
         total_bytes: body.len(),
         parsed_bytes: parsed_part(body, Reading::Rfc9309).len(),
         flags: Flags::of(body),
-        file_class: tally.lines.file_class(details.iter().any(|it| it.id == CLOUDFLARE_POLICY)),
+        file_class: tally.lines.file_class(has_policy),
         directive_lines: tally.lines.directives(),
         lines: tally.lines,
         syntax: tally.syntax,

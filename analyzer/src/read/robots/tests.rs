@@ -172,3 +172,11 @@ fn a_token_need_not_be_in_the_codebook() {
     let analysis = analyze_tokens(body, &Codebook::built_in(), &["NewBot"]);
     assert!(analysis.effective_verdict("NewBot").full_disallow_strict);
 }
+
+#[test]
+fn the_file_class_does_not_depend_on_a_fingerprints_id() {
+    let mut codebook = Codebook::built_in();
+    codebook.fingerprints.robots.iter_mut().for_each(|listed| listed.id.push_str("-mine"));
+    let policy = b"# As a condition of accessing this website\n# ARTICLE 4 OF THE EUROPEAN UNION DIRECTIVE 2019/790\n";
+    assert_eq!(analyze_tokens(policy, &codebook, &[]).file_class, FileClass::CfPolicyCommentOnly);
+}

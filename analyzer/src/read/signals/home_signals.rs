@@ -11,7 +11,7 @@ use crate::read::html::{self, Event, Tag, Walk};
 use crate::read::signals::{HomeList, HomeSignals, InlineScript, LinkTag, MetaRobots};
 use crate::read::validators::json_tree;
 
-/// The signals of a page that [`html::to_utf8`] has decoded, and that was served at `url`.
+/// The signals of a page that was served at `url`.
 pub fn home_signals(page: &str, url: Option<&Url>, codebook: &Codebook) -> HomeSignals {
     home_signals_with(page, url, codebook, |_| {})
 }

@@ -50,12 +50,7 @@ pub(super) fn api_catalog(json: &Value, file: &File, finding: &mut Finding) -> O
         links,
         relations,
         linkset_media_type: file.media_type_is("application/linkset+json"),
-        profile: file.header("content-type").and_then(|media_type| {
-            let mut parameters = media_type.split(';').filter_map(|part| part.split_once('='));
-            let (_, value) =
-                parameters.find(|(name, _)| name.trim().eq_ignore_ascii_case("profile"))?;
-            Some(kept(value.trim().trim_matches('"')))
-        }),
+        profile: file.headers.and_then(|it| it.content_type()?.parameter("profile").map(kept)),
     })
 }
 

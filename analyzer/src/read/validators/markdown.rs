@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 use wmrw_shared::codebook::Codebook;
 
 use super::bounds::kept;
-use super::file::lines;
 use super::needs::Needs;
 use super::{File, Finding};
+use crate::read::file::lines;
 
 const BANNER_BYTES: usize = 1024;
 const HEADING_WITHIN_LINES: usize = 50;

@@ -7,7 +7,8 @@ use wmrw_shared::http::decode::is_html;
 
 use super::markdown::Outline;
 use super::needs::Needs;
-use super::{File, Finding, file};
+use super::{File, Finding};
+use crate::read::file;
 use crate::read::robots::{self, FileClass, LineCounts};
 
 /// The checks of a robots.txt.

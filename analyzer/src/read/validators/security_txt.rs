@@ -10,9 +10,9 @@ use wmrw_shared::base::time::Time;
 use wmrw_shared::codebook::Codebook;
 
 use super::bounds::distinct;
-use super::file::lines;
 use super::needs::Needs;
 use super::{File, Finding};
+use crate::read::file::lines;
 
 /// The time library also takes other forms of ISO 8601.
 static RFC_3339: LazyLock<Regex> = LazyLock::new(|| {

@@ -1,30 +1,26 @@
-//! A site's bodies, each decoded and hashed once however many probes got it, and the soft-404 test between them.
+//! A site's bodies, each hashed once however many probes got it, and the soft-404 test between them.
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
-use std::ptr;
+use std::rc::Rc;
 
 use data_encoding::HEXLOWER;
 use wmrw_shared::base::hash::sha256_hex;
 use wmrw_shared::base::memory::Claim;
-use wmrw_shared::http::classify::Searches;
-use wmrw_shared::http::decode::{self, codings, decode, is_html};
-use wmrw_shared::model::response::Response;
+use wmrw_shared::http::decode;
 
 use super::saving::is_saved_as_text;
 use crate::read::normal_form::{without_numbers, without_path};
+use crate::read::observation::Observation;
 use crate::study::record::{Base64, Body, Saved, Soft404, Soft404Match, Soft404Reference};
 
 /// What [`Saved::Head`] keeps.
 const HEAD_BYTES: usize = 2048;
 
 /// A body with what is known of it whatever path it answered.
-pub(super) struct Decoded<'a> {
-    source: &'a Response,
-    pub(super) body: decode::Body<'a>,
+pub(super) struct Hashed<'a> {
+    pub(super) body: Rc<decode::Body<'a>>,
     pub(super) sha256: String,
-    pub(super) is_html: bool,
-    pub(super) searches: Searches<'a>,
     pub(super) utf8: bool,
     head: OnceCell<Base64>,
     /// Its normal form for any path that it does not echo.
@@ -33,7 +29,7 @@ pub(super) struct Decoded<'a> {
 
 /// The body that one path was answered with.
 #[derive(Clone)]
-pub(super) struct Served {
+pub(super) struct BodyAt {
     path: String,
     decoded: usize,
     normal_form: usize,
@@ -46,27 +42,19 @@ struct NormalForm {
 }
 
 /// The distinct bodies of one site. Comparing bytes is far cheaper than hashing them, so that comes first.
+#[derive(Default)]
 pub(super) struct Bodies<'a> {
-    cap: usize,
-    decoded: Vec<Decoded<'a>>,
+    decoded: Vec<Hashed<'a>>,
     normal_forms: Vec<NormalForm>,
     claim: Claim,
 }
 
 impl<'a> Bodies<'a> {
-    pub(super) fn new(cap: usize) -> Self {
-        Self { cap, decoded: Vec::new(), normal_forms: Vec::new(), claim: Claim::default() }
-    }
-
     /// `wire_sha256` is the archive's hash of the body as sent, which spares hashing one that has no encoding.
-    pub(super) fn add(
-        &mut self,
-        response: &'a Response,
-        wire_sha256: Option<[u8; 32]>,
-        path: &str,
-    ) -> Served {
-        let known = self.decoded.iter().position(|known| decode_alike(known.source, response));
-        let index = known.unwrap_or_else(|| self.decode(response, wire_sha256));
+    pub(super) fn add(&mut self, seen: &Observation<'a>, wire_sha256: Option<[u8; 32]>) -> BodyAt {
+        let known = self.decoded.iter().position(|known| Rc::ptr_eq(&known.body, &seen.body));
+        let (index, path) =
+            (known.unwrap_or_else(|| self.hash(seen, wire_sha256)), seen.url.path());
         let decoded = &mut self.decoded[index];
         let rest = without_path(&decoded.body.bytes, path);
         let echoes_path = matches!(rest, Cow::Owned(_));
@@ -83,41 +71,35 @@ impl<'a> Bodies<'a> {
         if !echoes_path {
             decoded.without_echo = Some(normal_form);
         }
-        Served { path: path.to_owned(), decoded: index, normal_form, echoes_path }
+        BodyAt { path: path.to_owned(), decoded: index, normal_form, echoes_path }
     }
 
-    fn decode(&mut self, source: &'a Response, wire_sha256: Option<[u8; 32]>) -> usize {
-        let body = decode(source, self.cap);
-        if let Cow::Owned(bytes) = &body.bytes {
-            self.claim.grow(bytes.capacity());
-        }
+    fn hash(&mut self, seen: &Observation<'a>, wire_sha256: Option<[u8; 32]>) -> usize {
+        let body = Rc::clone(&seen.body);
         // Two compressions of one page can differ, as gzip's time stamps do.
         let twin = self.decoded.iter().find(|known| known.body.bytes == body.bytes);
         let sha256 = match (twin, wire_sha256) {
             (Some(twin), _) => twin.sha256.clone(),
-            (_, Some(digest)) if *body.bytes == source.body => HEXLOWER.encode(&digest),
+            (_, Some(digest)) if *body.bytes == seen.response.body => HEXLOWER.encode(&digest),
             _ => sha256_hex(&body.bytes),
         };
-        self.decoded.push(Decoded {
-            source,
+        self.decoded.push(Hashed {
             sha256,
             without_echo: twin.and_then(|twin| twin.without_echo),
-            is_html: is_html(&body.bytes),
             utf8: encoding_rs::Encoding::utf8_valid_up_to(&body.bytes) == body.bytes.len(),
-            searches: Searches::default(),
             head: OnceCell::new(),
             body,
         });
         self.decoded.len() - 1
     }
 
-    pub(super) fn get(&self, served: &Served) -> &Decoded<'a> {
+    pub(super) fn get(&self, served: &BodyAt) -> &Hashed<'a> {
         &self.decoded[served.decoded]
     }
 
     /// The body as a record keeps it.
-    pub(super) fn record(&self, served: &Served, saved: Saved) -> Body {
-        let decoded @ Decoded { source, body, sha256, is_html, utf8, head, .. } = self.get(served);
+    pub(super) fn record(&self, seen: &Observation, served: &BodyAt, saved: Saved) -> Body {
+        let decoded @ Hashed { body, sha256, utf8, head, .. } = self.get(served);
         let bytes = &body.bytes[..];
         let encode_head = || Base64::of(&bytes[..bytes.len().min(HEAD_BYTES)]);
         let (text, base64) = match saved {
@@ -131,10 +113,10 @@ impl<'a> Bodies<'a> {
         Body {
             bytes: bytes.len(),
             truncated: body.truncated,
-            wire_bytes: source.body.len(),
+            wire_bytes: seen.response.body.len(),
             sha256: sha256.clone(),
             normalized_sha256: self.normal_forms[served.normal_form].sha256.clone(),
-            is_html: *is_html,
+            is_html: seen.is_html,
             utf8: *utf8,
             saved,
             text,
@@ -147,10 +129,10 @@ impl<'a> Bodies<'a> {
     /// Holds a body against the references, which come in the order in which they are tried.
     pub(super) fn soft_404(
         &self,
-        served: &Served,
-        references: &[(Soft404Reference, &Served)],
+        served: &BodyAt,
+        references: &[(Soft404Reference, &BodyAt)],
     ) -> Soft404 {
-        let has_bytes = |served: &Served| !self.get(served).body.bytes.is_empty();
+        let has_bytes = |served: &BodyAt| !self.get(served).body.bytes.is_empty();
         let references = || references.iter().filter(|(_, reference)| has_bytes(reference));
         let first = |how: Soft404Match| {
             let mut matching = references()
@@ -162,7 +144,7 @@ impl<'a> Bodies<'a> {
         Soft404 { checked: references().next().is_some(), matched, against }
     }
 
-    fn equal(&self, served: &Served, reference: &Served, how: Soft404Match) -> bool {
+    fn equal(&self, served: &BodyAt, reference: &BodyAt, how: Soft404Match) -> bool {
         match how {
             Soft404Match::Hash => self.get(served).sha256 == self.get(reference).sha256,
             Soft404Match::Normalized => {
@@ -174,7 +156,7 @@ impl<'a> Bodies<'a> {
 
     /// A "not found" page may point every visitor to `/llms.txt`. Asked for that very path, it loses the pointer
     /// with the echo, so the reference must lose it too.
-    fn equal_but_for_a_mention(&self, served: &Served, reference: &Served) -> bool {
+    fn equal_but_for_a_mention(&self, served: &BodyAt, reference: &BodyAt) -> bool {
         if !served.echoes_path {
             return false;
         }
@@ -186,17 +168,27 @@ impl<'a> Bodies<'a> {
     }
 }
 
-fn decode_alike(a: &Response, b: &Response) -> bool {
-    (ptr::eq(&*a.body, &*b.body) || a.body == b.body)
-        && a.truncation == b.truncation
-        && codings(a) == codings(b)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::read::observation::Observer;
     use Soft404Match::{Hash, Normalized};
     use Soft404Reference::{ControlRoot, HomeHtml};
+    use wmrw_shared::codebook::Codebook;
+    use wmrw_shared::model::response::Response;
+
+    /// Looks at the bodies that answered these paths.
+    fn with<T>(answers: [(&str, &str); 3], look: impl Fn(&Bodies, [BodyAt; 3]) -> T) -> T {
+        let codebook = Codebook::built_in();
+        let responses = answers
+            .map(|(_, body)| Response { body: body.to_owned().into(), ..Response::default() });
+        let (mut observer, mut bodies) = (Observer::new(&codebook, 1000), Bodies::default());
+        let served = [0, 1, 2].map(|index| {
+            let url: url::Url = format!("https://shop.test{}", answers[index].0).parse().unwrap();
+            bodies.add(&observer.response("", url.clone(), url, &responses[index]), None)
+        });
+        look(&bodies, served)
+    }
 
     /// What `/llms.txt` matches, and whether it was checked.
     fn matched(
@@ -204,12 +196,10 @@ mod tests {
         control: &str,
         home: &str,
     ) -> (bool, Option<(Soft404Match, Soft404Reference)>) {
-        let responses = [llms, control, home]
-            .map(|body| Response { body: body.to_owned().into(), ..Response::default() });
-        let mut bodies = Bodies::new(1000);
-        let [llms, control, home] = [(0, "/llms.txt"), (1, "/k3x9q2m7a1b8c4d6.txt"), (2, "/")]
-            .map(|(index, path)| bodies.add(&responses[index], None, path));
-        let found = bodies.soft_404(&llms, &[(ControlRoot, &control), (HomeHtml, &home)]);
+        let answers = [("/llms.txt", llms), ("/k3x9q2m7a1b8c4d6.txt", control), ("/", home)];
+        let found = with(answers, |bodies, [llms, control, home]| {
+            bodies.soft_404(&llms, &[(ControlRoot, &control), (HomeHtml, &home)])
+        });
         (found.checked, found.matched.zip(found.against))
     }
 
@@ -240,12 +230,10 @@ mod tests {
 
     #[test]
     fn a_repeated_body_is_read_once() {
-        let responses = ["Gone 1", "Gone 1", "Gone 2"]
-            .map(|body| Response { body: body.into(), ..Response::default() });
-        let mut bodies = Bodies::new(1000);
-        for (response, path) in responses.iter().zip(["/a.txt", "/b.txt", "/c.txt"]) {
-            bodies.add(response, None, path);
-        }
-        assert_eq!((bodies.decoded.len(), bodies.normal_forms.len()), (2, 1));
+        let answers = [("/a.txt", "Gone 1"), ("/b.txt", "Gone 1"), ("/c.txt", "Gone 2")];
+        assert_eq!(
+            with(answers, |bodies, _| (bodies.decoded.len(), bodies.normal_forms.len())),
+            (2, 1)
+        );
     }
 }

@@ -2,8 +2,8 @@
 //!
 //! The fetcher's facts are copied. Everything else is worked out again from the archived responses and the codebook.
 
-mod answer;
 mod bodies;
+mod response;
 mod saving;
 #[cfg(test)]
 mod tests;
@@ -15,8 +15,7 @@ use wmrw_shared::model::probe_id::{
 use wmrw_shared::model::visit::{Fetch, Hop, Reachability, Readings, Request, Status};
 use wmrw_shared::store::archive::ArchivedSite;
 
-use self::answer::Answers;
-pub(crate) use self::answer::PARSED_PER_BYTE;
+use self::response::Responses;
 use crate::study::record::{
     Attempt, Collected, Controls, HopEntry, RequestEntry, RobotsPair, SiteRecord,
 };
@@ -46,7 +45,7 @@ struct Missing(String);
 
 fn collected(site: &ArchivedSite, codebook: &Codebook) -> Result<Collected, Missing> {
     let visit = &site.visit;
-    let answers = Answers::new(site, codebook)?;
+    let answers = Responses::new(site, codebook)?;
     let mut requests = Vec::with_capacity(codebook.probes.len());
     for probe in &codebook.probes {
         // A probe that was added after the collection has no entry.
@@ -83,7 +82,7 @@ fn is_robots_txt(id: &str) -> bool {
     matches!(id, ROBOTS_TXT | ROBOTS_TXT_BROWSER)
 }
 
-fn entry(probe: &Probe, request: &Request, answers: &Answers) -> RequestEntry {
+fn entry(probe: &Probe, request: &Request, answers: &Responses) -> RequestEntry {
     let fetch = request.fetch();
     let (answer, by_answer) = answers.read(probe).unzip();
     RequestEntry {
@@ -97,9 +96,8 @@ fn entry(probe: &Probe, request: &Request, answers: &Answers) -> RequestEntry {
         not_fetched_reason: request.not_fetched(),
         attempt: fetch.map(|fetch| attempt(&probe.id, fetch)),
         answer,
-        reachability: fetch
-            .and_then(Fetch::cut_short)
-            .or(by_answer)
+        reachability: by_answer
+            .or(fetch.and_then(Fetch::cut_short))
             .unwrap_or(Reachability::NotFetched),
     }
 }

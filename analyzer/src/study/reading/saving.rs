@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
-use super::bodies::Decoded;
+use super::bodies::Hashed;
 
 /// A file that takes no more of the record than this is always whole.
 const SMALL_BYTES: usize = 32 << 10;
@@ -29,7 +29,7 @@ pub(super) struct Saving {
 
 impl Saving {
     /// Whether the record has room for this file, which then counts as saved.
-    pub(super) fn admits(&self, file: &Decoded, worth: Worth) -> bool {
+    pub(super) fn admits(&self, file: &Hashed, worth: Worth) -> bool {
         let size = stored_size(file);
         if size <= SMALL_BYTES {
             return true;
@@ -49,12 +49,12 @@ impl Saving {
 }
 
 /// Whether a whole file is saved as text. Control characters would take six times their bytes.
-pub(super) fn is_saved_as_text(file: &Decoded) -> bool {
+pub(super) fn is_saved_as_text(file: &Hashed) -> bool {
     let bytes = &file.body.bytes;
     file.utf8 && escaped_size(bytes) <= SMALL_BYTES.max(2 * bytes.len())
 }
 
-fn stored_size(file: &Decoded) -> usize {
+fn stored_size(file: &Hashed) -> usize {
     let bytes = &file.body.bytes;
     if is_saved_as_text(file) { escaped_size(bytes) } else { bytes.len().div_ceil(3) * 4 }
 }

@@ -126,6 +126,16 @@ pub(super) fn committed_records(record: &Record<'_>) -> Option<u64> {
     (record.kind() == "metadata").then(|| record.field(RECORDS_FIELD)?.parse().ok())?
 }
 
+/// Whether `record` is the first of a file that the fetcher wrote.
+pub fn opens_our_file(record: &Record<'_>) -> bool {
+    record.kind() == "warcinfo" && record.field(FORMAT_FIELD).is_some()
+}
+
+/// The visit that `record` commits, if it is a commit mark.
+pub fn commit_mark(record: &Record<'_>) -> Option<io::Result<Visit>> {
+    committed_records(record).map(|_| parse_mark(record.block()))
+}
+
 /// Fails if `record` shows that a later release wrote its file. That release's commit marks need
 /// not look like ours, and must not be taken for the remains of a crash.
 pub(super) fn refuse_newer(record: &Record<'_>) -> io::Result<()> {

@@ -45,7 +45,7 @@ mod writer;
 pub use self::check::Checked;
 pub use self::damage::Damage;
 pub use self::file::WarcFile;
-pub use self::format::{Compression, original_name};
+pub use self::format::{Compression, commit_mark, opens_our_file, original_name};
 pub use self::index::{Entry, Index, Location, for_each_entry};
 pub use self::records::Exchange;
 pub use self::recovery::recover;

@@ -12,7 +12,7 @@ use crate::base::memory::Claim;
 use crate::http::session_id;
 use crate::model::profile::{MAX_BODY_CAP, Profile};
 use crate::model::response::Response;
-use crate::model::visit::{Hop, Visit};
+use crate::model::visit::{Fetch, Hop, Visit};
 
 /// A visit with more is read twice, first for its commit mark. With every redirect at the cap,
 /// it would hold 350 MB.
@@ -56,6 +56,17 @@ impl ArchivedSite {
     /// For a hop that is not the last of a probe, use [`WarcFile::read_hop`].
     pub fn response(&self, hop: &Hop) -> Option<&Response> {
         self.responses.of(hop)
+    }
+
+    /// The last hop's response or, after a 304, the one that [`Self::add_confirmed`] was given.
+    pub fn final_response(&self, fetch: &Fetch) -> Option<&Response> {
+        let confirmed = fetch.revalidates.as_ref().and_then(|id| self.responses.0.get(id));
+        confirmed.map(|stored| &stored.response).or_else(|| self.response(fetch.hops.last()?))
+    }
+
+    /// Adds the response in an earlier visit's record `id`, which a 304 of this visit confirmed.
+    pub fn add_confirmed(&mut self, id: String, response: Response) {
+        self.responses.0.insert(id, Stored { response, payload: None });
     }
 
     /// The SHA-256 that the archive has for the body of `hop`'s response, still content-encoded.

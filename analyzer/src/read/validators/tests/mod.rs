@@ -1,9 +1,10 @@
 use proptest::prelude::*;
 use serde_json::{Value, json};
-use wmrw_shared::http::classify::classify;
-use wmrw_shared::http::decode::decode;
+use url::Url;
+use wmrw_shared::model::response::Response;
 
 use super::*;
+use crate::read::observation::Observer;
 
 mod json_files;
 mod text_files;
@@ -49,20 +50,14 @@ impl Exchange {
         let path = probe.path.as_deref().unwrap_or("/rsl.xml");
         let url = Url::parse(&format!("https://shop.test{path}")).unwrap();
         let final_url = self.final_url.map_or(url.clone(), |url| url.parse().unwrap());
-        let body = decode(&self.response, 1_000_000);
-        let input = Input {
-            response: &self.response,
-            class: &classify(&self.response, &body.bytes, &CODEBOOK),
-            body: &body,
-            soft_404: self.soft_404,
-            redirected_elsewhere: url.path() != final_url.path(),
-            url: &url,
-            final_url: &final_url,
-            fetched_at: "2026-10-01T00:00:00Z".parse().unwrap(),
-            sibling: self.sibling,
-            codebook: &CODEBOOK,
-        };
-        validate(probe, &input)
+        let mut seen = Observer::new(&CODEBOOK, 1_000_000).response(
+            self.probe,
+            url,
+            final_url,
+            &self.response,
+        );
+        seen.fetched_at = "2026-10-01T00:00:00Z".parse().ok();
+        validate(probe.validator, &seen, self.soft_404, self.sibling, &CODEBOOK)
     }
 
     /// Asserts the highest tier reached and some checks, with what holds for every validation.

@@ -1,71 +1,59 @@
 //! Turns one request of a visit into an event's payload.
 
-use std::borrow::Cow;
-
 use wmrw_shared::base::hash::sha256_hex;
 use wmrw_shared::base::text::head;
 use wmrw_shared::codebook::Codebook;
-use wmrw_shared::http::classify::classify;
-use wmrw_shared::http::decode::{Body, decode, is_html};
 use wmrw_shared::model::probe_id::ROBOTS_TXT;
-use wmrw_shared::model::profile::Profile;
 use wmrw_shared::model::response::Response;
 use wmrw_shared::model::visit::{Fetch, NotFetchedReason, Outcome, Reachability, RedirectStop};
 use wmrw_shared::model::visit::{Request, Visit};
+use wmrw_shared::store::archive::ArchivedSite;
 
 use super::event::{Cause, Payload, Signal, State};
 use super::parsed::{parse, parser_version};
+use crate::read::observation::{Kind, Observation, observe};
 
 const LONGEST_CONTENT_TYPE: usize = 256;
 
-/// A payload, with the body that its `artifactSha256` names.
-pub(super) struct Observation<'a> {
-    pub(super) payload: Payload,
-    pub(super) artifact: Option<Cow<'a, [u8]>>,
-}
-
-pub(super) struct Observer<'c> {
+pub(super) struct Parser<'c> {
     codebook: &'c Codebook,
     parser_version: String,
 }
 
-impl<'c> Observer<'c> {
+impl<'c> Parser<'c> {
     pub(super) fn new(codebook: &'c Codebook) -> Self {
         Self { codebook, parser_version: parser_version(codebook) }
     }
 
-    /// `response` is the last hop's or, after a 304, the earlier one that it confirmed.
-    pub(super) fn observe<'a>(
+    /// A request's payload, with the body that its `artifactSha256` names.
+    pub(super) fn payload(
         &self,
-        visit: &Visit,
+        site: &ArchivedSite,
         signal: Signal,
         request: &Request,
-        response: Option<&'a Response>,
-    ) -> serde_json::Result<Observation<'a>> {
-        let mut payload = self.wire_facts(visit, signal, request, response);
+    ) -> serde_json::Result<(Payload, Option<Vec<u8>>)> {
+        let response = request.fetch().and_then(|fetch| site.final_response(fetch));
+        let mut payload = self.wire_facts(&site.visit, signal, request, response);
         let found = match &request.outcome {
-            Outcome::NotFetched(reason) => Err(not_fetched(*reason, visit)),
-            Outcome::Fetched(fetch) => {
-                self.document(fetch, response).map_err(|cause| (State::Unverified, cause))
-            }
+            Outcome::NotFetched(reason) => Err(not_fetched(*reason, &site.visit)),
+            Outcome::Fetched(fetch) => document(fetch, observe(site, request, self.codebook))
+                .map_err(|cause| (State::Unverified, cause)),
         };
-        let artifact = match found {
-            Err((state, cause)) => {
-                (payload.state, payload.error) = (state, Some(cause));
-                None
+        match found {
+            Ok(Some(seen)) => {
+                let read = parse(signal, &seen.file(), self.codebook);
+                let media_type = seen.response.headers.media_type();
+                payload.state = State::Observed;
+                payload.content_type_differs = !media_type.is_some_and(|it| signal.expects(&it));
+                payload.artifact_sha256 = Some(sha256_hex(&seen.body.bytes));
+                payload.parsed = read.parsed.map(serde_json::to_value).transpose()?;
+                payload.parse_error = read.error;
+                return Ok((payload, Some(seen.body.bytes.to_vec())));
             }
-            Ok(body) => body,
-        };
-        if let (Some(body), Some(response)) = (&artifact, response) {
-            let read = parse(signal, body, Some(&response.headers), self.codebook);
-            let media_type = response.headers.media_type();
-            payload.state = State::Observed;
-            payload.content_type_differs = !media_type.is_some_and(|it| signal.expects(&it));
-            payload.artifact_sha256 = Some(sha256_hex(body));
-            payload.parsed = read.parsed.map(serde_json::to_value).transpose()?;
-            payload.parse_error = read.error;
+            Ok(None) => {}
+            Err((state, cause)) => (payload.state, payload.error) = (state, Some(cause)),
         }
-        Ok(Observation { payload, artifact })
+        Ok((payload, None))
     }
 
     /// The payload of a document that is absent, with all that does not depend on that.
@@ -99,50 +87,45 @@ impl<'c> Observer<'c> {
             warc_record_id: wire.map(|wire| wire.record_id.clone()),
         }
     }
-
-    /// The document, or `None` if the site says that there is none. Any other answer is unclear.
-    fn document<'a>(
-        &self,
-        fetch: &Fetch,
-        response: Option<&'a Response>,
-    ) -> Result<Option<Cow<'a, [u8]>>, Cause> {
-        if let Some(failure) = fetch.error() {
-            let message = format!("{} ({})", failure.message, failure.code);
-            return Err(Cause::new(failure.class, message));
-        }
-        if let (Some(stop), Some(code)) = (fetch.redirect_stop, fetch.cut_short()) {
-            return Err(Cause::new(code, why_not_followed(stop)));
-        }
-        let response = response.ok_or_else(|| Cause::new("no-response", "nothing was archived"))?;
-        let body = decode(response, Profile::Ledger.limits().body_cap);
-        let class = classify(response, &body.bytes, self.codebook);
-        let status = format!("the answer had status {}", response.status);
-        match (class.reachability, class.edge) {
-            (code, Some(edge)) => {
-                let message = format!("{} answered in place of the site", edge.vendor);
-                Err(Cause::new(code, message))
-            }
-            (Reachability::Absent, _) => Ok(None),
-            (Reachability::Ok, _) if response.status == 200 => whole_document(body).map(Some),
-            (Reachability::Ok, _) => Err(Cause::new(Reachability::UnexpectedStatus, status)),
-            (code, _) => Err(Cause::new(code, status)),
-        }
-    }
 }
 
-fn whole_document(body: Body<'_>) -> Result<Cow<'_, [u8]>, Cause> {
-    if let Some(coding) = body.unsupported_encoding {
-        Err(Cause::new("undecodable", format!("the content coding {coding} is unknown")))
-    } else if let Some(error) = body.decode_error {
-        Err(Cause::new("undecodable", error))
-    } else if is_html(&body.bytes) {
-        Err(Cause::new("html-body", "an HTML page came in place of the document"))
-    } else if body.truncated {
-        let cap = Profile::Ledger.limits().body_cap / 1024;
-        Err(Cause::new("too-large", format!("the body is over {cap} KiB")))
-    } else {
-        Ok(body.bytes)
+/// The document, or `None` if the site says that there is none. Any other answer is unclear.
+///
+/// A ledger keeps evidence, so unlike a study it takes a file from wherever a redirect led, and
+/// takes none that was cut.
+fn document<'a>(
+    fetch: &Fetch,
+    seen: Option<Observation<'a>>,
+) -> Result<Option<Observation<'a>>, Cause> {
+    if let Some(failure) = fetch.error() {
+        return Err(Cause::new(failure.class, format!("{} ({})", failure.message, failure.code)));
     }
+    let seen = seen.ok_or_else(|| Cause::new("no-response", "nothing was archived"))?;
+    let Observation { body, response, reachability, .. } = &seen;
+    let undecoded =
+        body.unsupported_encoding.as_ref().map(|it| format!("the content coding {it} is unknown"));
+    let status = format!("the answer had status {}", response.status);
+    Err(
+        match (seen.kind(), seen.redirect_stop, &seen.edge, undecoded.or(body.decode_error.clone()))
+        {
+            (Kind::Absent, ..) => return Ok(None),
+            (Kind::File, ..) if !body.truncated => return Ok(Some(seen)),
+            (Kind::File, ..) => {
+                let cap = body.bytes.len().max(response.body.len()) / 1024;
+                Cause::new("too-large", format!("the body is over {cap} KiB"))
+            }
+            (Kind::Page, ..) => {
+                Cause::new("html-body", "an HTML page came in place of the document")
+            }
+            (_, Some(stop), ..) => Cause::new(reachability, why_not_followed(stop)),
+            (_, _, Some(edge), _) => {
+                Cause::new(reachability, format!("{} answered in place of the site", edge.vendor))
+            }
+            (.., Some(cause)) if response.status == 200 => Cause::new("undecodable", cause),
+            _ if response.is_success() => Cause::new(Reachability::UnexpectedStatus, status),
+            _ => Cause::new(reachability, status),
+        },
+    )
 }
 
 fn why_not_followed(stop: RedirectStop) -> &'static str {

@@ -6,19 +6,18 @@ use std::collections::BTreeMap;
 use url::Url;
 use wmrw_shared::base::memory::claim;
 use wmrw_shared::codebook::{Codebook, Probe};
-use wmrw_shared::http::classify::classify_with;
 use wmrw_shared::model::probe_id::{
     CONTROL_ROOT, CONTROL_WELL_KNOWN, HOME_HTML, HOME_MARKDOWN, ROBOTS_TXT, ROBOTS_TXT_BROWSER,
 };
-use wmrw_shared::model::response::{Headers, Response, header_text};
-use wmrw_shared::model::visit::{Fetch, Reachability, Request, Wire};
+use wmrw_shared::model::response::{Headers, header_text};
+use wmrw_shared::model::visit::{Reachability, Wire};
 use wmrw_shared::store::archive::ArchivedSite;
 
-use super::bodies::{Bodies, Decoded, Served};
+use super::bodies::{Bodies, BodyAt};
 use super::saving::{Saving, Worth};
 use super::{Missing, is_robots_txt};
 use crate::read::bounds;
-use crate::read::html;
+use crate::read::observation::{Observation, PARSED_PER_BYTE, observe_all};
 use crate::read::robots;
 use crate::read::signals::{header_signals, home_signals};
 use crate::read::validators::{self, Validation, validate};
@@ -27,9 +26,6 @@ use crate::study::record::{
     Soft404Reference,
 };
 
-/// What the parsers of text, XML, HTML and headers hold for each byte, at most.
-pub(crate) const PARSED_PER_BYTE: usize = 40;
-
 const REFERENCES: [(Soft404Reference, &str); 3] = [
     (Soft404Reference::ControlRoot, CONTROL_ROOT),
     (Soft404Reference::ControlWellKnown, CONTROL_WELL_KNOWN),
@@ -37,7 +33,7 @@ const REFERENCES: [(Soft404Reference, &str); 3] = [
 ];
 
 /// The probes of one site that got a whole response.
-pub(super) struct Answers<'a> {
+pub(super) struct Responses<'a> {
     codebook: &'a Codebook,
     own_token: &'a str,
     bodies: Bodies<'a>,
@@ -49,98 +45,59 @@ pub(super) struct Answers<'a> {
 }
 
 struct Answered<'a> {
-    id: &'a str,
-    fetch: &'a Fetch,
+    seen: Observation<'a>,
     wire: &'a Wire,
-    response: &'a Response,
-    url: Url,
-    final_url: Url,
-    served: Served,
+    served: BodyAt,
 }
 
-impl<'a> Answers<'a> {
+impl<'a> Responses<'a> {
     pub(super) fn new(site: &'a ArchivedSite, codebook: &'a Codebook) -> Result<Self, Missing> {
-        let visit = &site.visit;
-        let bodies = Bodies::new(site.body_cap());
-        let mut answers = Self {
+        let (mut bodies, mut answered) = (Bodies::default(), Vec::new());
+        let mut observations = observe_all(site, codebook).into_iter();
+        for request in &site.visit.requests {
+            let Some(fetch) = request.fetch().filter(|fetch| fetch.error().is_none()) else {
+                continue;
+            };
+            let missing = || Missing(format!("the response to {}", request.id));
+            let seen =
+                observations.next().filter(|seen| seen.probe == request.id).ok_or_else(missing)?;
+            let hop = fetch.hops.last().ok_or_else(missing)?;
+            let served = bodies.add(&seen, site.body_sha256(hop));
+            answered.push(Answered { seen, wire: hop.wire.as_ref().ok_or_else(missing)?, served });
+        }
+        Ok(Self {
             codebook,
-            own_token: &visit.token,
+            own_token: &site.visit.token,
             bodies,
-            answered: Vec::new(),
+            answered,
             home_html: OnceCell::new(),
             saving: Saving::default(),
             robots_txt_is_cut: Cell::new(false),
-        };
-        for request in &visit.requests {
-            if let Some(fetch) = request.fetch().filter(|fetch| fetch.error().is_none()) {
-                let added = answers.add(site, request, fetch);
-                added.ok_or_else(|| Missing(format!("the response to {}", request.id)))?;
-            }
-        }
-        Ok(answers)
-    }
-
-    fn add(
-        &mut self,
-        site: &'a ArchivedSite,
-        request: &'a Request,
-        fetch: &'a Fetch,
-    ) -> Option<()> {
-        let hop = fetch.hops.last()?;
-        let (wire, response) = (hop.wire.as_ref()?, site.response(hop)?);
-        let url = Url::parse(request.url.as_ref()?).ok()?;
-        let final_url =
-            if url.as_str() == hop.url { url.clone() } else { Url::parse(&hop.url).ok()? };
-        let served = self.bodies.add(response, site.body_sha256(hop), url.path());
-        self.answered.push(Answered {
-            id: &request.id,
-            fetch,
-            wire,
-            response,
-            url,
-            final_url,
-            served,
-        });
-        Some(())
+        })
     }
 
     fn find(&self, id: &str) -> Option<&Answered<'a>> {
-        self.answered.iter().find(|answered| answered.id == id)
+        self.answered.iter().find(|answered| answered.seen.probe == id)
     }
 
     /// The body of a probe that was answered with a 2xx status.
-    fn obtained(&self, id: &str) -> Option<&Decoded<'a>> {
-        let answered = self.find(id).filter(|answered| answered.response.is_success())?;
-        Some(self.bodies.get(&answered.served))
+    fn obtained(&self, id: &str) -> Option<&[u8]> {
+        let seen = &self.find(id)?.seen;
+        seen.response.is_success().then_some(&seen.body.bytes)
     }
 
     /// What a probe was answered, and its reachability as far as that answer tells.
     pub(super) fn read(&self, probe: &Probe) -> Option<(Answer, Reachability)> {
-        let answered @ Answered { id, wire, response, url, final_url, .. } =
-            self.find(&probe.id)?;
-        let decoded = self.bodies.get(&answered.served);
+        let answered @ Answered { seen, wire, served } = self.find(&probe.id)?;
+        let Observation { probe: id, response, final_url, .. } = seen;
         let is_home = matches!(*id, HOME_HTML | HOME_MARKDOWN);
-        let parsed = if is_home || response.is_success() { decoded.body.bytes.len() } else { 0 };
+        let parsed = if is_home || response.is_success() { seen.body.bytes.len() } else { 0 };
         let headers = response.headers.iter().map(|(_, value)| value.len()).sum::<usize>();
         let _claim = claim(PARSED_PER_BYTE * (parsed + headers));
-        let class = classify_with(&decoded.searches, response, &decoded.body.bytes, self.codebook);
-        let redirect = redirect(url, final_url);
         let soft404 = (!is_home && !probe.is_control()).then(|| self.soft_404(answered));
         let is_soft_404 = soft404.is_some_and(|soft404| soft404.matched.is_some());
         let sibling = validators::sibling(probe).and_then(|id| self.obtained(id));
-        let input = validators::Input {
-            response,
-            body: &decoded.body,
-            class: &class,
-            soft_404: is_soft_404,
-            redirected_elsewhere: redirect.elsewhere,
-            url,
-            final_url,
-            fetched_at: answered.fetch.started_at,
-            sibling: sibling.map(|sibling| &*sibling.body.bytes),
-            codebook: self.codebook,
-        };
-        let validation = validate(probe, &input);
+        let validation = validate(probe.validator, seen, is_soft_404, sibling, self.codebook);
         let saved = if is_home { Saved::None } else { self.saved(answered, &validation) };
         let answer = Answer {
             http_version: response.version.clone(),
@@ -152,17 +109,17 @@ impl<'a> Answers<'a> {
                 vendors: self.codebook.vendors(&response.headers),
                 bot_managers: wire.bot_managers.clone(),
             },
-            edge: class.edge,
-            redirect,
-            body: self.bodies.record(&answered.served, saved),
+            edge: seen.edge.clone(),
+            redirect: redirect(&seen.url, final_url),
+            body: self.bodies.record(seen, served, saved),
             validation,
             soft404,
             robots: (is_robots_txt(id) && response.is_success()).then(|| self.robots(answered)),
             header_signals: is_home
                 .then(|| Box::new(header_signals(&response.headers, Some(final_url)))),
-            home_signals: is_home.then(|| decoded.is_html.then(|| self.home_signals(answered))),
+            home_signals: is_home.then(|| seen.is_html.then(|| self.home_signals(seen))),
         };
-        let reachability = match class.reachability {
+        let reachability = match seen.reachability {
             Reachability::Ok if is_soft_404 => Reachability::Soft404,
             other => other,
         };
@@ -181,57 +138,46 @@ impl<'a> Answers<'a> {
         let decoded = self.bodies.get(&answered.served);
         if decoded.body.bytes.is_empty() || validation.withholds_body() {
             Saved::None
-        } else if decoded.is_html || !answered.response.is_success() {
+        } else if answered.seen.is_html || !answered.seen.response.is_success() {
             Saved::Head
         } else if self.repeats_robots_txt(answered) {
             if self.robots_txt_is_cut.get() { Saved::Head } else { Saved::SameAsRobotsTxt }
-        } else if self.saving.admits(decoded, worth(answered.id, validation)) {
+        } else if self.saving.admits(decoded, worth(answered.seen.probe, validation)) {
             Saved::Full
         } else {
-            self.robots_txt_is_cut.update(|is_cut| is_cut || answered.id == ROBOTS_TXT);
+            self.robots_txt_is_cut.update(|is_cut| is_cut || answered.seen.probe == ROBOTS_TXT);
             Saved::Head
         }
     }
 
     /// Whether this is the browser's robots.txt, and the research identity's entry says all about its bytes.
     fn repeats_robots_txt(&self, answered: &Answered) -> bool {
-        let sha256 = &self.bodies.get(&answered.served).sha256;
-        answered.id == ROBOTS_TXT_BROWSER
-            && self.obtained(ROBOTS_TXT).is_some_and(|body| body.sha256 == *sha256)
+        answered.seen.probe == ROBOTS_TXT_BROWSER
+            && self.obtained(ROBOTS_TXT) == Some(&answered.seen.body.bytes)
     }
 
     fn robots(&self, answered: &Answered) -> RobotsEntry {
         if self.repeats_robots_txt(answered) {
             return RobotsEntry::SameAs(SameAs { same_as: ROBOTS_TXT.into() });
         }
-        let body = &self.bodies.get(&answered.served).body.bytes;
+        let body = &answered.seen.body.bytes;
         RobotsEntry::Analysis(Box::new(robots::analyze(body, self.codebook, self.own_token)))
     }
 
     /// Most sites answer both home probes with one page, which is then walked once.
-    fn home_signals(&self, answered: &Answered) -> Box<HomeSignals> {
-        let html = self.find(HOME_HTML).filter(|html| self.is_one_page(html, answered));
-        match html {
-            Some(html) => self.home_html.get_or_init(|| self.walk(html)).clone(),
-            None => self.walk(answered),
+    fn home_signals(&self, seen: &Observation) -> Box<HomeSignals> {
+        let walk = || Box::new(home_signals(&seen.text(), Some(&seen.final_url), self.codebook));
+        match self.find(HOME_HTML).is_some_and(|html| is_one_page(&html.seen, seen)) {
+            true => self.home_html.get_or_init(walk).clone(),
+            false => walk(),
         }
     }
+}
 
-    fn is_one_page(&self, a: &Answered, b: &Answered) -> bool {
-        self.bodies.get(&a.served).sha256 == self.bodies.get(&b.served).sha256
-            && a.final_url == b.final_url
-            && a.response.headers.first("content-type") == b.response.headers.first("content-type")
-    }
-
-    fn walk(&self, Answered { response, final_url, served, .. }: &Answered) -> Box<HomeSignals> {
-        let content_type = response.headers.first("content-type");
-        let page = html::to_utf8(
-            &self.bodies.get(served).body.bytes,
-            content_type.as_deref(),
-            final_url.domain(),
-        );
-        Box::new(home_signals(&page, Some(final_url), self.codebook))
-    }
+fn is_one_page(a: &Observation, b: &Observation) -> bool {
+    a.body == b.body
+        && a.final_url == b.final_url
+        && a.response.headers.first("content-type") == b.response.headers.first("content-type")
 }
 
 fn recorded(headers: &Headers, codebook: &Codebook) -> BTreeMap<String, HeaderValue> {

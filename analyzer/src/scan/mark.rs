@@ -2,10 +2,10 @@
 
 use wmrw_shared::codebook::Criterion;
 
-use super::answers::{Lack, Seen, sentence};
+use super::observed::{Found, NoFile, sentence};
 
 /// What was found for one criterion.
-pub(super) struct Verdict {
+pub(super) struct Mark {
     /// The share of its points; `None` if it could not be judged.
     pub share: Option<f64>,
     pub finding: String,
@@ -14,7 +14,7 @@ pub(super) struct Verdict {
     pub weak: bool,
 }
 
-impl Verdict {
+impl Mark {
     pub(super) fn new(share: f64, probe: &'static str, finding: impl Into<String>) -> Self {
         Self { share: Some(share), finding: finding.into(), probe, quote: None, weak: false }
     }
@@ -23,19 +23,19 @@ impl Verdict {
         Self::new(share, probe, sentence(probe, predicate))
     }
 
-    pub(super) fn lacking(probe: &'static str, lack: &Lack) -> Self {
-        match lack {
-            Lack::Missing(why) => Self::new(0.0, probe, why),
-            Lack::Unknown(why) => Self { share: None, ..Self::new(0.0, probe, why) },
+    pub(super) fn lacking(probe: &'static str, no_file: &NoFile) -> Self {
+        match no_file {
+            NoFile::Absent(why) => Self::new(0.0, probe, why),
+            NoFile::Unknown(why) => Self { share: None, ..Self::new(0.0, probe, why) },
         }
     }
 
     pub(super) fn of<T>(
         probe: &'static str,
-        seen: &Seen<T>,
+        seen: &Found<T>,
         judge: impl FnOnce(&T) -> Self,
     ) -> Self {
-        seen.as_ref().map_or_else(|lack| Self::lacking(probe, lack), judge)
+        seen.as_ref().map_or_else(|no_file| Self::lacking(probe, no_file), judge)
     }
 
     pub(super) fn quoting(self, quote: impl Into<String>) -> Self {
@@ -47,14 +47,14 @@ impl Verdict {
     }
 }
 
-/// The first verdict that is met. Failing that, one that is open leaves the whole open.
-pub(super) fn any_of(verdicts: impl IntoIterator<Item = Verdict>, otherwise: Verdict) -> Verdict {
+/// The first mark that is met. Failing that, one that is open leaves the whole open.
+pub(super) fn any_of(marks: impl IntoIterator<Item = Mark>, otherwise: Mark) -> Mark {
     let mut open = None;
-    for verdict in verdicts {
-        if verdict.is_met() {
-            return verdict;
+    for mark in marks {
+        if mark.is_met() {
+            return mark;
         }
-        open = open.or(verdict.share.is_none().then_some(verdict));
+        open = open.or(mark.share.is_none().then_some(mark));
     }
     open.unwrap_or(otherwise)
 }

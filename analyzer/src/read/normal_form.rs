@@ -1,14 +1,28 @@
 //! The soft-404 normal form: a body without what a server changes from one "not found" page to the next.
 
-mod numbers;
-
 use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use memchr::memmem;
 
-pub(crate) use self::numbers::without_numbers;
+/// `body` without its long digit-bearing tokens, and without the digits of the others. A token is
+/// a run of letters, digits, `-` and `_`; a long one has eight or more.
+pub(crate) fn without_numbers(body: &[u8]) -> Vec<u8> {
+    let ends_token = |byte: &u8| !(byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_'));
+    let (mut kept, mut rest) = (Vec::with_capacity(body.len()), body);
+    while let Some(digit) = rest.iter().position(u8::is_ascii_digit) {
+        let start = rest[..digit].iter().rposition(ends_token).map_or(0, |at| at + 1);
+        let end = rest[digit..].iter().position(ends_token).map_or(rest.len(), |at| digit + at);
+        kept.extend_from_slice(&rest[..start]);
+        if end - start < 8 {
+            kept.extend(rest[start..end].iter().filter(|byte| !byte.is_ascii_digit()));
+        }
+        rest = &rest[end..];
+    }
+    kept.extend_from_slice(rest);
+    kept
+}
 
 /// The ways a page may write each ASCII character, the plain one last.
 static SPELLINGS: LazyLock<Vec<Vec<String>>> = LazyLock::new(|| (0..128).map(spellings).collect());
