@@ -4,10 +4,9 @@ use url::Url;
 use wmrw_shared::codebook::Codebook;
 use wmrw_shared::input::domain;
 
-use crate::read::html::{self, Event, Name, Tag, Walk};
+use crate::read::html::{self, Event, Tag};
 use crate::read::observation::Observation;
-use crate::read::signals::HomeSignals;
-use crate::read::signals::{home_signals_with, link_values};
+use crate::read::signals::{HomeSignals, home_signals_with, link_values};
 
 /// Longer text in a link or button is a teaser, not a label.
 const LABEL_BYTES: usize = 120;
@@ -59,8 +58,8 @@ impl Reader<'_> {
     fn event(&mut self, event: &Event) {
         add_text(&mut self.markup.text, event);
         match event {
-            Event::Start(tag) => self.start(tag),
-            Event::End(name) if matches!(name.as_bytes(), b"a" | b"button") => {
+            Event::Start(tag, text) => self.start(tag, text),
+            Event::End("a" | "button") => {
                 let label = self.label.take().map_or("", |start| &self.markup.text[start..]);
                 if label.len() <= LABEL_BYTES {
                     add_line(&mut self.markup.labels, label);
@@ -70,35 +69,34 @@ impl Reader<'_> {
         }
     }
 
-    fn start(&mut self, tag: &Tag) {
+    fn start(&mut self, tag: &Tag, text: &str) {
         let name = tag.name();
         let value = |name| tag.attribute(name).unwrap_or_default();
-        let only_connects = || matches!(&*value("rel"), "preconnect" | "dns-prefetch");
-        if matches!(name.as_bytes(), b"a" | b"link") && !only_connects() {
-            self.link(&value("href"));
+        let only_connects = || matches!(value("rel"), "preconnect" | "dns-prefetch");
+        if matches!(name, "a" | "link") && !only_connects() {
+            self.link(value("href"));
         }
         let markup = &mut self.markup;
-        let spelled = String::from_utf8_lossy(name.as_bytes());
-        add_line(&mut markup.tags, &spelled);
-        if spelled.contains('-') {
-            add_line(&mut markup.elements, &spelled);
+        add_line(&mut markup.tags, name);
+        if name.contains('-') {
+            add_line(&mut markup.elements, name);
         }
-        add_line(&mut markup.elements, &value("id"));
-        add_line(&mut markup.elements, &value("class"));
-        add_line(&mut markup.labels, &value("aria-label"));
-        match name.as_bytes() {
-            b"body" => markup.has_body = true,
-            b"h1" => markup.h1_count += 1,
-            b"a" | b"button" => self.label = Some(markup.text.len()),
-            b"input" | b"textarea" => add_line(&mut markup.labels, &value("placeholder")),
-            b"time" => add_line(&mut markup.metadata, &format!("time: {}", value("datetime"))),
-            b"meta" => markup.meta(tag),
-            b"script" if value("type").to_ascii_lowercase().contains("ld+json") => {
-                add_line(&mut markup.metadata, &String::from_utf8_lossy(tag.content()));
+        add_line(&mut markup.elements, value("id"));
+        add_line(&mut markup.elements, value("class"));
+        add_line(&mut markup.labels, value("aria-label"));
+        match name {
+            "body" => markup.has_body = true,
+            "h1" => markup.h1_count += 1,
+            "a" | "button" => self.label = Some(markup.text.len()),
+            "input" | "textarea" => add_line(&mut markup.labels, value("placeholder")),
+            "time" => add_line(&mut markup.metadata, &format!("time: {}", value("datetime"))),
+            "meta" => markup.meta(tag),
+            "script" if value("type").to_ascii_lowercase().contains("ld+json") => {
+                add_line(&mut markup.metadata, text);
             }
-            b"script" | b"iframe" => {
-                add_line(&mut markup.scripts, &value("src"));
-                markup.scripts.push_str(&String::from_utf8_lossy(tag.content()));
+            "script" | "iframe" => {
+                add_line(&mut markup.scripts, value("src"));
+                markup.scripts.push_str(text);
                 markup.scripts.push('\n');
             }
             _ => {}
@@ -151,16 +149,16 @@ fn add_line(lines: &mut String, entry: &str) {
 /// The text of a page, a line for each run between tags.
 pub(super) fn text_of(page: &str) -> String {
     let mut text = String::new();
-    Walk::new(page.as_bytes()).for_each(|event| add_text(&mut text, &event));
+    html::walk(page, None, |event| add_text(&mut text, event));
     text
 }
 
 fn add_text(text: &mut String, event: &Event) {
     let name = match event {
-        Event::Start(tag) => tag.name(),
-        Event::End(name) => *name,
-        Event::Text(written) => {
-            for character in html::text(written).chars() {
+        Event::Start(tag, _) => tag.name(),
+        Event::End(name) => name,
+        Event::Text(piece) => {
+            for character in piece.chars() {
                 if !character.is_whitespace() {
                     text.push(character);
                 } else if !text.is_empty() && !text.ends_with([' ', '\n']) {
@@ -176,8 +174,8 @@ fn add_text(text: &mut String, event: &Event) {
     }
 }
 
-fn may_split_a_word(name: Name) -> bool {
-    matches!(name.as_bytes(), b"b" | b"i" | b"u" | b"em" | b"strong" | b"sub" | b"sup" | b"wbr")
+fn may_split_a_word(name: &str) -> bool {
+    matches!(name, "b" | "i" | "u" | "em" | "strong" | "sub" | "sup" | "wbr")
 }
 
 /// Scripts without spaces are counted by their length: two Chinese or Japanese characters make a

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use serde_json::{Value, json};
-use wmrw_analyzer::internals::{Event, File, Tag, home_signals_with};
+use wmrw_analyzer::internals::{Event, File, Tag, home_signals, home_signals_with};
 use wmrw_shared::codebook::Codebook;
 
 pub(crate) fn run(
@@ -16,14 +16,18 @@ pub(crate) fn run(
         let (mut meta, mut link) = (Vec::new(), Vec::new());
         let page = File { bytes: &body, ..File::default() }.text();
         let signals = home_signals_with(&page, None, codebook, |event| {
-            if let Event::Start(tag) = event {
-                match tag.name().as_bytes() {
-                    b"meta" => meta.push(attributes(tag, &["name", "property", "content"])),
-                    b"link" => link.push(attributes(tag, &["rel", "href", "type"])),
+            if let Event::Start(tag, _) = event {
+                match tag.name() {
+                    "meta" => meta.push(attributes(tag, &["name", "property", "content"])),
+                    "link" => link.push(attributes(tag, &["rel", "href", "type"])),
                     _ => {}
                 }
             }
         });
+        anyhow::ensure!(
+            signals == home_signals(&page, None, codebook),
+            "{file}: a signal was skipped"
+        );
         let seen = json!({
             "file": file,
             "title": signals.title,

@@ -1,14 +1,17 @@
-//! One pass over an HTML page, in linear time and constant memory, without a tree.
+//! One pass over an HTML page, in linear time, with html5ever's tokenizer and no tree.
 
-mod references;
+mod shortcut;
 #[cfg(test)]
 mod tests;
 mod tokens;
 
-pub(crate) use references::text;
-pub(crate) use tokens::Name;
-pub use tokens::Tag;
-use tokens::{Cursor, Token};
+use std::mem;
+
+use html5ever::LocalName;
+use html5ever::tokenizer::states::RawKind;
+use html5ever::tokenizer::{self, TagKind, Token, TokenSinkResult};
+
+pub(crate) use self::shortcut::Wanted;
 
 /// Open elements inside SVG and MathML beyond this depth are not tracked.
 const MAX_FOREIGN_DEPTH: usize = 64;
@@ -16,20 +19,65 @@ const MAX_FOREIGN_DEPTH: usize = 64;
 /// A piece of the document itself: nothing from a comment or a template, and no SVG or MathML element.
 #[derive(Clone, Copy, Debug)]
 pub enum Event<'a> {
-    /// A start tag. The text of a script, a style or a title is its [`Tag::content`], and no event.
-    Start(Tag<'a>),
-    /// An end tag as written, whether or not its element is open.
-    End(Name),
-    /// Text between tags as written; `text` makes it readable.
-    Text(&'a [u8]),
+    /// A start tag, with the text of a script, a style, a title or another element that holds no
+    /// tags. That text is as written, but a title's and a textarea's references are resolved.
+    Start(&'a Tag, &'a str),
+    /// An end tag's name, whether or not its element is open.
+    End(&'a str),
+    /// Some of the text between tags.
+    Text(&'a str),
 }
 
-/// The events of a page, as a browser without scripting reads it.
-pub(crate) struct Walk<'a> {
-    cursor: Cursor<'a>,
+/// A start tag.
+#[derive(Debug)]
+pub struct Tag(tokenizer::Tag);
+
+impl Tag {
+    /// The element's name in lower case.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// The value of the first attribute of that name, with its character references resolved.
+    pub fn attribute(&self, name: &str) -> Option<&str> {
+        self.0.attrs.iter().find(|it| &*it.name.local == name).map(|it| &*it.value)
+    }
+}
+
+/// Gives `visit` the events of a page, as a browser without scripting reads it. If only some tags
+/// are `wanted`, most other events are left out.
+pub(crate) fn walk(page: &str, wanted: Option<&Wanted>, visit: impl FnMut(&Event)) {
+    let (wanted, foreign, text) = (wanted.map(|it| (it, 0)), Vec::new(), String::new());
+    tokens::tokenize(Walk {
+        page,
+        visit,
+        wanted,
+        fed: 0,
+        opened: 0,
+        templates: 0,
+        foreign,
+        raw: None,
+        text,
+    });
+}
+
+/// The little that a tree builder knows and the tokenizer needs.
+struct Walk<'a, F> {
+    page: &'a str,
+    visit: F,
+    /// With the place before which there is none.
+    wanted: Option<(&'a Wanted, usize)>,
+    /// How much of the page the tokenizer has been given.
+    fed: usize,
+    /// Where the next token begins.
+    opened: usize,
     templates: usize,
     /// The open elements from the outermost `svg` or `math` inwards.
     foreign: Vec<Open>,
+    /// The open element that holds no tags, and where its text begins.
+    raw: Option<(Tag, usize)>,
+    /// That text so far, if its references are resolved.
+    text: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,7 +88,7 @@ enum Namespace {
 }
 
 struct Open {
-    name: Name,
+    name: LocalName,
     namespace: Namespace,
     /// Its children are HTML again, as in `foreignObject`.
     holds_html: bool,
@@ -48,10 +96,57 @@ struct Open {
     templates: usize,
 }
 
-impl<'a> Walk<'a> {
-    /// Starts at the top of a page in UTF-8.
-    pub(crate) fn new(page: &'a [u8]) -> Self {
-        Self { cursor: Cursor::new(page), templates: 0, foreign: Vec::new() }
+impl<F: FnMut(&Event)> Walk<'_, F> {
+    fn token(&mut self, token: Token) -> TokenSinkResult<()> {
+        if matches!(token, Token::ParseError(_)) {
+            return TokenSinkResult::Continue;
+        }
+        let opens = self.fed < self.page.len() && self.page[..self.fed].ends_with('<');
+        let opened = mem::replace(&mut self.opened, self.fed - usize::from(opens));
+        match token {
+            Token::TagToken(tag) if tag.kind == TagKind::StartTag => return self.start(Tag(tag)),
+            Token::TagToken(tag) => {
+                self.end_raw(opened);
+                self.end(&tag.name);
+            }
+            Token::CharacterTokens(text) => match &self.raw {
+                Some((tag, _)) if resolves_references(tag) => self.text.push_str(&text),
+                None if !self.innermost_is_foreign() => self.emit(Event::Text(&text)),
+                _ => {}
+            },
+            Token::EOFToken => self.end_raw(opened),
+            _ => {}
+        }
+        TokenSinkResult::Continue
+    }
+
+    fn emit(&mut self, event: Event) {
+        if self.templates == 0 {
+            (self.visit)(&event);
+        }
+    }
+
+    /// Passes over what the tokenizer need not see after a tag, and says how many bytes that is.
+    fn skip(&mut self) -> usize {
+        let at = self.fed;
+        let length = match (&self.raw, &mut self.wanted) {
+            (Some((tag, start)), _) if *start == at && !resolves_references(tag) => {
+                shortcut::raw_text(&self.page[at..], tag.name())
+            }
+            (None, Some((wanted, next))) if self.opened == at && self.foreign.is_empty() => {
+                if *next <= at {
+                    *next = wanted.next(self.page, at);
+                }
+                shortcut::ordinary(&self.page[at..*next])
+            }
+            _ => 0,
+        };
+        self.opened += length;
+        length
+    }
+
+    fn innermost_is_foreign(&self) -> bool {
+        self.foreign.last().is_some_and(|open| open.namespace != Namespace::Html)
     }
 
     fn in_foreign_content(&self) -> bool {
@@ -64,98 +159,91 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn open(&mut self, name: Name, namespace: Namespace, holds_html: bool) {
+    fn open(&mut self, tag: &Tag, namespace: Namespace, holds_html: bool) {
         if self.foreign.len() < MAX_FOREIGN_DEPTH {
+            let name = tag.0.name.clone();
             self.foreign.push(Open { name, namespace, holds_html, templates: self.templates });
         }
     }
 
-    fn start(&mut self, mut tag: Tag<'a>) -> Option<Event<'a>> {
-        let name = tag.name();
+    fn start(&mut self, tag: Tag) -> TokenSinkResult<()> {
         if self.in_foreign_content() && breaks_out(&tag) {
             self.leave_foreign_content();
         }
-        let namespace = match (self.foreign.last(), name.as_bytes()) {
+        let namespace = match (self.foreign.last(), tag.name()) {
             (Some(parent), _) if !parent.holds_html => parent.namespace,
-            (_, b"svg") => Namespace::Svg,
-            (_, b"math") => Namespace::Math,
+            (_, "svg") => Namespace::Svg,
+            (_, "math") => Namespace::Math,
             _ => Namespace::Html,
         };
         if namespace != Namespace::Html {
-            if !tag.self_closing {
-                self.open(name, namespace, holds_html(namespace, &tag));
+            if !tag.0.self_closing {
+                self.open(&tag, namespace, holds_html(namespace, &tag));
             }
-            return None;
+            return TokenSinkResult::Continue;
         }
-        let in_document = self.templates == 0;
-        match name.as_bytes() {
-            b"script" => tag.content = self.cursor.script_text(),
-            name @ (b"title" | b"textarea" | b"style" | b"xmp" | b"iframe" | b"noembed"
-            | b"noframes") => {
-                tag.content = self.cursor.raw_text(name);
+        if !self.foreign.is_empty() && !is_void(tag.name()) && tag.name() != "template" {
+            self.open(&tag, namespace, true);
+        }
+        let state = match tag.name() {
+            "script" => TokenSinkResult::RawData(RawKind::ScriptData),
+            "style" | "xmp" | "iframe" | "noembed" | "noframes" => {
+                TokenSinkResult::RawData(RawKind::Rawtext)
             }
-            b"plaintext" => tag.content = self.cursor.all(),
-            b"template" => {
-                self.templates += 1;
-                return in_document.then_some(Event::Start(tag));
+            "plaintext" => TokenSinkResult::Plaintext,
+            _ if resolves_references(&tag) => TokenSinkResult::RawData(RawKind::Rcdata),
+            name => {
+                self.emit(Event::Start(&tag, ""));
+                self.templates += usize::from(name == "template");
+                return TokenSinkResult::Continue;
             }
-            _ => {}
-        }
-        if !self.foreign.is_empty() && !is_void(name) {
-            self.open(name, namespace, true);
-        }
-        in_document.then_some(Event::Start(tag))
+        };
+        self.raw = Some((tag, self.fed));
+        state
     }
 
-    fn end(&mut self, name: Name) -> Option<Event<'a>> {
+    fn end_raw(&mut self, end: usize) {
+        if let Some((tag, start)) = self.raw.take() {
+            let (page, text) = (self.page, mem::take(&mut self.text));
+            let text = if resolves_references(&tag) { &text } else { &page[start..end] };
+            self.emit(Event::Start(&tag, text));
+        }
+    }
+
+    fn end(&mut self, name: &LocalName) {
         let templates = self.templates;
-        let closes = |open: &Open| open.name == name && open.templates == templates;
+        let closes = |open: &Open| open.name == *name && open.templates == templates;
         if let Some(at) = self.foreign.iter().rposition(closes) {
             let namespace = self.foreign[at].namespace;
             self.foreign.truncate(at);
             if namespace != Namespace::Html {
-                return None;
+                return;
             }
-        } else if name.as_bytes() == b"template" && templates > 0 {
+        } else if &**name == "template" && templates > 0 {
             self.templates -= 1;
             self.foreign.retain(|open| open.templates < templates);
         } else if closes_drawing(name) {
             self.leave_foreign_content();
         }
-        (self.templates == 0 && !self.in_foreign_content()).then_some(Event::End(name))
+        if !self.in_foreign_content() {
+            self.emit(Event::End(name));
+        }
     }
 }
 
-impl<'a> Iterator for Walk<'a> {
-    type Item = Event<'a>;
-
-    fn next(&mut self) -> Option<Event<'a>> {
-        loop {
-            let innermost_is_foreign =
-                self.foreign.last().is_some_and(|open| open.namespace != Namespace::Html);
-            let event = match self.cursor.token(innermost_is_foreign)? {
-                Token::Start(tag) => self.start(tag),
-                Token::End(name) => self.end(name),
-                Token::Text(text) => {
-                    (self.templates == 0 && !innermost_is_foreign).then_some(Event::Text(text))
-                }
-            };
-            if event.is_some() {
-                return event;
-            }
-        }
-    }
+fn resolves_references(tag: &Tag) -> bool {
+    matches!(tag.name(), "title" | "textarea")
 }
 
 /// The standard's start tags that end SVG and MathML wherever they stand.
 #[rustfmt::skip]
 fn breaks_out(tag: &Tag) -> bool {
-    match tag.name().as_bytes() {
-        b"b" | b"big" | b"blockquote" | b"body" | b"br" | b"center" | b"code" | b"dd" | b"div" | b"dl" | b"dt"
-        | b"em" | b"embed" | b"h1" | b"h2" | b"h3" | b"h4" | b"h5" | b"h6" | b"head" | b"hr" | b"i" | b"img"
-        | b"li" | b"listing" | b"menu" | b"meta" | b"nobr" | b"ol" | b"p" | b"pre" | b"ruby" | b"s" | b"small"
-        | b"span" | b"strike" | b"strong" | b"sub" | b"sup" | b"table" | b"tt" | b"u" | b"ul" | b"var" => true,
-        b"font" => ["color", "face", "size"].iter().any(|name| tag.attribute(name).is_some()),
+    match tag.name() {
+        "b" | "big" | "blockquote" | "body" | "br" | "center" | "code" | "dd" | "div" | "dl" | "dt"
+        | "em" | "embed" | "h1" | "h2" | "h3" | "h4" | "h5" | "h6" | "head" | "hr" | "i" | "img"
+        | "li" | "listing" | "menu" | "meta" | "nobr" | "ol" | "p" | "pre" | "ruby" | "s" | "small"
+        | "span" | "strike" | "strong" | "sub" | "sup" | "table" | "tt" | "u" | "ul" | "var" => true,
+        "font" => ["color", "face", "size"].iter().any(|name| tag.attribute(name).is_some()),
         _ => false,
     }
 }
@@ -163,21 +251,21 @@ fn breaks_out(tag: &Tag) -> bool {
 /// The end tags that close a drawing whose author did not. A browser also asks whether that element is open; we keep
 /// no stack of HTML elements, and take the author's word for it.
 #[rustfmt::skip]
-fn closes_drawing(name: Name) -> bool {
+fn closes_drawing(name: &str) -> bool {
     matches!(
-        name.as_bytes(),
-        b"a" | b"article" | b"aside" | b"br" | b"button" | b"div" | b"figure" | b"footer" | b"form" | b"h1" | b"h2"
-        | b"h3" | b"h4" | b"h5" | b"h6" | b"header" | b"i" | b"label" | b"li" | b"main" | b"nav" | b"p"
-        | b"section" | b"span" | b"table" | b"td" | b"ul"
+        name,
+        "a" | "article" | "aside" | "br" | "button" | "div" | "figure" | "footer" | "form" | "h1" | "h2"
+        | "h3" | "h4" | "h5" | "h6" | "header" | "i" | "label" | "li" | "main" | "nav" | "p"
+        | "section" | "span" | "table" | "td" | "ul"
     )
 }
 
 /// The standard's integration points.
 fn holds_html(namespace: Namespace, tag: &Tag) -> bool {
-    match (namespace, tag.name().as_bytes()) {
-        (Namespace::Svg, b"foreignobject" | b"desc" | b"title") => true,
-        (Namespace::Math, b"mi" | b"mo" | b"mn" | b"ms" | b"mtext") => true,
-        (Namespace::Math, b"annotation-xml") => tag.attribute("encoding").is_some_and(|encoding| {
+    match (namespace, tag.name()) {
+        (Namespace::Svg, "foreignobject" | "desc" | "title") => true,
+        (Namespace::Math, "mi" | "mo" | "mn" | "ms" | "mtext") => true,
+        (Namespace::Math, "annotation-xml") => tag.attribute("encoding").is_some_and(|encoding| {
             encoding.eq_ignore_ascii_case("text/html")
                 || encoding.eq_ignore_ascii_case("application/xhtml+xml")
         }),
@@ -186,10 +274,10 @@ fn holds_html(namespace: Namespace, tag: &Tag) -> bool {
 }
 
 #[rustfmt::skip]
-fn is_void(name: Name) -> bool {
+fn is_void(name: &str) -> bool {
     matches!(
-        name.as_bytes(),
-        b"area" | b"base" | b"br" | b"col" | b"embed" | b"hr" | b"img" | b"input" | b"link" | b"meta" | b"source"
-        | b"track" | b"wbr"
+        name,
+        "area" | "base" | "br" | "col" | "embed" | "hr" | "img" | "input" | "link" | "meta" | "source"
+        | "track" | "wbr"
     )
 }

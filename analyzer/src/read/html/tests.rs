@@ -1,19 +1,27 @@
 use std::cell::RefCell;
+use std::sync::LazyLock;
 
-use html5ever::tokenizer::states::RawKind;
-use html5ever::tokenizer::{self, BufferQueue, TagKind, TokenSink, TokenSinkResult, Tokenizer};
+use html5ever::tokenizer::{BufferQueue, TokenSink, Tokenizer};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
+use super::tokens::MAX_ATTRIBUTES;
 use super::*;
 
-/// The `id` of each element of the document that has one.
+/// The `id` of each element of the document that has one, with or without the shortcut.
 fn ids(page: &str) -> Vec<String> {
-    let id = |event| match event {
-        Event::Start(tag) => tag.attribute("id").map(String::from),
-        _ => None,
-    };
-    Walk::new(page.as_bytes()).filter_map(id).collect()
+    static WANTED: LazyLock<Wanted> = LazyLock::new(|| Wanted::new("link", "id"));
+    let [all, wanted] = [None, Some(&*WANTED)].map(|wanted| {
+        let mut ids = Vec::new();
+        walk(page, wanted, |event| {
+            if let Event::Start(tag, _) = event {
+                ids.extend(tag.attribute("id").map(String::from));
+            }
+        });
+        ids
+    });
+    assert_eq!(all, wanted, "{page}");
+    all
 }
 
 #[test]
@@ -46,36 +54,79 @@ fn only_the_document_itself_is_seen() {
 #[test]
 fn references_in_attributes_follow_their_own_rule() {
     assert_eq!(ids("<a id='?a&amp;b&copy=\"1\"&#x41;'>"), ["?a&b&copy=\"1\"A"]);
-    assert_eq!(text(b"&copy=1 <b> &notit;"), "©=1 <b> ¬it;");
+    assert_eq!(texts("<title>&copy=1 <b> &notit;</title>"), ["©=1 <b> ¬it;"]);
+}
+
+fn texts(page: &str) -> Vec<String> {
+    let mut texts = Vec::new();
+    walk(page, None, |event| {
+        if let Event::Start(_, text) = event {
+            texts.push(text.to_string());
+        }
+    });
+    texts
+}
+
+#[test]
+fn a_scripts_text_is_as_written() {
+    for text in ["", "a\r\n&amp;</b>", "<!--<script></script>-->é<", "</scripts"] {
+        for end in ["</SCRIPT x='</script>'>", "</script ", ""] {
+            assert_eq!(texts(&format!("<script>{text}{end}")), [text], "{end}");
+        }
+    }
 }
 
 #[test]
 fn open_tags_do_not_pile_up() {
-    for tag in ["<div>", "<svg>", "<template>", "<svg><desc>", "<svg></x>"] {
-        let page = tag.repeat(20_000);
-        let mut walk = Walk::new(page.as_bytes());
-        walk.by_ref().for_each(drop);
-        assert!(walk.foreign.capacity() <= MAX_FOREIGN_DEPTH, "{tag}");
+    // Those beyond the depth are not tracked, so as many end tags as that close them all.
+    let page = "<svg>".repeat(20_000) + &"</svg>".repeat(MAX_FOREIGN_DEPTH) + "<link id=yes>";
+    assert_eq!(ids(&page), ["yes"]);
+}
+
+#[test]
+fn a_tag_keeps_its_first_attributes_only() {
+    let long = format!("<!--{}-->", " -".repeat(600));
+    let befores = ["", "<", "&amp", "</>", "\r\n", &format!("{}\r\n", "x".repeat(511)), &long];
+    for (before, attribute) in
+        befores.into_iter().zip([" a#", " a#='>'", "/a#=\"<\"", " <a#"].iter().cycle())
+    {
+        let attributes: String =
+            (0..2000).map(|n| attribute.replace('#', &n.to_string())).collect();
+        let page =
+            format!("{before}<p=' id=yes{attributes}><title></title{attributes}><a id=next>");
+        assert_eq!(ids(&page), ["yes", "next"]);
+        let mut most = 0;
+        walk(&page, None, |event| {
+            if let Event::Start(tag, _) = event {
+                most = most.max(tag.0.attrs.len());
+            }
+        });
+        assert_eq!(most, MAX_ATTRIBUTES, "{before:?} {attribute}");
     }
 }
 
-/// Start tags with their `id`, as html5ever's tokenizer finds them.
-#[derive(Default)]
-struct StartTags(RefCell<Vec<(String, Option<String>)>>);
+#[test]
+fn many_words_are_not_many_attributes() {
+    let words = "a ".repeat(5000);
+    let page = format!("<!--<b {words}--><script>a<b {words}</script><p title='{words}' id=yes>");
+    assert_eq!(ids(&page), ["yes"]);
+    assert_eq!(texts(&page)[0], format!("a<b {words}"));
+}
 
-impl TokenSink for StartTags {
+/// The `id` of each start tag, as html5ever's tokenizer finds them in a page that it gets whole.
+#[derive(Default)]
+struct Ids(RefCell<Vec<String>>);
+
+impl TokenSink for Ids {
     type Handle = ();
 
-    fn process_token(&self, token: tokenizer::Token, _line: u64) -> TokenSinkResult<()> {
-        let tokenizer::Token::TagToken(tag @ tokenizer::Tag { kind: TagKind::StartTag, .. }) =
-            token
-        else {
+    fn process_token(&self, token: Token, _line: u64) -> TokenSinkResult<()> {
+        let Token::TagToken(tag @ tokenizer::Tag { kind: TagKind::StartTag, .. }) = token else {
             return TokenSinkResult::Continue;
         };
-        let id = tag.attrs.iter().find(|attribute| &*attribute.name.local == "id");
-        let name = tag.name.chars().take(16).collect();
-        self.0.borrow_mut().push((name, id.map(|id| id.value.to_string())));
-        match &*tag.name {
+        let tag = Tag(tag);
+        self.0.borrow_mut().extend(tag.attribute("id").map(String::from));
+        match tag.name() {
             "script" => TokenSinkResult::RawData(RawKind::ScriptData),
             "title" => TokenSinkResult::RawData(RawKind::Rcdata),
             _ => TokenSinkResult::Continue,
@@ -87,7 +138,7 @@ impl TokenSink for StartTags {
 const PIECES: &[&str] = &[
     "<", ">", ">", "</", "/", "<!", "<?", "<!--", "-->", "--!>", "-", "!", "<a", "<a ", "<a id=", " ID", "=", "\"", "'",
     " ", "\r\n", "x", "&amp", ";", "<script>", "<SCRIPT ", "</script>", "</script", "<title>", "</title>",
-    "<![CDATA[", "<!DOCTYPE ",
+    "<![CDATA[", "<!DOCTYPE ", "<a id=x>", "<a id=x>", "<b x='",
 ];
 
 proptest! {
@@ -99,20 +150,13 @@ proptest! {
     })]
 
     #[test]
-    fn tags_are_those_of_html5ever(pieces in prop::collection::vec(prop::sample::select(PIECES), 0..40)) {
+    fn the_shortcuts_lose_no_tag(pieces in prop::collection::vec(prop::sample::select(PIECES), 0..40)) {
         let page = pieces.concat();
-        let theirs = Tokenizer::new(StartTags::default(), Default::default());
+        let theirs = Tokenizer::new(Ids::default(), Default::default());
         let input = BufferQueue::default();
         input.push_back(page.as_str().into());
         let _ = theirs.feed(&input);
         theirs.end();
-        let ours = Walk::new(page.as_bytes()).filter_map(|event| match event {
-            Event::Start(tag) => {
-                let name = String::from_utf8_lossy(tag.name().as_bytes()).into_owned();
-                Some((name, tag.attribute("id").map(String::from)))
-            }
-            _ => None,
-        });
-        prop_assert_eq!(ours.collect::<Vec<_>>(), theirs.sink.0.take(), "{}", page);
+        prop_assert_eq!(ids(&page), theirs.sink.0.take(), "{}", page);
     }
 }

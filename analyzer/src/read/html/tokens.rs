@@ -1,247 +1,77 @@
-//! Finds where tags, comments and raw text begin and end, as the HTML standard's tokenizer does.
-//!
-//! Nothing is copied or decoded here, so the scripts, styles and attributes that make up most of a page cost one
-//! search each. Tests hold the result against html5ever's tokenizer.
+//! Feeds a page to html5ever's tokenizer, so that no page costs more than its length.
 
-use std::borrow::Cow;
+use std::cell::RefCell;
+use std::ops::Range;
+use std::sync::LazyLock;
 
-use memchr::{memchr, memchr2, memmem};
+use html5ever::tendril::StrTendril;
+use html5ever::tokenizer::{
+    BufferQueue, Token, TokenSink, TokenSinkResult, Tokenizer, TokenizerOpts,
+};
+use regex::Regex;
 
-use super::references;
+use super::{Event, Walk};
 
-/// A start tag.
-#[derive(Clone, Copy, Debug)]
-pub struct Tag<'a> {
-    name: Name,
-    /// From the end of the name to the end of the tag.
-    attributes: &'a [u8],
-    /// A bit for the length of each attribute's name, which spares most searches.
-    name_lengths: u64,
-    pub(super) self_closing: bool,
-    pub(super) content: &'a [u8],
-}
+/// A tag's later attributes are left out, since the tokenizer compares each with all before it.
+pub(super) const MAX_ATTRIBUTES: usize = 512;
+/// The most that is fed at once. Two such pieces cannot hold that many attributes.
+const PIECE: usize = MAX_ATTRIBUTES;
 
-impl<'a> Tag<'a> {
-    /// The element's name.
-    pub fn name(&self) -> Name {
-        self.name
-    }
+/// A tag's name, after what gives no token; an attribute; or the tag's end.
+static TAG_PART: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern =
+        r#"^(\n|</>)*</?[a-zA-Z][^_/>]*|[^_/>][^_/>=]*([_]*=[_]*("[^"]*"?|'[^']*'?|[^_>]*))?|>"#;
+    Regex::new(&pattern.replace('_', r"\t\n\f\r ")).expect("the pattern is valid")
+});
 
-    /// The value of the first attribute of that name, with its character references resolved.
-    pub fn attribute(&self, name: &str) -> Option<Cow<'a, str>> {
-        if self.name_lengths & length_bit(name.as_bytes()) == 0 {
-            return None;
-        }
-        let mut cursor = Cursor::new(self.attributes);
-        std::iter::from_fn(|| cursor.attribute())
-            .find(|(found, _)| found.eq_ignore_ascii_case(name.as_bytes()))
-            .map(|(_, value)| references::in_attribute(value))
-    }
-
-    /// What a `script`, `style`, `title` or other element without child elements holds, as written.
-    pub fn content(&self) -> &'a [u8] {
-        self.content
-    }
-}
-
-/// An element's name in lower case, made for `match`. Names longer than any in the standard are cut.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Name {
-    letters: [u8; 16],
-    len: usize,
-}
-
-impl Name {
-    /// The first `len` bytes of `text`, which are one or more.
-    fn new(text: &[u8], len: usize) -> Self {
-        let len = len.min(16);
-        let word = match text.first_chunk() {
-            // Loading more and clearing the rest is faster than a copy of any length.
-            Some(&letters) => u128::from_le_bytes(letters) & u128::MAX >> (128 - 8 * len),
-            None => text[..len].iter().rev().fold(0, |word, &byte| word << 8 | u128::from(byte)),
-        };
-        let mut letters = word.to_le_bytes();
-        letters.make_ascii_lowercase();
-        Self { letters, len }
-    }
-
-    /// The name's letters.
-    pub fn as_bytes(&self) -> &[u8] {
-        &self.letters[..self.len]
-    }
-}
-
-pub(super) enum Token<'a> {
-    Start(Tag<'a>),
-    End(Name),
-    Text(&'a [u8]),
-}
-
-/// The part of a page that has not been read yet.
-pub(super) struct Cursor<'a> {
-    rest: &'a [u8],
-}
-
-impl<'a> Cursor<'a> {
-    pub(super) fn new(page: &'a [u8]) -> Self {
-        Self { rest: page }
-    }
-
-    /// The next tag or run of text. `<![CDATA[` opens a section only in SVG and MathML, which are `foreign`.
-    pub(super) fn token(&mut self, foreign: bool) -> Option<Token<'a>> {
-        loop {
-            match self.rest {
-                [] => return None,
-                [b'<', first, ..] if first.is_ascii_alphabetic() => {
-                    self.take(1);
-                    return self.tag().map(Token::Start);
-                }
-                [b'<', b'/', first, ..] if first.is_ascii_alphabetic() => {
-                    self.take(2);
-                    return self.tag().map(|tag| Token::End(tag.name()));
-                }
-                [b'<', b'!', b'-', b'-', ..] => self.skip_comment(),
-                rest if foreign && rest.starts_with(b"<![CDATA[") => {
-                    self.take(memmem::find(rest, b"]]>").map_or(rest.len(), |at| at + 3));
-                }
-                rest @ ([b'<', b'!' | b'?', ..] | [b'<', b'/', _, ..]) => {
-                    self.take(memchr(b'>', rest).map_or(rest.len(), |at| at + 1));
-                }
-                [_, after @ ..] => {
-                    let len = 1 + memchr(b'<', after).unwrap_or(after.len());
-                    return Some(Token::Text(self.take(len)));
-                }
-            }
+/// Each piece ends at a `<` or a `>`, which tells the walk where in the page its tokens lie.
+pub(super) fn tokenize(walk: Walk<'_, impl FnMut(&Event)>) {
+    let page = walk.page;
+    let options = TokenizerOpts { discard_bom: false, ..TokenizerOpts::default() };
+    let tokenizer = Tokenizer::new(Sink(RefCell::new(walk)), options);
+    let (walk, whole, input) = (&tokenizer.sink.0, StrTendril::from(page), BufferQueue::default());
+    let feed = |piece: Range<usize>| {
+        walk.borrow_mut().fed = piece.end;
+        input.push_back(whole.subtendril(piece.start as u32, piece.len() as u32));
+        // Only a sink can make it pause, and ours never does.
+        let _ = tokenizer.feed(&input);
+    };
+    let (mut at, mut bounded) = (0, None);
+    while at < page.len() {
+        let window = &page.as_bytes()[at..page.floor_char_boundary(at + PIECE)];
+        let end = at + memchr::memchr2(b'<', b'>', window).map_or(window.len(), |it| it + 1);
+        feed(at..end);
+        at = end + walk.borrow_mut().skip();
+        let opened = walk.borrow().opened;
+        if at - opened > PIECE
+            && bounded.replace(opened) != Some(opened)
+            && let Some(excess) = excess_attributes(&page[opened..])
+        {
+            feed(at..opened + excess.start);
+            at = opened + excess.end;
         }
     }
-
-    /// The text up to the end tag of `name`.
-    pub(super) fn raw_text(&mut self, name: &[u8]) -> &'a [u8] {
-        let rest = self.rest;
-        let end = memchr::memchr_iter(b'<', rest).find(|&at| opens(&rest[at..], b"</", name));
-        self.take(end.unwrap_or(rest.len()))
-    }
-
-    /// The text of a script. After `<!--`, a `<script>` in it takes the next `</script>` for itself.
-    pub(super) fn script_text(&mut self) -> &'a [u8] {
-        let rest = self.rest;
-        let (mut from, mut escaped, mut nested) = (0, false, false);
-        loop {
-            let next = if escaped {
-                memchr2(b'<', b'>', &rest[from..])
-            } else {
-                memchr(b'<', &rest[from..])
-            };
-            let Some(at) = next.map(|offset| from + offset) else {
-                return self.all();
-            };
-            from = at + 1;
-            if rest[..from].ends_with(b"-->") {
-                (escaped, nested) = (false, false);
-            } else if opens(&rest[at..], b"</", b"script") {
-                if !nested {
-                    return self.take(at);
-                }
-                nested = false;
-            } else if escaped {
-                nested |= opens(&rest[at..], b"<", b"script");
-            } else {
-                escaped = rest[at..].starts_with(b"<!--");
-            }
-        }
-    }
-
-    pub(super) fn all(&mut self) -> &'a [u8] {
-        self.take(self.rest.len())
-    }
-
-    fn skip_comment(&mut self) {
-        let rest = self.rest;
-        // The opening dashes may close it as well (`<!-->`), but not before a `!`.
-        let end = memchr::memchr_iter(b'>', rest)
-            .find(|&at| rest[..at].ends_with(b"--") || rest[4..at].ends_with(b"--!"));
-        self.take(end.map_or(rest.len(), |at| at + 1));
-    }
-
-    /// A tag from its name on, or `None` when the page ends inside it.
-    fn tag(&mut self) -> Option<Tag<'a>> {
-        let name = Name::new(self.rest, self.take_until(ends_name).len());
-        let attributes = self.rest;
-        let (mut after_last, mut name_lengths) = (self.rest, 0);
-        while let Some((name, _)) = self.attribute() {
-            name_lengths |= length_bit(name);
-            after_last = self.rest;
-        }
-        if self.rest.is_empty() {
-            return None;
-        }
-        let before_bracket = &after_last[..after_last.len() - self.rest.len()];
-        self.take(1);
-        Some(Tag {
-            name,
-            attributes: &attributes[..attributes.len() - self.rest.len()],
-            name_lengths,
-            self_closing: before_bracket.ends_with(b"/"),
-            content: &[],
-        })
-    }
-
-    /// The next attribute's name and value, or `None` at the tag's `>` or the end of the page.
-    #[inline(always)]
-    fn attribute(&mut self) -> Option<(&'a [u8], &'a [u8])> {
-        self.take_until(|byte| !byte.is_ascii_whitespace() && byte != b'/');
-        let (&first, after) = self.rest.split_first()?;
-        if first == b'>' {
-            return None;
-        }
-        let len = after.iter().position(|&byte| ends_name(byte) || byte == b'=');
-        let name = self.take(1 + len.unwrap_or(after.len()));
-        self.skip_space();
-        if self.rest.first() != Some(&b'=') {
-            return Some((name, &[]));
-        }
-        self.take(1);
-        self.skip_space();
-        let value = match self.rest {
-            [quote @ (b'"' | b'\''), after @ ..] => {
-                let len = memchr(*quote, after).unwrap_or(after.len());
-                self.rest = after.get(len + 1..).unwrap_or_default();
-                &after[..len]
-            }
-            _ => self.take_until(|byte| byte.is_ascii_whitespace() || byte == b'>'),
-        };
-        Some((name, value))
-    }
-
-    fn skip_space(&mut self) {
-        self.rest = self.rest.trim_ascii_start();
-    }
-
-    fn take_until(&mut self, stop: impl Fn(u8) -> bool) -> &'a [u8] {
-        let len = self.rest.iter().position(|&byte| stop(byte));
-        self.take(len.unwrap_or(self.rest.len()))
-    }
-
-    fn take(&mut self, len: usize) -> &'a [u8] {
-        let (taken, rest) = self.rest.split_at(len);
-        self.rest = rest;
-        taken
-    }
+    tokenizer.end();
 }
 
-fn length_bit(name: &[u8]) -> u64 {
-    1 << (name.len() % 64)
+/// Where the attributes beyond the limit lie, if `markup` opens with a tag that has any.
+fn excess_attributes(markup: &str) -> Option<Range<usize>> {
+    let name = markup.trim_start_matches('\n').trim_start_matches("</>").strip_prefix('<')?;
+    name.strip_prefix('/').unwrap_or(name).chars().next().filter(char::is_ascii_alphabetic)?;
+    let mut parts = TAG_PART.find_iter(markup).take_while(|part| part.as_str() != ">");
+    Some(parts.nth(MAX_ATTRIBUTES)?.end()..parts.last()?.end())
 }
 
-fn ends_name(byte: u8) -> bool {
-    matches!(byte, b'\t' | b'\n' | b'\x0c' | b'\r' | b' ' | b'/' | b'>')
-}
+struct Sink<'a, F>(RefCell<Walk<'a, F>>);
 
-/// Whether `text` starts with `bracket` and the whole tag name `name`.
-fn opens(text: &[u8], bracket: &[u8], name: &[u8]) -> bool {
-    text.strip_prefix(bracket).and_then(|text| text.split_at_checked(name.len())).is_some_and(
-        |(found, after)| {
-            found.eq_ignore_ascii_case(name) && after.first().is_some_and(|&byte| ends_name(byte))
-        },
-    )
+impl<F: FnMut(&Event)> TokenSink for Sink<'_, F> {
+    type Handle = ();
+
+    fn process_token(&self, token: Token, _line: u64) -> TokenSinkResult<()> {
+        self.0.borrow_mut().token(token)
+    }
+
+    fn adjusted_current_node_present_but_not_in_html_namespace(&self) -> bool {
+        self.0.borrow().innermost_is_foreign()
+    }
 }

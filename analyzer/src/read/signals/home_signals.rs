@@ -1,5 +1,7 @@
 //! `homeSignals`: what a home page says in its markup.
 
+use std::sync::LazyLock;
+
 use serde_json::Value;
 use url::Url;
 use wmrw_shared::codebook::Codebook;
@@ -7,13 +9,17 @@ use wmrw_shared::model::media_type::MediaType;
 
 use super::links::{self, Links};
 use super::{bounds, page_rules};
-use crate::read::html::{self, Event, Tag, Walk};
+use crate::read::html::{self, Event, Tag, Wanted};
 use crate::read::signals::{HomeList, HomeSignals, InlineScript, LinkTag, MetaRobots};
 use crate::read::validators::json_tree;
 
+/// Every tag that can hold a signal.
+static WANTED: LazyLock<Wanted> =
+    LazyLock::new(|| Wanted::new("html|title|base|meta|script|link", "rel|data-nosnippet"));
+
 /// The signals of a page that was served at `url`.
 pub fn home_signals(page: &str, url: Option<&Url>, codebook: &Codebook) -> HomeSignals {
-    home_signals_with(page, url, codebook, |_| {})
+    read(page, url, codebook, Some(&WANTED), |_| {})
 }
 
 /// [`home_signals`] for a caller that wants more from the same pass: `also` sees every event of the page.
@@ -21,19 +27,26 @@ pub fn home_signals_with(
     page: &str,
     url: Option<&Url>,
     codebook: &Codebook,
+    also: impl FnMut(&Event),
+) -> HomeSignals {
+    read(page, url, codebook, None, also)
+}
+
+fn read(
+    page: &str,
+    url: Option<&Url>,
+    codebook: &Codebook,
+    wanted: Option<&Wanted>,
     mut also: impl FnMut(&Event),
 ) -> HomeSignals {
     let mut reader =
         Reader { signals: HomeSignals::default(), links: Links::default(), base: None, codebook };
-    for event in Walk::new(page.as_bytes()) {
-        also(&event);
-        if let Event::Start(tag) = event {
-            reader.element(&tag);
-            if tag.attribute("data-nosnippet").is_some() {
-                reader.signals.data_nosnippet_elements += 1;
-            }
+    html::walk(page, wanted, |event| {
+        also(event);
+        if let Event::Start(tag, text) = event {
+            reader.element(tag, text);
         }
-    }
+    });
     reader.finish(url)
 }
 
@@ -45,26 +58,27 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn element(&mut self, tag: &Tag) {
-        match tag.name().as_bytes() {
-            b"html" if self.signals.html_lang.is_none() => {
+    fn element(&mut self, tag: &Tag, text: &str) {
+        self.signals.data_nosnippet_elements +=
+            u32::from(tag.attribute("data-nosnippet").is_some());
+        match tag.name() {
+            "html" if self.signals.html_lang.is_none() => {
                 self.signals.html_lang =
                     tag.attribute("lang").map(|lang| bounds::word(lang.trim()));
             }
-            b"title" if self.signals.title.is_none() => {
-                let title = html::text(tag.content());
-                let words: Vec<_> = title.split_ascii_whitespace().collect();
+            "title" if self.signals.title.is_none() => {
+                let words: Vec<_> = text.split_ascii_whitespace().collect();
                 self.signals.title = Some(bounds::text(&words.join(" ")));
             }
-            b"base" if self.base.is_none() => self.base = tag.attribute("href").map(String::from),
-            b"meta" => self.meta(tag),
-            b"script" => self.script(tag),
-            b"link" => {
+            "base" if self.base.is_none() => self.base = tag.attribute("href").map(String::from),
+            "meta" => self.meta(tag),
+            "script" => self.script(tag, text),
+            "link" => {
                 self.signals.counts.link += 1;
                 self.link(tag, LinkTag::Link);
             }
-            b"a" => self.link(tag, LinkTag::A),
-            b"area" => self.link(tag, LinkTag::Area),
+            "a" => self.link(tag, LinkTag::A),
+            "area" => self.link(tag, LinkTag::Area),
             _ => {}
         }
     }
@@ -121,24 +135,24 @@ impl Reader<'_> {
         if let Some(rel) = tag.attribute("rel").filter(|rel| links::is_recorded(rel))
             && let Some(href) = tag.attribute("href")
         {
-            self.links.add(place, &rel, &href, tag.attribute("type").as_deref());
+            self.links.add(place, rel, href, tag.attribute("type"));
         }
     }
 
-    fn script(&mut self, tag: &Tag) {
+    fn script(&mut self, tag: &Tag, text: &str) {
         self.signals.counts.script += 1;
-        let media_type = tag.attribute("type").and_then(|it| MediaType::parse(&it));
+        let media_type = tag.attribute("type").and_then(MediaType::parse);
         match media_type.map(|it| it.essence()).as_deref() {
             Some("application/rsl+xml") => {
-                let text = String::from_utf8_lossy(tag.content().trim_ascii());
-                let entry = || InlineScript { bytes: text.len(), text: bounds::text(&text) };
+                let text = text.trim_ascii();
+                let entry = || InlineScript { bytes: text.len(), text: bounds::text(text) };
                 if !bounds::push(&mut self.signals.rsl_inline_scripts, entry) {
                     self.truncated(HomeList::RslInlineScripts);
                 }
             }
             Some("application/ld+json") => {
                 self.signals.json_ld.blocks += 1;
-                if let Ok((block, _claim)) = json_tree(tag.content()) {
+                if let Ok((block, _claim)) = json_tree(text.as_bytes()) {
                     self.signals.json_ld.parsed += 1;
                     self.json_ld_types(&block, false);
                 }
