@@ -5,6 +5,8 @@ pub(crate) mod collection;
 pub(crate) mod compare;
 pub(crate) mod diff;
 pub(crate) mod export;
+pub(crate) mod facts;
+pub(crate) mod figures;
 pub(crate) mod reading;
 pub(crate) mod record;
 pub(crate) mod records;

@@ -14,7 +14,7 @@ use crate::read::observation::{Kind, Observation, observe};
 use crate::read::robots::{
     Decision, Managed, Quote, RobotsAnalysis, SavedRobots, Variant, analyze_tokens,
 };
-use crate::study::record::{Quantities, SiteRecord};
+use crate::study::record::SiteRecord;
 
 /// More lines than this do not fit on a screen, and `analyzer show` has them all.
 const MOST_LINES: usize = 12;
@@ -39,7 +39,9 @@ impl TokenStory<'_> {
         line(out, "")?;
         line(out, format_args!("{} ({about})", self.token))?;
         if let Some(seen) = self.served(ROBOTS_TXT) {
-            if seen.kind() != Kind::File || self.record.is_some_and(|it| !it.robots_obtained()) {
+            if seen.kind() != Kind::File
+                || self.record.is_some_and(|it| it.obtained_robots().is_none())
+            {
                 line(out, "  This is no valid robots.txt, and no figure counts what follows.")?;
             }
             return self.write_verdicts(out, &seen.body.bytes);

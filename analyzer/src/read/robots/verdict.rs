@@ -152,6 +152,12 @@ impl<'a> Verdicts<'a> {
         self.star.summary()
     }
 
+    /// The tokens that may fare otherwise than one that no group names.
+    pub fn tokens(self) -> impl Iterator<Item = &'a String> {
+        let changed = self.changes.into_iter().flat_map(NamedChanges::keys);
+        self.named.keys().chain(changed).chain(self.star_exempt)
+    }
+
     /// The merged groups that name `token`, if there are any.
     pub fn named(&self, token: &str) -> Option<&'a Summary> {
         let is_token = |name: &String| name.eq_ignore_ascii_case(token);

@@ -14,6 +14,7 @@ mod needs;
 mod oauth;
 mod robots_like;
 mod rsl;
+mod rsl_training;
 mod security_txt;
 mod table;
 mod tdmrep;
@@ -30,8 +31,8 @@ use judge::Finding;
 pub use judge::judge;
 pub(crate) use markdown::{LlmsTxtChecks, TextClass};
 pub(crate) use robots_like::RobotsTxtChecks;
-pub(crate) use rsl::{RslChecks, Terms};
-pub(crate) use tdmrep::TdmrepChecks;
+pub(crate) use rsl::{RslChecks, Terms, rsl_allows_training};
+pub(crate) use tdmrep::{TdmrepChecks, tdmrep_allows_mining};
 pub(crate) use tree::json_tree;
 pub(crate) use validation::{Rejection, Structural, Validation};
 

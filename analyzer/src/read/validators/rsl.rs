@@ -8,6 +8,7 @@ use wmrw_shared::codebook::Codebook;
 
 use super::bounds::{keep, kept};
 use super::needs::Needs;
+use super::rsl_training::{self, Content, Licence};
 use super::xml::{Node, XmlError, XmlReader, not_well_formed};
 use super::{File, Finding};
 
@@ -97,10 +98,17 @@ pub(super) fn judge(
     finding.present.then_some(RslChecks { media_type_matches, ..document.checks })
 }
 
+/// Whether a valid document, linked from the robots.txt of `domain`, allows AI training on all of it.
+pub(crate) fn rsl_allows_training(text: &str, domain: &str) -> Option<bool> {
+    let mut document = Document::default();
+    document.read(&mut XmlReader::new(text)).ok()?;
+    rsl_training::allows(&document.contents, domain)
+}
+
 /// An element that has not been closed yet.
 enum Open {
     Root,
-    Content { has_license: bool },
+    Content,
     License,
     Terms { permits: bool, kind: String, text: String },
     Other,
@@ -113,6 +121,7 @@ struct Document {
     namespace: Option<String>,
     needs: Needs,
     checks: RslChecks,
+    contents: Vec<Content>,
 }
 
 impl Document {
@@ -158,11 +167,16 @@ impl Document {
                     self.needs.missing(format_args!("content[{}].url", self.checks.contents));
                 }
                 self.checks.contents += 1;
-                self.checks.has_server |= attribute("server").is_some_and(|url| !url.is_empty());
-                return Open::Content { has_license: false };
+                let has_server = attribute("server").is_some_and(|url| !url.is_empty());
+                self.checks.has_server |= has_server;
+                let url = attribute("url").unwrap_or_default().into_owned();
+                self.contents.push(Content { url, has_server, licences: Vec::new() });
+                return Open::Content;
             }
-            (Some(Open::Content { has_license }), "license") => {
-                *has_license = true;
+            (Some(Open::Content), "license") => {
+                if let Some(content) = self.contents.last_mut() {
+                    content.licences.push(Licence::default());
+                }
                 return Open::License;
             }
             (Some(Open::License), "permits" | "prohibits") => {
@@ -170,14 +184,22 @@ impl Document {
                 return Open::Terms { permits: name == "permits", kind, text: String::new() };
             }
             (Some(Open::License), "payment") => {
-                if let Some(kind) = attribute("type") {
-                    self.payment(&kind);
+                let kind = attribute("type");
+                if let Some(licence) = self.licence() {
+                    licence.has_conditions |=
+                        !matches!(kind.as_deref(), Some("free" | "attribution"));
                 }
+                kind.inspect(|kind| self.payment(kind));
             }
             _ if ELEMENTS.contains(&name) => {}
             _ => keep(&mut self.checks.unknown_elements, name),
         }
         Open::Other
+    }
+
+    /// The latest one.
+    fn licence(&mut self) -> Option<&mut Licence> {
+        self.contents.last_mut()?.licences.last_mut()
     }
 
     fn payment(&mut self, kind: &str) {
@@ -191,7 +213,7 @@ impl Document {
 
     fn end(&mut self) {
         match self.open.pop() {
-            Some(Open::Content { has_license: false }) => {
+            Some(Open::Content) if self.licence().is_none() => {
                 self.needs.missing(format_args!("content[{}].license", self.checks.contents - 1));
             }
             Some(Open::Terms { permits, kind, text }) => self.terms(permits, &kind, &text),
@@ -204,6 +226,9 @@ impl Document {
         let tokens = text.split(|c: char| c == ',' || c.is_whitespace());
         // A token with a prefix belongs to an extension.
         for token in tokens.filter(|token| !token.is_empty() && !token.contains(':')) {
+            if let Some(licence) = self.licence() {
+                licence.add(permits, kind, token);
+            }
             let terms = if permits { &mut self.checks.permits } else { &mut self.checks.prohibits };
             let is_country = token.len() == 2 && token.bytes().all(|b| b.is_ascii_uppercase());
             let list = match kind {

@@ -3,10 +3,13 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use wmrw_shared::robots::{Pattern, Reading};
 
 use super::json::{is_string, items, string};
 use super::needs::Needs;
-use super::{File, Finding};
+use super::{File, Finding, json_tree};
+
+const RESERVATION: &str = "tdm-reservation";
 
 /// The checks of a tdmrep.json.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -25,9 +28,6 @@ pub(crate) struct TdmrepChecks {
 }
 
 pub(super) fn judge(json: &Value, _: &File, finding: &mut Finding) -> Option<TdmrepChecks> {
-    const RESERVATION: &str = "tdm-reservation";
-    let reservation =
-        |value: &Value| [0, 1].into_iter().find(|&n| value.as_f64() == Some(n.into()));
     let rules = if json.is_object() { std::slice::from_ref(json) } else { items(json) };
     let stated = || rules.iter().filter_map(|rule| rule.get(RESERVATION));
     finding.present = stated().next().is_some();
@@ -53,6 +53,23 @@ pub(super) fn judge(json: &Value, _: &File, finding: &mut Finding) -> Option<Tdm
         bare_object: json.is_object(),
         non_numeric_reservation: stated().any(|value| !value.is_number()),
     })
+}
+
+fn reservation(value: &Value) -> Option<u8> {
+    [0, 1].into_iter().find(|&n| value.as_f64() == Some(n.into()))
+}
+
+/// Whether a valid file leaves every path unreserved, or reserves every one. The first matching
+/// rule applies, so those after the first for all paths never do.
+pub(crate) fn tdmrep_allows_mining(text: &str) -> Option<bool> {
+    let (json, _claim) = json_tree(text.as_bytes()).ok()?;
+    let is_whole =
+        |location: &str| Pattern::new(location.as_bytes(), Reading::Rfc9309).matches_every_path();
+    let rules = items(&json);
+    let last = rules.iter().position(|rule| string(&rule["location"]).is_some_and(is_whole))?;
+    let stated = |rule: &Value| reservation(&rule[RESERVATION]);
+    let default = stated(&rules[last])?;
+    rules[..last].iter().all(|rule| stated(rule) == Some(default)).then_some(default == 0)
 }
 
 /// Whether a prefix pattern with `*` and `$` matches the path `/`.

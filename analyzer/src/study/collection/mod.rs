@@ -3,7 +3,6 @@
 //! The report and the export both start from it, so they agree.
 
 mod design;
-pub(crate) mod statements;
 mod withheld;
 
 use std::convert::identity;
@@ -27,6 +26,7 @@ pub(crate) use self::design::{Design, Stratum};
 use self::design::{coverage_caveats, design, stratum_of};
 pub(crate) use self::withheld::publishable;
 use crate::profile::ensure_profile;
+use crate::study::facts::Facts;
 use crate::study::record::SiteRecord;
 use crate::study::records::{self, BuildInfo};
 
@@ -54,8 +54,8 @@ pub(crate) struct Sampled<'a> {
     pub stratum: usize,
     /// `None` if the run has not reached it.
     pub status: Option<Status>,
-    /// The record of a processed site that has not opted out since.
-    pub record: Option<&'a SiteRecord>,
+    /// The record and the facts of a processed site that has not opted out since.
+    pub collected: Option<(&'a SiteRecord, &'a Facts)>,
 }
 
 /// As much of a record as the weights depend on.
@@ -142,20 +142,16 @@ impl Study {
                 self.records.display()
             )
         };
-        let mut visit_row = |at: usize, record: Option<&SiteRecord>| {
+        let mut visit_row = |at: usize, collected: Option<(&SiteRecord, &Facts)>| {
             let (site, status) = (&self.sample[at], self.statuses[at]);
-            let record = record
-                .filter(|record| record.collected.is_some() && status == Some(Status::Collected));
-            ensure!(record.is_some() == (status == Some(Status::Collected)), changed());
-            visit(Sampled {
-                site,
-                stratum: stratum_of(&self.design.strata, site).unwrap_or(0),
-                status,
-                record,
-            })
+            let collected = collected.filter(|_| status == Some(Status::Collected));
+            ensure!(collected.is_some() == (status == Some(Status::Collected)), changed());
+            let stratum = stratum_of(&self.design.strata, site).unwrap_or(0);
+            visit(Sampled { site, stratum, status, collected })
         };
         let mut next = 0;
-        records::map_records(&self.records, identity, |record: SiteRecord| {
+        let with_facts = |record: SiteRecord| (Facts::of(&record), record);
+        records::map_records(&self.records, with_facts, |(facts, record)| {
             let at =
                 row_of(&self.sample, record.sample_order, &record.domain).with_context(changed)?;
             ensure!(
@@ -166,7 +162,7 @@ impl Study {
             );
             (next..at).try_for_each(|unreached| visit_row(unreached, None))?;
             next = at + 1;
-            visit_row(at, Some(&record))
+            visit_row(at, Some(&record).zip(facts.as_ref()))
         })?;
         (next..self.sample.len()).try_for_each(|unreached| visit_row(unreached, None))
     }

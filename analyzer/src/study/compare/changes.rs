@@ -3,9 +3,35 @@
 use std::rc::Rc;
 
 use serde::{Serialize, Serializer};
-use wmrw_shared::codebook::Codebook;
+use wmrw_shared::codebook::{Codebook, Probe};
 
-use super::stance::{self, Stance};
+use crate::read::robots::Variant;
+use crate::study::facts::Rule;
+use crate::study::figures::{Crawlers, Denominator, Measure};
+
+/// What one collection has of a site.
+pub(super) enum Seen {
+    Excluded,
+    /// Listed but not processed, which is as good as not listed.
+    Unprocessed,
+    /// Its answer to each of the [`questions`].
+    Answers(Vec<Option<bool>>),
+}
+
+/// Whether robots.txt is known, each token's two rules, and each file's adoption.
+pub(super) fn questions(codebook: &Codebook) -> Vec<(Measure, Denominator)> {
+    let blocks = codebook.tokens.iter().flat_map(|it| {
+        let by = |rule| Measure::Treats(Crawlers::Token(it.token.clone()), Variant::Primary, rule);
+        [by(Rule::Explicit), by(Rule::Effective)]
+    });
+    let robots = [Measure::In(Denominator::RobotsKnown)].into_iter().chain(blocks);
+    let files = files(codebook).map(Measure::adopts).map(|it| (it.clone(), it.denominator()));
+    robots.map(|measure| (measure, Denominator::RobotsKnown)).chain(files).collect()
+}
+
+fn files(codebook: &Codebook) -> impl Iterator<Item = &Probe> {
+    codebook.probes.iter().filter(|probe| probe.is_for_a_file())
+}
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -62,7 +88,8 @@ fn names<S: Serializer>(sites: &[Rc<str>], serializer: S) -> Result<S::Ok, S::Er
 }
 
 impl Changes {
-    fn add(&mut self, domain: &Rc<str>, old: bool, new: bool) {
+    fn add(&mut self, domain: &Rc<str>, answers: Option<(bool, bool)>) {
+        let Some((old, new)) = answers else { return };
         self.old += u64::from(old);
         self.new += u64::from(new);
         match (old, new) {
@@ -84,7 +111,7 @@ impl Comparison {
             explicit: Changes::default(),
             effective: Changes::default(),
         });
-        let files = stance::files(codebook).map(|probe| FileChanges {
+        let files = files(codebook).map(|probe| FileChanges {
             probe: probe.id.clone(),
             compared: 0,
             changes: Changes::default(),
@@ -98,32 +125,24 @@ impl Comparison {
         }
     }
 
-    pub(super) fn add(&mut self, domain: &str, old: Option<Stance>, new: Option<Stance>) {
-        use Stance::{Excluded, Seen};
+    pub(super) fn add(&mut self, domain: &str, old: Seen, new: Seen) {
         match (old, new) {
-            (Some(Excluded), _) | (_, Some(Excluded)) => self.sites.excluded += 1,
-            (
-                Some(Seen { blocks, adopts }),
-                Some(Seen { blocks: blocks_now, adopts: adopts_now }),
-            ) => {
-                self.sites.in_both += 1;
+            (Seen::Excluded, _) | (_, Seen::Excluded) => self.sites.excluded += 1,
+            (Seen::Answers(old), Seen::Answers(new)) => {
                 let domain = &Rc::from(domain);
-                if let Some((old, new)) = blocks.zip(blocks_now) {
-                    self.sites.robots_compared += 1;
-                    for (token, (old, new)) in self.tokens.iter_mut().zip(old.iter().zip(new)) {
-                        token.explicit.add(domain, old.explicit, new.explicit);
-                        token.effective.add(domain, old.effective, new.effective);
-                    }
-                }
-                for (file, (old, new)) in self.files.iter_mut().zip(adopts.iter().zip(adopts_now)) {
-                    if let Some((old, new)) = old.zip(new) {
-                        file.compared += 1;
-                        file.changes.add(domain, old, new);
-                    }
+                let mut known = old.into_iter().zip(new).map(|(old, new)| old.zip(new));
+                self.sites.in_both += 1;
+                self.sites.robots_compared += u64::from(known.next().flatten().is_some());
+                let rules =
+                    self.tokens.iter_mut().flat_map(|it| [&mut it.explicit, &mut it.effective]);
+                rules.zip(&mut known).for_each(|(rule, answers)| rule.add(domain, answers));
+                for (file, answers) in self.files.iter_mut().zip(known) {
+                    file.compared += u64::from(answers.is_some());
+                    file.changes.add(domain, answers);
                 }
             }
-            (Some(Seen { .. }), _) => self.sites.only_old += 1,
-            (_, Some(Seen { .. })) => self.sites.only_new += 1,
+            (Seen::Answers(_), _) => self.sites.only_old += 1,
+            (_, Seen::Answers(_)) => self.sites.only_new += 1,
             _ => {}
         }
     }

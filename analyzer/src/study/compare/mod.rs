@@ -1,7 +1,6 @@
 //! Two collections under one reading: what the sites changed between them.
 
 mod changes;
-mod stance;
 mod text;
 
 use std::collections::HashMap;
@@ -10,10 +9,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use wmrw_shared::base::text::shell_word;
 use wmrw_shared::input::opt_out::OptOuts;
+use wmrw_shared::model::visit::Status;
 use wmrw_shared::store::data_dir::DataDir;
 
 pub(crate) use self::changes::Comparison;
-use self::stance::Stance;
+use self::changes::{Seen, questions};
+use crate::study::facts::Facts;
+use crate::study::figures::{Crawlers, answers, measures};
 use crate::study::record::SiteRecord;
 use crate::study::records::{BuildInfo, map_records};
 
@@ -34,10 +36,22 @@ impl Wave {
         Ok(Self { build: BuildInfo::read(&records)?, dir, records })
     }
 
-    fn stances(&self, mut each: impl FnMut(String, Stance)) -> Result<()> {
-        let read = |record: SiteRecord| (Stance::of(&record, &self.build.codebook), record.domain);
-        map_records(&self.records, read, |(stance, domain)| {
-            each(domain, stance);
+    fn for_each_site(&self, opt_outs: &OptOuts, mut each: impl FnMut(String, Seen)) -> Result<()> {
+        let codebook = &self.build.codebook;
+        let (groups, questions) = (Crawlers::groups(&codebook.tokens), questions(codebook));
+        let read = |record: SiteRecord| {
+            let is_excluded = record.status == Status::Excluded || opt_outs.covers(&record.domain);
+            let seen = match Facts::of(&record) {
+                _ if is_excluded => Seen::Excluded,
+                Some(facts) => {
+                    Seen::Answers(answers(measures(&facts, codebook, &groups), &questions))
+                }
+                None => Seen::Unprocessed,
+            };
+            (record.domain, seen)
+        };
+        map_records(&self.records, read, |(domain, seen)| {
+            each(domain, seen);
             Ok(())
         })
     }
@@ -49,20 +63,15 @@ pub(crate) fn compare(old: &Path, new: &Path) -> Result<Comparison> {
     // A site that opted out of either collection, even after its build, is named in neither.
     let mut opt_outs = OptOuts::read(&old.dir.opt_out())?;
     opt_outs.merge(OptOuts::read(&new.dir.opt_out())?);
-    let shield =
-        |domain: &str, stance| if opt_outs.covers(domain) { Stance::Excluded } else { stance };
 
     let mut before = HashMap::new();
-    old.stances(|domain, stance| {
-        let stance = shield(&domain, stance);
-        before.insert(domain, stance);
-    })?;
+    old.for_each_site(&opt_outs, |domain, seen| _ = before.insert(domain, seen))?;
     let mut comparison = Comparison::new(&new.build.codebook);
-    new.stances(|domain, stance| {
-        comparison.add(&domain, before.remove(&domain), Some(shield(&domain, stance)));
+    new.for_each_site(&opt_outs, |domain, seen| {
+        comparison.add(&domain, before.remove(&domain).unwrap_or(Seen::Unprocessed), seen);
     })?;
-    for (domain, stance) in before {
-        comparison.add(&domain, Some(stance), None);
+    for (domain, seen) in before {
+        comparison.add(&domain, seen, Seen::Unprocessed);
     }
     Ok(comparison)
 }

@@ -3,7 +3,6 @@
 mod builds;
 mod changes;
 mod fields;
-mod outline;
 mod pairing;
 mod source;
 mod text;

@@ -11,7 +11,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 use wmrw_shared::base::text::printable;
 
 use super::NO_ROOM;
-use super::source::{Line, Source};
+use super::source::{RawRecord, Source};
 
 /// A site, as examples and lists name it. Sites sort in sample order.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -106,7 +106,12 @@ impl Pairing {
     }
 
     /// Joins a record with its waiting partner, or lets it wait.
-    fn one(&self, source: &Source, side: Side, Line { site, json }: Line) -> Result<Option<Pair>> {
+    fn one(
+        &self,
+        source: &Source,
+        side: Side,
+        RawRecord { site, json }: RawRecord,
+    ) -> Result<Option<Pair>> {
         let mut find = self.0.prepare_cached("SELECT waits FROM seen WHERE domain = ?")?;
         let Some(waits) =
             find.query_row([&site.domain], |row| row.get::<_, Option<i64>>(0)).optional()?

@@ -7,27 +7,27 @@ use std::thread::{self, JoinHandle};
 use anyhow::{Result, anyhow};
 use wmrw_shared::base::text::printable;
 
-use super::outline::Outline;
 use super::pairing::SiteName;
-use super::totals::Totals;
+use crate::study::facts::Outline;
+use crate::study::figures::Tally;
 use crate::study::records::{self, Bodies, Lines, read_lines};
 
 /// Records are handed over about this many bytes at a time, so that threads seldom wait for each other.
 const BATCH_BYTES: usize = 1 << 20;
 
 /// A record as it was written.
-pub(super) struct Line {
+pub(super) struct RawRecord {
     pub(super) site: SiteName,
     pub(super) json: Vec<u8>,
 }
 
-type Batch = Vec<Result<Line>>;
+type Batch = Vec<Result<RawRecord>>;
 
 pub(super) struct Source {
     path: PathBuf,
     batches: Receiver<Batch>,
-    batch: std::vec::IntoIter<Result<Line>>,
-    reader: JoinHandle<Totals>,
+    batch: std::vec::IntoIter<Result<RawRecord>>,
+    reader: JoinHandle<Tally>,
 }
 
 impl Source {
@@ -43,7 +43,7 @@ impl Source {
         &self.path
     }
 
-    pub(super) fn next(&mut self) -> Result<Option<Line>> {
+    pub(super) fn next(&mut self) -> Result<Option<RawRecord>> {
         if self.batch.len() == 0 {
             self.batch = self.batches.recv().unwrap_or_default().into_iter();
         }
@@ -51,13 +51,13 @@ impl Source {
     }
 
     /// The figures of the whole set, once [`Self::next`] has reached its end.
-    pub(super) fn totals(self) -> Totals {
+    pub(super) fn totals(self) -> Tally {
         self.reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 }
 
-fn read(mut lines: Lines, sender: &SyncSender<Batch>) -> Totals {
-    let mut totals = Totals::default();
+fn read(mut lines: Lines, sender: &SyncSender<Batch>) -> Tally {
+    let mut totals = Tally::default();
     loop {
         let (mut batch, mut bytes) = (Vec::new(), 0);
         while bytes < BATCH_BYTES
@@ -73,7 +73,7 @@ fn read(mut lines: Lines, sender: &SyncSender<Batch>) -> Totals {
     }
 }
 
-fn count(line: records::Line, totals: &mut Totals) -> Result<Line> {
+fn count(line: records::Line, totals: &mut Tally) -> Result<RawRecord> {
     let outline: Outline = serde_json::from_slice(&line.bytes).map_err(|error| {
         anyhow!(
             "{} is no wmrw-site-record/1: {}; build the records again",
@@ -81,8 +81,8 @@ fn count(line: records::Line, totals: &mut Totals) -> Result<Line> {
             printable(&error.to_string().replace("at line 1 column", "at column"))
         )
     })?;
-    totals.add(&outline);
-    Ok(Line {
+    outline.facts().inspect(|facts| totals.add_unlisted(facts));
+    Ok(RawRecord {
         site: SiteName { sample_order: outline.sample_order, domain: outline.domain },
         json: line.bytes,
     })

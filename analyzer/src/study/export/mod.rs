@@ -16,7 +16,7 @@ use wmrw_shared::store::derived;
 use self::sink::Sink;
 use self::table::{Cell, Kind, Row, Table};
 use self::tables::{RequestRow, SignalRow, SiteRow, TokenRow};
-use crate::study::collection::{Stratum, Study, publishable, statements};
+use crate::study::collection::{Stratum, Study, publishable};
 
 /// The format of the tables, as the dictionary gives it.
 const SCHEMA: &str = "wmrw-export/1";
@@ -70,26 +70,25 @@ pub(crate) fn write(study: &Study, folder: &Path, format: Format) -> anyhow::Res
         if sampled.status == Some(Status::Excluded) {
             return Ok(());
         }
-        let statements = sampled.record.map(statements::of).unwrap_or_default();
-        let weight = sampled.record.and(study.design.strata[sampled.stratum].weight);
+        let weight = sampled.collected.and(study.design.strata[sampled.stratum].weight);
         let domain = match sampled.status {
             // Such a row is any text that the list had.
             Some(Status::InvalidDomain) => publishable(&sampled.site.domain, &study.excluded),
             _ => &sampled.site.domain,
         };
-        let site = &SiteRow { sampled: &sampled, domain, weight, statements: &statements };
+        let site = &SiteRow { sampled: &sampled, domain, weight };
         output.write(site)?;
-        let Some(record) = sampled.record else { return Ok(()) };
-        record.requests().iter().try_for_each(|entry| output.write(&RequestRow { site, entry }))?;
+        let Some((record, facts)) = sampled.collected else { return Ok(()) };
+        let mut requests = record.requests().iter().zip(&facts.probes);
+        requests.try_for_each(|(entry, probe)| output.write(&RequestRow { site, entry, probe }))?;
         if let Some(robots) = record.obtained_robots() {
-            study
-                .build
-                .codebook
-                .tokens
-                .iter()
-                .try_for_each(|token| output.write(&TokenRow { site, robots, token }))?;
+            let mut tokens = study.build.codebook.tokens.iter();
+            tokens.try_for_each(|token| output.write(&TokenRow { site, robots, token }))?;
         }
-        statements.iter().try_for_each(|statement| output.write(&SignalRow { site, statement }))
+        facts
+            .statements
+            .iter()
+            .try_for_each(|statement| output.write(&SignalRow { site, statement }))
     })?;
 
     // It comes first, since it is what shows that the tables are ours.

@@ -4,21 +4,22 @@ use wmrw_shared::codebook::Token;
 
 use super::table::table;
 use crate::read::robots::{RobotsAnalysis, Variant};
-use crate::study::collection::statements::{self, Statement};
+use crate::read::validators::{LlmsTxtChecks, Validation};
 use crate::study::collection::{Sampled, Stratum};
-use crate::study::record::{Answer, Attempt, Collected, Quantities, RequestEntry, SiteRecord};
+use crate::study::facts::{Facts, ProbeFacts, Statement};
+use crate::study::record::{Answer, Attempt, Collected, RequestEntry, SiteRecord};
 
 /// What the rows about one site have in common.
 pub(super) struct SiteRow<'a> {
     pub sampled: &'a Sampled<'a>,
     pub domain: &'a str,
     pub weight: Option<f64>,
-    pub statements: &'a [Statement<'a>],
 }
 
 pub(super) struct RequestRow<'a> {
     pub site: &'a SiteRow<'a>,
     pub entry: &'a RequestEntry,
+    pub probe: &'a ProbeFacts,
 }
 
 pub(super) struct TokenRow<'a> {
@@ -29,7 +30,7 @@ pub(super) struct TokenRow<'a> {
 
 pub(super) struct SignalRow<'a> {
     pub site: &'a SiteRow<'a>,
-    pub statement: &'a Statement<'a>,
+    pub statement: &'a Statement,
 }
 
 impl SiteRow<'_> {
@@ -38,7 +39,11 @@ impl SiteRow<'_> {
     }
 
     fn record(&self) -> Option<&SiteRecord> {
-        self.sampled.record
+        Some(self.sampled.collected?.0)
+    }
+
+    fn facts(&self) -> Option<&Facts> {
+        Some(self.sampled.collected?.1)
     }
 
     fn visit(&self) -> Option<&Collected> {
@@ -57,6 +62,12 @@ impl RequestRow<'_> {
 
     fn answer(&self) -> Option<&Answer> {
         self.entry.answer.as_ref()
+    }
+
+    /// A licence that is known not to be offered has no response, and is not there.
+    fn verdict(&self, tier: fn(&Validation) -> Option<bool>) -> Option<bool> {
+        let unanswered = self.probe.unknown.is_none().then_some(false);
+        self.answer().map_or(unanswered, |answer| tier(&answer.validation))
     }
 
     fn header(&self, name: &str) -> Option<&String> {
@@ -105,10 +116,10 @@ table!("sites", "One row for each sampled site that has not opted out.", |row: S
     weight: Number = row.weight, "How many domains the site stands for.";
     started_at: Time = row.visit().map(|visit| visit.started_at), "When the visit began, in UTC.";
     origin: Text = row.visit().and_then(|visit| visit.origin.chosen.as_ref()), "The origin that could be connected to.";
-    answered: Boolean = row.record().map(Quantities::answered), "Some request got an HTTP status.";
+    answered: Boolean = row.facts().map(Facts::answered), "Some request got an HTTP status.";
     stop: Code = row.visit().and_then(|visit| visit.stop).map(code), "Why the remaining probes were not sent.";
-    robots_obtained: Boolean = row.record().map(Quantities::robots_obtained), "The research identity got a valid robots.txt.";
-    robots_known: Boolean = row.record().map(SiteRecord::robots_known), "It got one, or the site plainly has none.";
+    robots_obtained: Boolean = row.facts().map(|facts| facts.robots.is_some()), "The research identity got a valid robots.txt.";
+    robots_known: Boolean = row.facts().map(|facts| facts.robots_known), "It got one, or the site plainly has none.";
     robots_research: Code = row.visit().map(|visit| code(visit.robots_pair.research)), "Reachability of robots.txt for the research identity.";
     robots_browser: Code = row.visit().map(|visit| code(visit.robots_pair.browser)), "Reachability of robots.txt for the browser identity.";
     robots_same_body: Boolean = row.visit().and_then(|visit| visit.robots_pair.same_body), "Both identities got the same bytes.";
@@ -118,10 +129,12 @@ table!("sites", "One row for each sampled site that has not opted out.", |row: S
     robots_fingerprints: Code = row.robots().and_then(|robots| joined(&robots.fingerprints)), "The platforms and plugins whose marks it has, joined by semicolons.";
     soft_root: Boolean = row.visit().and_then(|visit| visit.controls.soft_root), "A random path at the root answered 200.";
     soft_well_known: Boolean = row.visit().and_then(|visit| visit.controls.soft_well_known), "A random path under /.well-known/ answered 200.";
-    home_obtained: Boolean = row.record().map(|record| record.obtained_home().is_some()), "The home page got a 2xx that is no edge page.";
-    title: Text = row.record().and_then(SiteRecord::home_signals).and_then(|home| home.title.as_ref()), "The home page's title.";
-    language: Text = row.record().and_then(SiteRecord::home_signals).and_then(|home| home.html_lang.as_ref()), "The home page's lang attribute.";
-    contradicts_on_training: Boolean = statements::contradict(row.statements), "One signal says yes to AI training and another no; empty if none says either.";
+    home_obtained: Boolean = row.facts().map(|facts| facts.home_obtained), "The home page got a 2xx that is no refusal.";
+    title: Text = row.facts().and_then(|facts| facts.title.as_ref()), "The home page's title.";
+    language: Text = row.facts().and_then(|facts| facts.language.as_ref()), "The home page's lang attribute.";
+    contradicts_on_training: Boolean = row.facts().and_then(Facts::contradicts), "One signal says yes to AI training and another no; empty if none says either.";
+    plain_http: Boolean = row.facts().map(|facts| facts.plain_http), "It was read over plain HTTP.";
+    no_robots_reason: Code = row.facts().and_then(|facts| facts.no_robots).map(code), "Why no robots.txt was obtained, as in the report's funnel.";
 });
 
 table!("requests", "One row for each collected site and probe, sent or not.", |row: RequestRow<'_>| {
@@ -132,7 +145,7 @@ table!("requests", "One row for each collected site and probe, sent or not.", |r
     fetched: Boolean = row.entry.fetched, "The probe was sent.";
     not_fetched_reason: Code = row.entry.not_fetched_reason.map(code), "Why it was not.";
     reachability: Code = code(row.entry.reachability), "How far it got.";
-    observed: Boolean = row.entry.observed().is_some(), "The answer tells whether the site has the file. Count adoption over these rows.";
+    observed: Boolean = row.probe.unknown.is_none(), "We know whether the site has the file. Count adoption over these rows.";
     url: Text = row.entry.url.as_ref(), "The requested URL.";
     final_url: Text = row.attempt().map(|attempt| &attempt.final_url), "The URL of the last hop.";
     status: Integer = row.entry.status(), "The final HTTP status.";
@@ -144,15 +157,17 @@ table!("requests", "One row for each collected site and probe, sent or not.", |r
     bytes: Integer = row.answer().map(|answer| answer.body.bytes), "The decoded body's length.";
     undecodable: Boolean = row.answer().map(|answer| answer.body.is_undecodable()), "Its content encoding could not be undone.";
     sha256: Code = row.answer().map(|answer| &answer.body.sha256), "The decoded body's SHA-256.";
-    present: Boolean = row.answer().and_then(|answer| answer.validation.present), "The lenient verdict.";
-    valid: Boolean = row.answer().and_then(|answer| answer.validation.valid), "The strict verdict; empty where there is no strict rule.";
+    present: Boolean = row.verdict(|it| it.present), "The lenient verdict.";
+    valid: Boolean = row.verdict(|it| it.valid), "The strict verdict; empty where there is no strict rule.";
     strict_plus: Boolean = row.answer().and_then(|answer| answer.validation.strict_plus), "The third verdict, where there is one.";
     rejections: Code = row.answer().and_then(|answer| joined(&answer.validation.rejections.iter().map(code).collect::<Vec<_>>())), "The generic rules that fired, joined by semicolons.";
-    generator: Code = row.answer().and_then(|answer| answer.validation.checks.own::<crate::read::validators::LlmsTxtChecks>().generator), "The program that an llms.txt names in its banner.";
+    generator: Code = row.answer().and_then(|answer| answer.validation.checks.own::<LlmsTxtChecks>().generator), "The program that an llms.txt names in its banner.";
     edge_vendor: Code = row.answer().and_then(|answer| answer.edge.as_ref()).map(|edge| &edge.vendor), "Whose block or challenge page it was.";
     edge_signature: Code = row.answer().and_then(|answer| answer.edge.as_ref()).map(|edge| &edge.signature), "The signature that recognised it.";
     edge_evidence: Code = row.answer().and_then(|answer| answer.edge.as_ref()).map(|edge| code(edge.evidence)), "What that signature rests on. Check implementer-recall before you report a count.";
     served_by: Code = row.answer().and_then(|answer| joined(&answer.served_by.vendors)), "CDNs and hosts that the headers hint at, joined by semicolons.";
+    refused: Boolean = row.probe.is_refused(), "The site or an edge service turned the request away.";
+    unknown_reason: Code = row.probe.unknown.map(code), "Why the probe is not observed.";
 });
 
 table!("domain_tokens", "One row for each site whose robots.txt was obtained and each crawler token.", |row: TokenRow<'_>| {
@@ -185,9 +200,9 @@ table!("signals", "One row for each key that a site states about the use of its 
     signal: Code = code(row.statement.signal), "content-signal, content-usage, rsl, tdmrep, noai or ai-training-legacy.";
     source: Code = code(row.statement.source), "robots-txt, header, markdown-header, html or file.";
     key: Code = row.statement.key.as_deref(), "What is stated, such as ai-train; empty for a line without a known key.";
-    value: Text = &*row.statement.value, "Its value, or that whole line.";
-    path: Text = row.statement.path, "The paths that it is about; empty for all.";
-    agents: Text = joined(row.statement.agents), "The crawlers that it addresses, joined by semicolons; empty for all.";
+    value: Text = &row.statement.value, "Its value, or that whole line.";
+    path: Text = row.statement.path.as_ref(), "The paths that it is about; empty for all.";
+    agents: Text = joined(&row.statement.agents), "The crawlers that it addresses, joined by semicolons; empty for all.";
     by_intermediary: Boolean = row.statement.by_intermediary, "It stands in a block of robots.txt that an intermediary wrote.";
-    allows_training: Boolean = row.statement.allows_training, "Its yes or no to AI training, if that is for all crawlers and no particular path.";
+    allows_training: Boolean = row.statement.allows_training, "Its yes or no to AI training, if that is for all crawlers and the whole site or its home page, and is not overruled under its own standard.";
 });

@@ -9,7 +9,6 @@ use wmrw_shared::model::visit::{
 };
 
 use super::*;
-use crate::study::record::Quantities;
 
 const RULES: &str = "User-agent: GPTBot\nDisallow: /\n";
 const PAGE: &str = "<!doctype html><title>Shop</title>";
@@ -129,7 +128,7 @@ fn the_browsers_robots_txt_refers_to_an_equal_one() {
     assert_eq!(browser["body"]["saved"], "same-as-robots-txt");
     assert!(record.robots(ROBOTS_TXT_BROWSER).unwrap().explicit_verdict("GPTBot").named);
     assert_eq!(record.stored_body_bytes(ROBOTS_TXT_BROWSER).unwrap(), RULES.as_bytes());
-    assert!(record.robots_obtained() && record.answered());
+    assert!(record.obtained_robots().is_some());
 }
 
 #[test]
@@ -138,7 +137,8 @@ fn but_never_to_an_entry_that_lacks_the_text() {
     let browser = entry(&record, ROBOTS_TXT_BROWSER);
     assert_eq!(browser["robots"]["fileClass"], "has-directives");
     assert_eq!(browser["body"]["text"], RULES);
-    assert_eq!(record.paired_outcome(), Some((Reachability::ForbiddenOrigin, Reachability::Ok)));
+    let pair = record.collected.unwrap().robots_pair;
+    assert_eq!((pair.research, pair.browser), (Reachability::ForbiddenOrigin, Reachability::Ok));
 }
 
 #[test]

@@ -44,6 +44,11 @@ pub(crate) struct Body {
 }
 
 impl Body {
+    /// Whether its content encoding could not be undone.
+    pub(crate) fn is_undecodable(&self) -> bool {
+        self.decode_error.is_some() || self.unsupported_encoding.is_some()
+    }
+
     pub(super) fn stored_bytes(&self) -> Option<Vec<u8>> {
         match &self.text {
             Some(text) => Some(text.clone().into_bytes()),

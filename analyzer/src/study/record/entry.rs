@@ -46,6 +46,13 @@ pub(crate) struct RequestEntry {
     pub reachability: Reachability,
 }
 
+impl RequestEntry {
+    /// The HTTP status of the whole answer.
+    pub(crate) fn status(&self) -> Option<u16> {
+        self.attempt.as_ref()?.status
+    }
+}
+
 /// The members of an entry whose probe was requested.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -132,6 +139,13 @@ pub(crate) struct Answer {
     /// For the two home page probes; `null` when the body is not HTML.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub home_signals: Option<Option<Box<HomeSignals>>>,
+}
+
+impl Answer {
+    /// What a home page's markup says.
+    pub(crate) fn markup(&self) -> Option<&HomeSignals> {
+        self.home_signals.as_ref()?.as_deref()
+    }
 }
 
 /// A header's value, or its values when it was repeated. A long one is cut and ends in `[cut]`.

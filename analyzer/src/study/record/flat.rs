@@ -190,8 +190,8 @@ impl TryFrom<FlatEntry> for RequestEntry {
 impl<'de> Deserialize<'de> for RobotsEntry {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let json = Box::<RawValue>::deserialize(deserializer)?;
-        let first_member = json.get().trim_start_matches(['{', ' ', '\t', '\r', '\n']);
-        match first_member.starts_with("\"sameAs\"") {
+        // A reference is short, whatever members a later release has given it.
+        match json.get().len() < 400 && json.get().contains("\"sameAs\"") {
             true => serde_json::from_str(json.get()).map(Self::SameAs),
             false => serde_json::from_str(json.get()).map(Self::Analysis),
         }

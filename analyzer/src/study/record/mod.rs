@@ -4,9 +4,7 @@
 
 mod body;
 mod entry;
-mod facts;
 mod flat;
-mod quantities;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -19,7 +17,6 @@ use wmrw_shared::model::visit::{
 
 pub(crate) use self::body::*;
 pub(crate) use self::entry::*;
-pub(crate) use self::quantities::*;
 use crate::read::robots::RobotsAnalysis;
 pub(crate) use crate::read::signals::*;
 
@@ -146,6 +143,18 @@ impl SiteRecord {
         self.request(id)?.answer.as_ref()
     }
 
+    /// The GETs that were made for the probe `id`.
+    pub(crate) fn hops(&self, id: &str) -> &[HopEntry] {
+        self.request(id).and_then(|entry| entry.attempt.as_ref()).map_or(&[], |it| &it.hops)
+    }
+
+    /// The analysis of robots.txt, if the research identity obtained a valid one.
+    pub(crate) fn obtained_robots(&self) -> Option<&RobotsAnalysis> {
+        let is_ok = self.request(ROBOTS_TXT)?.reachability == Reachability::Ok;
+        let is_valid = self.answer(ROBOTS_TXT)?.validation.valid == Some(true);
+        self.robots(ROBOTS_TXT).filter(|_| is_ok && is_valid)
+    }
+
     /// The bytes that are kept of the answer to the probe `id`, with `same-as-robots-txt` followed.
     pub(crate) fn stored_body_bytes(&self, id: &str) -> Option<Vec<u8>> {
         let body = &self.answer(id)?.body;
@@ -156,7 +165,7 @@ impl SiteRecord {
     }
 
     /// The analysis of what one of the two robots.txt probes got with a 2xx status, with `sameAs` followed.
-    /// Whether that was a robots.txt at all is [`Quantities::robots_obtained`].
+    /// Whether that was a robots.txt at all is [`Self::obtained_robots`].
     pub(crate) fn robots(&self, id: &str) -> Option<&RobotsAnalysis> {
         let mut robots = self.answer(id)?.robots.as_ref()?;
         if let RobotsEntry::SameAs(_) = robots {

@@ -3,13 +3,15 @@
 use serde::Serialize;
 use wmrw_shared::base::text::{counted, thousands};
 use wmrw_shared::codebook::Purpose;
-use wmrw_shared::model::probe_id::LLMS_TXT;
+use wmrw_shared::model::probe_id::{CONTROL_ROOT, LLMS_TXT};
 
-use super::Report;
-use super::crawlers::Group;
-use super::rate::Rate;
+use super::crawlers::{blocked_by_name, most_blocked_first};
 use crate::page::percent;
-use crate::study::collection::statements::{Signal, Source};
+use crate::read::robots::Variant;
+use crate::study::facts::{Rule, Signal, Source};
+use crate::study::figures::{
+    Crawlers, Denominator, Figures, Group, Measure, Outcome, Refused, Saying,
+};
 
 /// A claim, and what qualifies it.
 #[derive(Serialize)]
@@ -18,144 +20,125 @@ pub(crate) struct Finding {
     pub detail: String,
 }
 
-pub(super) fn of(report: &Report) -> Vec<Finding> {
-    [blocking, most_blocked, refusals, llms_txt, content_signal, contradictions, coverage]
-        .into_iter()
-        .filter_map(|finding: fn(&Report) -> Option<(String, String)>| finding(report))
-        .map(|(claim, detail)| Finding { claim, detail })
-        .collect()
+pub(super) fn of(figures: &Figures, groups: &[Group]) -> Vec<Finding> {
+    let it = Findings { figures, groups };
+    let contradictions =
+        it.finding(&Measure::Contradicts, "say yes in one place and no in another", String::new());
+    let all = [it.blocking(), it.most_blocked(), it.refusals(), it.llms_txt(), it.content_signal()];
+    all.into_iter().chain([contradictions]).flatten().chain([it.coverage()]).collect()
 }
 
-/// "12.0%".
-fn share(rate: &Rate) -> Option<String> {
-    rate.overall.rate.map(percent)
+struct Findings<'a> {
+    figures: &'a Figures<'a>,
+    groups: &'a [Group<'a>],
 }
 
-/// "12.0% of sites that …".
-fn share_of(rate: &Rate) -> Option<String> {
-    Some(format!("{} of {}", share(rate)?, rate.denominator.wording().0))
-}
+impl Findings<'_> {
+    /// "12.0%".
+    fn share(&self, measure: &Measure) -> Option<String> {
+        self.figures.overall(measure).overall.rate.map(percent)
+    }
 
-/// "95% interval 10.0% to 14.2%; 120 of 1,000 sites".
-fn basis(rate: &Rate) -> Option<String> {
-    let (low, high) = (rate.overall.low?, rate.overall.high?);
-    let interval = if low == high {
-        "No sampling error".to_owned()
-    } else {
-        format!("95% interval {} to {}", percent(low), percent(high))
-    };
-    Some(format!(
-        "{interval}; {} of {} in the sample.",
-        thousands(rate.overall.count),
-        counted(rate.overall.of, "site")
-    ))
-}
+    /// "12.0% of sites that …" do this, with "95% interval 10.0% to 14.2%; 120 of 1,000 sites".
+    fn finding(&self, measure: &Measure, do_this: &str, more: String) -> Option<Finding> {
+        let (rate, [_, sites, _]) =
+            (self.figures.overall(measure).overall, measure.denominator().wording());
+        let interval = match (rate.low?, rate.high?) {
+            (low, high) if low == high => "No sampling error".to_owned(),
+            (low, high) => format!("95% interval {} to {}", percent(low), percent(high)),
+        };
+        let (count, of) = (thousands(rate.count), counted(rate.of, "site"));
+        Some(Finding {
+            claim: format!("{} of {sites} {do_this}.", percent(rate.rate?)),
+            detail: format!("{interval}; {count} of {of} in the sample.{more}"),
+        })
+    }
 
-fn purpose<'a>(report: &'a Report, purpose: Purpose) -> Option<&'a Group> {
-    report.crawlers.purposes.iter().find(|group| group.purpose == Some(purpose))
-}
+    /// The crawlers of a purpose, if the codebook has any.
+    fn purpose(&self, purpose: Purpose) -> Option<&Crawlers> {
+        self.groups.iter().map(|group| &group.0).find(|it| **it == Crawlers::Purpose(purpose))
+    }
 
-fn blocking(report: &Report) -> Option<(String, String)> {
-    let training = purpose(report, Purpose::AiTraining)?;
-    Some((
-        format!(
-            "{} block at least one AI training crawler by name.",
-            share_of(&training.explicit)?
-        ),
-        format!(
-            "{} It is {} with the sites that block every crawler through *, and {} without the rules that a CDN or host added.",
-            basis(&training.explicit)?,
-            share(&training.effective)?,
-            share(&training.without_intermediary.explicit.rate)?
-        ),
-    ))
-}
+    fn blocking(&self) -> Option<Finding> {
+        let training = self.purpose(Purpose::AiTraining)?;
+        let share = |variant, rule| self.share(&Measure::Treats(training.clone(), variant, rule));
+        let more = format!(
+            " It is {} with the sites that block every crawler through *, and {} without the rules that a CDN or host added.",
+            share(Variant::Primary, Rule::Effective)?,
+            share(Variant::WithoutIntermediary, Rule::Explicit)?
+        );
+        self.finding(
+            &blocked_by_name(training),
+            "block at least one AI training crawler by name",
+            more,
+        )
+    }
 
-fn most_blocked(report: &Report) -> Option<(String, String)> {
-    let mut ai =
-        report.crawlers.tokens.iter().filter(|group| group.purpose.is_some_and(Purpose::is_ai));
-    let first = ai.next().filter(|group| group.explicit.overall.count > 0)?;
-    let tied =
-        ai.next().is_some_and(|second| second.explicit.overall.rate == first.explicit.overall.rate);
-    let place =
-        if tied { "one of the most blocked AI crawlers" } else { "the most blocked AI crawler" };
-    let search = purpose(report, Purpose::Search).and_then(|search| share(&search.explicit));
-    let baseline = search
-        .map(|search| format!(" For comparison, {search} block some search engine by name."))
-        .unwrap_or_default();
-    Some((
-        format!("{} is {place}: {} block it by name.", first.name, share_of(&first.explicit)?),
-        basis(&first.explicit)? + &baseline,
-    ))
-}
+    fn most_blocked(&self) -> Option<Finding> {
+        let is_ai = |it: &Group| matches!(it.0, Crawlers::Token(_)) && it.1[0].purpose.is_ai();
+        let ranked = most_blocked_first(self.figures, self.groups, is_ai);
+        let rate = |group: &Group| self.figures.overall(&blocked_by_name(&group.0)).overall;
+        let first = ranked.first().filter(|first| rate(first).count > 0)?;
+        let tied = ranked.get(1).is_some_and(|second| rate(second).rate == rate(first).rate);
+        let place = if tied {
+            "one of the most blocked AI crawlers"
+        } else {
+            "the most blocked AI crawler"
+        };
+        let search = self.purpose(Purpose::Search).and_then(|it| self.share(&blocked_by_name(it)));
+        let more =
+            search.map(|it| format!(" For comparison, {it} block some search engine by name."));
+        let found =
+            self.finding(&blocked_by_name(&first.0), "block it by name", more.unwrap_or_default())?;
+        Some(Finding {
+            claim: format!("{} is {place}: {}", first.1[0].token, found.claim),
+            ..found
+        })
+    }
 
-fn refusals(report: &Report) -> Option<(String, String)> {
-    let pair = &report.pair;
-    let unchecked = match pair.research_only.on_unchecked_signatures {
-        0 => String::new(),
-        sites => {
-            format!(" For {} the refusal rests on an unchecked signature.", counted(sites, "site"))
+    fn refusals(&self) -> Option<Finding> {
+        let unchecked = match self.figures.tally.count(&Measure::Unchecked(Refused::ResearchOnly)) {
+            0 => String::new(),
+            sites => {
+                format!(
+                    " For {} the refusal rests on an unchecked signature.",
+                    counted(sites, "site")
+                )
+            }
+        };
+        let both = self.share(&Measure::Refused(Refused::Both))?;
+        let browser = self.share(&Measure::Refused(Refused::BrowserOnly))?;
+        self.finding(
+            &Measure::Refused(Refused::ResearchOnly),
+            "refused the file to our crawler, but not to a browser's User-Agent",
+            format!(" {both} refused both, and {browser} only the browser.{unchecked}"),
+        )
+    }
+
+    fn llms_txt(&self) -> Option<Finding> {
+        let answers_200 = |id: &str| self.share(&Measure::Probe(id.into(), Outcome::Answered200));
+        let catch_all = answers_200(CONTROL_ROOT)
+            .map_or_else(String::new, |it| format!("; {it} answer 200 for a path that we made up"));
+        let more = format!(" Counting every 200 would give {}{catch_all}.", answers_200(LLMS_TXT)?);
+        let valid = Measure::Probe(LLMS_TXT.into(), Outcome::Valid);
+        let found = self.finding(&valid, "have a valid one", more)?;
+        Some(Finding { claim: found.claim.replace("that file", "llms.txt"), ..found })
+    }
+
+    fn content_signal(&self) -> Option<Finding> {
+        let states = |saying| Measure::States(Signal::ContentSignal, Source::RobotsTxt, saying);
+        let own = self.share(&states(Saying::OwnWords))?;
+        let more = format!(" It is {own} without the lines that a CDN or host added.");
+        self.finding(&states(Saying::Anything), "have a Content-Signal line in it", more)
+    }
+
+    fn coverage(&self) -> Finding {
+        let obtained =
+            thousands(self.figures.tally.count(&Measure::In(Denominator::RobotsObtained)));
+        let sampled = counted(self.figures.tally.count(&Measure::Sampled), "sampled site");
+        Finding {
+            claim: format!("We obtained a robots.txt from {obtained} of {sampled}."),
+            detail: "A site that did not answer, or that we did not ask, counts as unknown and not as a no.".to_owned(),
         }
-    };
-    Some((
-        format!(
-            "{} refused the file to our crawler, but not to a browser's User-Agent.",
-            share_of(&pair.research_only.rate)?
-        ),
-        format!(
-            "{} {} refused both, and {} only the browser.{unchecked}",
-            basis(&pair.research_only.rate)?,
-            share(&pair.both.rate)?,
-            share(&pair.browser_only.rate)?
-        ),
-    ))
-}
-
-fn llms_txt(report: &Report) -> Option<(String, String)> {
-    let file = report.files.probes.iter().find(|file| file.id == LLMS_TXT)?;
-    let valid = file.valid.as_ref()?;
-    let catch_all = share(&report.files.catch_all)
-        .map(|share| format!("; {share} answer 200 for a path that we made up"))
-        .unwrap_or_default();
-    Some((
-        format!("{} of sites that answered for llms.txt have a valid one.", share(valid)?),
-        format!(
-            "{} Counting every 200 would give {}{catch_all}.",
-            basis(valid)?,
-            share(&file.answered_200)?
-        ),
-    ))
-}
-
-fn content_signal(report: &Report) -> Option<(String, String)> {
-    let place =
-        report.signals.places.iter().find(|place| {
-            (place.signal, place.source) == (Signal::ContentSignal, Source::RobotsTxt)
-        })?;
-    Some((
-        format!("{} have a Content-Signal line in it.", share_of(&place.stated)?),
-        format!(
-            "{} It is {} without the lines that a CDN or host added.",
-            basis(&place.stated)?,
-            share(&place.without_intermediary)?
-        ),
-    ))
-}
-
-fn contradictions(report: &Report) -> Option<(String, String)> {
-    let rate = &report.signals.contradicting;
-    Some((format!("{} say yes in one place and no in another.", share_of(rate)?), basis(rate)?))
-}
-
-fn coverage(report: &Report) -> Option<(String, String)> {
-    let (sampled, obtained) = (report.funnel.first()?, report.funnel.last()?);
-    Some((
-        format!(
-            "We obtained a robots.txt from {} of {}.",
-            thousands(obtained.sites),
-            counted(sampled.sites, "sampled site")
-        ),
-        "A site that did not answer, or that we did not ask, counts as unknown and not as a no."
-            .to_owned(),
-    ))
+    }
 }

@@ -1,28 +1,25 @@
 //! The report: one self-contained page, and the same figures as JSON.
 //!
-//! Each section has a `Tally` that sees every record once, and turns its counts into figures.
+//! Each section says which [figure](crate::study::figures) each member of its JSON is.
 
-mod beta;
 mod crawlers;
-mod estimate;
 mod files;
 mod findings;
 mod funnel;
+mod labels;
 mod method;
 mod pair;
-mod rate;
-mod reason;
-mod signals;
+mod statements;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use indexmap::IndexMap;
 use serde::Serialize;
+use serde_json::{Map, Value, json};
 
-use self::rate::Denominator;
 use crate::page::Pages;
-use crate::study::collection::{Design, Study};
+use crate::study::collection::Study;
+use crate::study::figures::{self, Crawlers, Denominator, Figures, Measure, Tally};
 
 /// The format of `report.json`.
 const SCHEMA: &str = "wmrw-report/1";
@@ -35,71 +32,53 @@ const TEMPLATES: &[(&str, &str)] = &[
     ("crawlers.html", include_str!("templates/crawlers.html")),
     ("pair.html", include_str!("templates/pair.html")),
     ("files.html", include_str!("templates/files.html")),
-    ("signals.html", include_str!("templates/signals.html")),
+    ("statements.html", include_str!("templates/statements.html")),
     ("method.html", include_str!("templates/method.html")),
 ];
 
 /// `report.json`.
 #[derive(Serialize)]
-pub(crate) struct Report<'a> {
+pub(crate) struct Report {
     schema: &'static str,
     pub findings: Vec<findings::Finding>,
-    caveats: &'a [String],
-    design: &'a Design,
-    denominators: IndexMap<Denominator, Wording>,
-    funnel: Vec<funnel::Step>,
-    crawlers: crawlers::Crawlers,
-    pair: pair::Pair,
-    files: files::Files,
-    signals: signals::Signals,
-    method: method::Method,
+    #[serde(flatten)]
+    sections: Value,
 }
 
-#[derive(Serialize)]
-struct Wording {
-    label: &'static str,
-    rule: &'static str,
-}
-
-impl<'a> Report<'a> {
-    pub(crate) fn new(study: &'a Study) -> anyhow::Result<Self> {
-        let (codebook, design) = (&study.build.codebook, &study.design);
-        let mut funnel = funnel::Tally::default();
-        let mut crawlers = crawlers::Tally::new(&codebook.tokens);
-        let mut pair = pair::Tally::new(codebook);
-        let mut files = files::Tally::new(&codebook.probes);
-        let mut signals = signals::Tally::new(&codebook.tokens, &study.excluded);
-        let mut method = method::Tally::default();
+impl Report {
+    pub(crate) fn new(study: &Study) -> anyhow::Result<Self> {
+        let codebook = &study.build.codebook;
+        let groups = Crawlers::groups(&codebook.tokens);
+        let mut tally = Tally::default();
+        let mut contradictions = statements::Contradictions::default();
+        let mut visits = method::Visits::default();
         study.for_each_site(|sampled| {
-            funnel.add(&sampled);
-            if let Some(record) = sampled.record {
-                crawlers.add(sampled.stratum, record);
-                pair.add(sampled.stratum, record);
-                files.add(sampled.stratum, record);
-                signals.add(sampled.stratum, record);
-                method.add(record);
-            }
+            let Some((_, facts)) = sampled.collected else {
+                tally.add(sampled.stratum, figures::of_unprocessed(sampled.status));
+                return Ok(());
+            };
+            tally.add(sampled.stratum, figures::measures(facts, codebook, &groups));
+            contradictions.add(sampled.site, facts, &study.excluded);
+            visits.add(facts);
             Ok(())
         })?;
-        let worded = |denominator: Denominator| {
-            let (label, rule) = denominator.wording();
-            (denominator, Wording { label, rule })
-        };
-        let mut report = Self {
-            schema: SCHEMA,
-            findings: Vec::new(),
-            caveats: &study.caveats,
-            design,
-            denominators: Denominator::ALL.into_iter().map(worded).collect(),
-            funnel: funnel.figures(design),
-            crawlers: crawlers.figures(design),
-            pair: pair.figures(design),
-            files: files.figures(design),
-            signals: signals.figures(design),
-            method: method.figures(study),
-        };
-        report.findings = findings::of(&report);
-        Ok(report)
+        let figures = &Figures { tally, design: &study.design };
+        let denominators = Denominator::KINDS
+            .map(|it| it.wording())
+            .map(|[id, label, rule]| (id.to_owned(), json!({ "label": label, "rule": rule })));
+        let sections = json!({
+            "caveats": study.caveats,
+            "design": study.design,
+            "denominators": Map::from_iter(denominators),
+            "funnel": funnel::section(figures),
+            "plainHttp": figures.rate(&Measure::PlainHttp),
+            "crawlers": crawlers::section(figures, &groups),
+            "pair": pair::section(figures, codebook),
+            "files": files::section(figures, &codebook.probes),
+            "signals": statements::section(figures, contradictions),
+            "method": method::section(study, visits),
+        });
+        Ok(Self { schema: SCHEMA, findings: findings::of(figures, &groups), sections })
     }
 
     /// Writes `report.json` and `index.html`, and gives the page's path.

@@ -25,7 +25,7 @@ pub(super) struct Cell {
 /// A share of sites, from 0 to 1.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Estimate {
+pub(crate) struct Estimate {
     /// The unweighted numerator.
     pub count: u64,
     /// The unweighted denominator. When it is 0, the rest is `None`.

@@ -1,0 +1,142 @@
+//! What a record shows of its site, without any body. Every figure is counted from these facts.
+
+mod outline;
+mod probe;
+mod robots;
+mod stance;
+mod statements;
+
+use wmrw_shared::base::time::Time;
+use wmrw_shared::model::probe_id::{LLMS_TXT, ROBOTS_TXT, ROBOTS_TXT_BROWSER};
+use wmrw_shared::model::visit::{Failure, FailureClass, Phase, Reachability};
+
+pub(crate) use self::outline::Outline;
+pub(crate) use self::probe::{Cause, ProbeFacts};
+pub(crate) use self::robots::{RobotsFacts, Rule, Treatment};
+pub(crate) use self::statements::{Signal, Source, Statement};
+use crate::read::validators::{LlmsTxtChecks, TextClass, Validation};
+use crate::study::record::SiteRecord;
+
+/// The facts of a collected site.
+#[derive(Default)]
+pub(crate) struct Facts {
+    /// The fetcher's version, and when the visit began and ended.
+    pub visit: Option<(String, Time, Time)>,
+    pub origin_found: bool,
+    /// The origin is one without TLS.
+    pub plain_http: bool,
+    pub probes: Vec<ProbeFacts>,
+    /// Present if the research identity obtained a robots.txt.
+    pub robots: Option<RobotsFacts>,
+    /// Otherwise, why it did not.
+    pub no_robots: Option<Cause>,
+    /// It obtained one, or the site plainly has none.
+    pub robots_known: bool,
+    /// The HTML home page was served. On a catch-all site it may equal the controls.
+    pub home_obtained: bool,
+    pub title: Option<String>,
+    pub language: Option<String>,
+    pub llms_txt_banner: Option<Banner>,
+    pub statements: Vec<Statement>,
+}
+
+/// The line by which a plugin or platform signs an llms.txt.
+pub(crate) struct Banner {
+    pub generator: String,
+    /// The file is Markdown with a title, and invalid because the banner stands above that.
+    pub is_only_fault: bool,
+}
+
+impl Facts {
+    /// `None` unless the site was collected.
+    pub(crate) fn of(record: &SiteRecord) -> Option<Self> {
+        let visit = record.collected.as_ref()?;
+        let origin = visit.origin.chosen.as_deref();
+        let context = probe::Context::of(record);
+        let mut facts = Self {
+            visit: Some((visit.collector.clone(), visit.started_at, visit.finished_at)),
+            origin_found: origin.is_some(),
+            plain_http: origin.is_some_and(|origin| origin.starts_with("http://")),
+            probes: visit.requests.iter().map(|entry| context.probe(entry)).collect(),
+            robots: record.obtained_robots().map(RobotsFacts::of),
+            robots_known: context.robots_known,
+            home_obtained: context.home.is_some(),
+            title: context.home.and_then(|home| home.markup()?.title.clone()),
+            language: context.home.and_then(|home| home.markup()?.html_lang.clone()),
+            ..Self::default()
+        };
+        let observed = |id: &str| record.answer(id).filter(|_| facts.observed(id).is_some());
+        let banner = observed(LLMS_TXT).and_then(|file| Banner::of(&file.validation));
+        facts.statements = statements::of(record, context.home, observed);
+        facts.llms_txt_banner = banner;
+        facts.no_robots = facts.robots.is_none().then(|| facts.why_no_robots(record));
+        Some(facts)
+    }
+
+    pub(crate) fn probe(&self, id: &str) -> Option<&ProbeFacts> {
+        self.probes.iter().find(|probe| probe.id == id)
+    }
+
+    /// The probe `id`, if we know whether the site has the file.
+    pub(crate) fn observed(&self, id: &str) -> Option<&ProbeFacts> {
+        self.probe(id).filter(|probe| probe.unknown.is_none())
+    }
+
+    /// Some request got an HTTP status.
+    pub(crate) fn answered(&self) -> bool {
+        self.probes.iter().any(|probe| probe.status.is_some())
+    }
+
+    /// The statements that say this to AI training, for the site.
+    pub(crate) fn saying(&self, yes: bool) -> impl Iterator<Item = &Statement> {
+        self.statements.iter().filter(move |statement| statement.allows_training == Some(yes))
+    }
+
+    /// Whether one statement says yes to training and another no; `None` if none says either.
+    pub(crate) fn contradicts(&self) -> Option<bool> {
+        let [yes, no] = [true, false].map(|yes| self.saying(yes).next().is_some());
+        (yes || no).then_some(yes && no)
+    }
+
+    fn why_no_robots(&self, record: &SiteRecord) -> Cause {
+        let Some(probe) = self.probe(ROBOTS_TXT) else {
+            return Cause::Request(Reachability::NotFetched);
+        };
+        match (probe.unknown, record.answer(ROBOTS_TXT)) {
+            (Some(cause @ (Cause::Wall | Cause::PlainHttp)), _) => cause,
+            (_, Some(answer)) if probe.reachability == Reachability::Ok => {
+                Cause::Body(answer.validation.rejections.first().copied())
+            }
+            _ => {
+                let searches =
+                    &[ROBOTS_TXT, ROBOTS_TXT_BROWSER][..1 + usize::from(!self.origin_found)];
+                let furthest = furthest_failure(record, searches);
+                Cause::Request(furthest.map_or(probe.reachability, |it| it.class.into()))
+            }
+        }
+    }
+}
+
+/// Of requests that never reached the site, the failure that came closest. Their own code is that
+/// of the last origin candidate, which is most often a `www` name that does not exist.
+fn furthest_failure<'a>(record: &'a SiteRecord, probes: &[&str]) -> Option<&'a Failure> {
+    let hops = probes.iter().flat_map(|id| record.hops(id));
+    let failures = hops.map(|hop| hop.error.as_ref().filter(|it| it.phase < Phase::Headers));
+    let progress = |failure: &&Failure| match (failure.class, failure.phase) {
+        (FailureClass::BlockedAddress, _) => (Phase::Dns, true),
+        (_, phase) => (phase, false),
+    };
+    failures.collect::<Option<Vec<_>>>()?.into_iter().rev().max_by_key(progress)
+}
+
+impl Banner {
+    fn of(validation: &Validation) -> Option<Self> {
+        let checks: LlmsTxtChecks = validation.checks.own();
+        let otherwise_valid =
+            checks.h1_anywhere && checks.file_class == TextClass::Markdown && !checks.front_matter;
+        Some(Self {
+            generator: checks.generator.filter(|_| validation.present == Some(true))?,
+            is_only_fault: otherwise_valid && validation.valid == Some(false),
+        })
+    }
+}

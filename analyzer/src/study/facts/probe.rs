@@ -1,0 +1,174 @@
+//! What counts as an answer: whether a probe tells if the site has the file.
+
+use std::fmt;
+
+use wmrw_shared::http::classify::{Edge, Served, Wall, wording};
+use wmrw_shared::model::probe_id::{HOME_HTML, ROBOTS_TXT, ROBOTS_TXT_BROWSER};
+use wmrw_shared::model::visit::{Identity, NotFetchedReason, Phase, Reachability, Status, Stop};
+
+use crate::read::validators::Rejection;
+use crate::study::record::{Answer, RequestEntry, SiteRecord};
+
+/// What became of one probe.
+pub(crate) struct ProbeFacts {
+    pub id: String,
+    pub not_fetched: Option<NotFetchedReason>,
+    pub reachability: Reachability,
+    pub status: Option<u16>,
+    /// Why we do not know whether the site has the file.
+    pub unknown: Option<Cause>,
+    pub present: bool,
+    pub valid: bool,
+    /// The block or challenge page that refused it.
+    pub edge: Option<Edge>,
+}
+
+/// Why a site or a file is missing from a denominator.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Cause {
+    /// The site was not visited. Without a status, the run has not reached it.
+    Unprocessed(Option<Status>),
+    NotFetched(NotFetchedReason),
+    /// How far the request got.
+    Request(Reachability),
+    /// The answer is like the one that our crawler alone got in place of robots.txt.
+    Wall,
+    /// After a failed handshake, port 80 has neither the file nor the home page.
+    PlainHttp,
+    UnreadableBody,
+    /// The generic rule that a 2xx broke. Without one, the validator rejected the body.
+    Body(Option<Rejection>),
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unprocessed(None) => f.write_str("not-reached"),
+            Self::Unprocessed(Some(status)) => status.fmt(f),
+            Self::NotFetched(reason) => reason.fmt(f),
+            Self::Request(reachability) => reachability.fmt(f),
+            Self::Wall => f.write_str("crawler-refused"),
+            Self::PlainHttp => f.write_str("no-site-over-http"),
+            Self::UnreadableBody => f.write_str("unreadable-body"),
+            Self::Body(None) => f.write_str("not-valid"),
+            Self::Body(Some(rejection)) => rejection.fmt(f),
+        }
+    }
+}
+
+impl ProbeFacts {
+    /// The site, or an edge service in front of it, turned the request away.
+    pub(crate) fn is_refused(&self) -> bool {
+        self.reachability.is_refusal() || self.unknown == Some(Cause::Wall)
+    }
+}
+
+/// What the rest of a visit says about each of its responses.
+pub(super) struct Context<'a> {
+    record: &'a SiteRecord,
+    wall: Option<Wall>,
+    /// A handshake failed, and port 80 does not serve the home page: it may be another server.
+    doubts_plain_http: bool,
+    /// The HTML home page, if it was served.
+    pub home: Option<&'a Answer>,
+    pub robots_known: bool,
+}
+
+impl<'a> Context<'a> {
+    pub(super) fn of(record: &'a SiteRecord) -> Self {
+        let pair = [ROBOTS_TXT_BROWSER, ROBOTS_TXT];
+        let [browser, research] = pair.map(|id| served(record.request(id)?));
+        let wall = browser.zip(research).and_then(|(theirs, ours)| Wall::between(theirs, ours));
+        let mut this =
+            Self { record, wall, doubts_plain_http: false, home: None, robots_known: false };
+
+        let home = record.request(HOME_HTML).filter(|home| !this.is_walled(home));
+        this.home = home.filter(|home| is_success(home)).and_then(|home| home.answer.as_ref());
+        let mut failures =
+            pair.iter().flat_map(|id| record.hops(id)).filter_map(|hop| hop.error.as_ref());
+        this.doubts_plain_http = failures.any(|failure| failure.phase == Phase::Tls)
+            && this.home.is_none_or(|home| home.tls_protocol.is_some());
+
+        let robots = record.request(ROBOTS_TXT).filter(|entry| this.unknown(entry).is_none());
+        // Rules that were served under another path are not counted, but they are not "none".
+        let has_none = |entry: &RequestEntry| {
+            let body = entry.answer.as_ref().and_then(|answer| answer.validation.structural.valid);
+            entry.reachability != Reachability::Ok || body != Some(true)
+        };
+        this.robots_known = record.obtained_robots().is_some() || robots.is_some_and(has_none);
+        this
+    }
+
+    pub(super) fn probe(&self, entry: &RequestEntry) -> ProbeFacts {
+        let answer = entry.answer.as_ref();
+        ProbeFacts {
+            id: entry.id.clone(),
+            not_fetched: entry.not_fetched_reason,
+            reachability: entry.reachability,
+            status: entry.status(),
+            unknown: self.unknown(entry),
+            present: answer.is_some_and(|answer| answer.validation.present == Some(true)),
+            valid: answer.is_some_and(|answer| answer.validation.valid == Some(true)),
+            edge: answer.and_then(|it| it.edge.clone()).filter(|_| entry.reachability.is_refusal()),
+        }
+    }
+
+    fn unknown(&self, entry: &RequestEntry) -> Option<Cause> {
+        if let Some(reason) = entry.not_fetched_reason {
+            // A licence that robots.txt does not link is not offered. One on another site is not
+            // requested either, and may well be there.
+            let mut links = self.record.obtained_robots().into_iter().flat_map(|it| &it.licenses);
+            let offers_none = reason == NotFetchedReason::NoLicensePointer
+                && self.robots_known
+                && !links.any(|link| link.value.absolute);
+            return (!offers_none).then_some(Cause::NotFetched(reason));
+        }
+        if !entry.reachability.is_refusal() && self.is_walled(entry) {
+            return Some(Cause::Wall);
+        }
+        let is_word = is_success(entry) || entry.reachability == Reachability::Absent;
+        let Some(answer) = entry.answer.as_ref().filter(|_| is_word) else {
+            return Some(Cause::Request(entry.reachability));
+        };
+        // Only a 200 is validated, so the body of another success may well be the file.
+        let is_unread = entry.status() != Some(200) && answer.body.bytes > 0;
+        if is_success(entry) && (is_unread || answer.body.is_undecodable()) {
+            return Some(Cause::UnreadableBody);
+        }
+        let is_plain_no = answer.tls_protocol.is_none() && answer.validation.present != Some(true);
+        (self.doubts_plain_http && is_plain_no).then_some(Cause::PlainHttp)
+    }
+
+    fn is_walled(&self, entry: &RequestEntry) -> bool {
+        let wall = self.wall.filter(|wall| {
+            entry.ua == Identity::Research && served(entry).is_some_and(|it| wall.is_like(it))
+        });
+        match (wall, entry.answer.as_ref()) {
+            (Some(Wall::Page), Some(page)) if page.header_signals.is_some() => self.is_wall(page),
+            _ => wall.is_some(),
+        }
+    }
+
+    /// Whether a home page is the one that stood in for robots.txt. A record has its title and
+    /// hashes, and the word of a fetcher that left the site for it.
+    fn is_wall(&self, home: &Answer) -> bool {
+        let Some(wall) = self.record.answer(ROBOTS_TXT).map(|it| &it.body) else { return false };
+        let title = home.markup().and_then(|markup| markup.title.as_ref());
+        let titles = title.zip(self.record.stored_body_bytes(ROBOTS_TXT));
+        self.record.collected.as_ref().is_some_and(|it| it.stop == Some(Stop::EdgeRefused))
+            || wall.normalized_sha256 == home.body.normalized_sha256
+            || titles.is_some_and(|(title, head)| {
+                wording(&head) == wording(format!("<title>{title}</title>").as_bytes())
+            })
+    }
+}
+
+/// A 2xx that is no edge page.
+fn is_success(entry: &RequestEntry) -> bool {
+    matches!(entry.reachability, Reachability::Ok | Reachability::Soft404)
+}
+
+fn served(entry: &RequestEntry) -> Option<Served> {
+    let (status, answer) = entry.status().zip(entry.answer.as_ref())?;
+    Some(Served { status, is_html: answer.body.is_html, is_edge_page: answer.edge.is_some() })
+}

@@ -1,0 +1,73 @@
+//! Who is named and who is blocked in one robots.txt.
+
+use std::collections::BTreeMap;
+
+use crate::read::robots::{ExplicitLabel, Level, RobotsAnalysis, Variant};
+
+/// A meaning of "blocks".
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Rule {
+    /// Some group names the token.
+    Named,
+    /// A group that names it disallows `/`.
+    Explicit,
+    /// `/` is disallowed, by name or through `*`.
+    Effective,
+    /// That, and no `Allow` makes an exception.
+    Strict,
+}
+
+impl Rule {
+    pub(crate) const ALL: [Self; 4] = [Self::Named, Self::Explicit, Self::Effective, Self::Strict];
+}
+
+/// The rules that hold under each reading for a token, or for at least one of several.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Treatment([[bool; Rule::ALL.len()]; Variant::ALL.len()]);
+
+impl Treatment {
+    fn of(robots: &RobotsAnalysis, token: &str) -> Self {
+        Self(Variant::ALL.map(|variant| {
+            let verdicts = robots.under(variant);
+            let (own, all) = (verdicts.explicit_verdict(token), verdicts.effective_verdict(token));
+            let explicit = own.label == ExplicitLabel::FullDisallow;
+            [own.named, explicit, all.level == Level::FullDisallow, all.full_disallow_strict]
+        }))
+    }
+
+    /// The same under every reading.
+    pub(super) fn plain(named: bool, blocked: bool) -> Self {
+        Self(Variant::ALL.map(|_| [named, named && blocked, blocked, false]))
+    }
+
+    pub(crate) fn holds(&self, variant: Variant, rule: Rule) -> bool {
+        self.0[variant as usize][rule as usize]
+    }
+
+    pub(crate) fn or(self, other: Self) -> Self {
+        Self(Variant::ALL.map(|it| Rule::ALL.map(|by| self.holds(it, by) || other.holds(it, by))))
+    }
+}
+
+/// What an obtained robots.txt says to each token.
+pub(crate) struct RobotsFacts {
+    /// The tokens that some reading finds named, or that never fall back to `*`.
+    pub singled_out: BTreeMap<String, Treatment>,
+    pub others: Treatment,
+    pub has_intermediary: bool,
+}
+
+impl RobotsFacts {
+    pub(super) fn of(robots: &RobotsAnalysis) -> Self {
+        let mut singled_out = BTreeMap::new();
+        for token in Variant::ALL.into_iter().flat_map(|variant| robots.under(variant).tokens()) {
+            singled_out.entry(token.clone()).or_insert_with(|| Treatment::of(robots, token));
+        }
+        let has_intermediary = robots.without_intermediary.is_some();
+        Self { singled_out, others: Treatment::of(robots, ""), has_intermediary }
+    }
+
+    pub(crate) fn treatment(&self, token: &str) -> Treatment {
+        *self.singled_out.get(token).unwrap_or(&self.others)
+    }
+}

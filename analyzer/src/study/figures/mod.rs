@@ -1,0 +1,123 @@
+//! The one count. A site's facts give the [`Measure`]s that hold for it, a [`Tally`] counts those
+//! by stratum, and [`Figures`] makes each a rate of its own denominator.
+//!
+//! A subgroup's figures are those of a tally that got only its sites. A change between two
+//! collections is a change in one site's [`answers`].
+
+mod beta;
+mod estimate;
+mod measure;
+mod site;
+
+use std::collections::HashSet;
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use self::estimate::{Cell, Estimate};
+pub(crate) use self::measure::{Crawlers, Denominator, Measure, Outcome, Refused, Saying};
+pub(crate) use self::site::{FUNNEL, Group, measures, of_unprocessed};
+use crate::read::robots::Variant;
+use crate::study::collection::{Design, Stratum};
+use crate::study::facts::{Facts, Rule};
+
+/// For each measure that held, its sites in each stratum.
+#[derive(Default)]
+pub(crate) struct Tally(IndexMap<Measure, Vec<u64>>);
+
+impl Tally {
+    /// Counts one site.
+    pub(crate) fn add(&mut self, stratum: usize, measures: Vec<Measure>) {
+        for measure in measures {
+            let sites = self.0.entry(measure).or_default();
+            sites.resize(sites.len().max(stratum + 1), 0);
+            sites[stratum] += 1;
+        }
+    }
+
+    /// Counts a site when the tokens are not known beforehand. Read them with [`Self::blocks`].
+    pub(crate) fn add_unlisted(&mut self, facts: &Facts) {
+        self.add(0, site::of_unlisted(facts));
+    }
+
+    /// The sites that block a token by name, and by name or `*`, after [`Self::add_unlisted`].
+    pub(crate) fn blocks(&self, token: &str) -> [u64; 2] {
+        let by = |rule| Measure::Treats(Crawlers::Token(token.into()), Variant::Primary, rule);
+        let by_star = self.count(&Measure::StarBlocks(None))
+            - self.count(&Measure::StarBlocks(Some(token.into())));
+        [self.count(&by(Rule::Explicit)), self.count(&by(Rule::Effective)) + by_star]
+    }
+
+    pub(crate) fn count(&self, measure: &Measure) -> u64 {
+        self.0.get(measure).map_or(0, |sites| sites.iter().sum())
+    }
+
+    /// The measures that held for some site.
+    pub(crate) fn measures(&self) -> impl Iterator<Item = &Measure> {
+        self.0.keys()
+    }
+
+    fn in_stratum(&self, measure: &Measure, stratum: usize) -> u64 {
+        self.0.get(measure).and_then(|sites| sites.get(stratum)).copied().unwrap_or(0)
+    }
+}
+
+/// For each question, whether its measure holds for a site; `None` outside the denominator.
+pub(crate) fn answers(held: Vec<Measure>, asked: &[(Measure, Denominator)]) -> Vec<Option<bool>> {
+    let held: HashSet<Measure> = held.into_iter().collect();
+    let is_in = |among: &Denominator| held.contains(&Measure::In(among.clone()));
+    asked.iter().map(|(measure, among)| is_in(among).then(|| held.contains(measure))).collect()
+}
+
+/// A share of a named denominator.
+#[derive(Serialize)]
+pub(crate) struct Rate {
+    pub denominator: Denominator,
+    #[serde(flatten)]
+    pub overall: Estimate,
+    /// In the order of the design's strata. Left out when there is only one.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    strata: Vec<Estimate>,
+}
+
+/// A tally under the weights of its design.
+pub(crate) struct Figures<'a> {
+    pub tally: Tally,
+    pub design: &'a Design,
+}
+
+impl Figures<'_> {
+    /// The rate overall and in each stratum.
+    pub(crate) fn rate(&self, measure: &Measure) -> Rate {
+        let cells = self.cells(measure, &measure.denominator());
+        let strata = cells.iter().filter(|_| cells.len() > 1).map(|cell| Estimate::new(&[*cell]));
+        Rate { strata: strata.collect(), ..self.overall(measure) }
+    }
+
+    /// The rate over all strata only.
+    pub(crate) fn overall(&self, measure: &Measure) -> Rate {
+        self.among(measure, measure.denominator())
+    }
+
+    /// The same, of a wider denominator than its own.
+    pub(crate) fn among(&self, measure: &Measure, denominator: Denominator) -> Rate {
+        let overall = Estimate::new(&self.cells(measure, &denominator));
+        Rate { denominator, overall, strata: Vec::new() }
+    }
+
+    /// The sites of each stratum, for a table with a column for each. Empty when there is only one.
+    pub(crate) fn by_stratum(&self, measure: &Measure) -> Vec<u64> {
+        let strata = self.design.strata.len();
+        (0..strata).filter(|_| strata > 1).map(|at| self.tally.in_stratum(measure, at)).collect()
+    }
+
+    fn cells(&self, measure: &Measure, denominator: &Denominator) -> Vec<Cell> {
+        let cell = |(at, stratum): (usize, &Stratum)| Cell {
+            count: self.tally.in_stratum(measure, at),
+            of: self.tally.in_stratum(&Measure::In(denominator.clone()), at),
+            visited: stratum.processed,
+            population: stratum.eligible_population(),
+        };
+        self.design.strata.iter().enumerate().map(cell).collect()
+    }
+}

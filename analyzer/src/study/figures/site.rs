@@ -1,0 +1,196 @@
+//! The measures that hold for one site.
+
+use indexmap::{IndexMap, IndexSet};
+use wmrw_shared::codebook::{Codebook, HandCheck, Purpose, Token};
+use wmrw_shared::model::probe_id::{HOME_HTML, LLMS_TXT, ROBOTS_TXT, ROBOTS_TXT_BROWSER};
+use wmrw_shared::model::visit::{Reachability, Status};
+
+use super::{Crawlers, Denominator, Measure, Outcome, Refused, Saying};
+use crate::read::robots::Variant;
+use crate::study::facts::{Cause, Facts, ProbeFacts, Rule, Treatment};
+
+/// The steps from the sample to a robots.txt.
+pub(crate) const FUNNEL: [Measure; 5] = [
+    Measure::Sampled,
+    Measure::In(Denominator::Processed),
+    Measure::OriginFound,
+    Measure::Answered,
+    Measure::In(Denominator::RobotsObtained),
+];
+
+/// Crawlers that are counted together, with their tokens.
+pub(crate) type Group<'a> = (Crawlers, Vec<&'a Token>);
+
+impl Crawlers {
+    /// Any AI token, and each purpose, operator and token, in the codebook's order.
+    pub(crate) fn groups(tokens: &[Token]) -> Vec<Group<'_>> {
+        let mut groups = IndexMap::from([(Self::AnyAi, Vec::new())]);
+        for token in tokens {
+            let is_ai = token.purpose.is_ai();
+            // Blocking Googlebot is not blocking Google's AI.
+            let runs_ai =
+                tokens.iter().any(|it| it.operator == token.operator && it.purpose.is_ai());
+            let within = [
+                is_ai.then_some(Self::AnyAi),
+                Some(Self::Purpose(token.purpose)),
+                (is_ai || !runs_ai).then(|| Self::Operator(token.operator.clone())),
+                Some(Self::Token(token.token.clone())),
+            ];
+            within.into_iter().flatten().for_each(|it| groups.entry(it).or_default().push(token));
+        }
+        groups.into_iter().collect()
+    }
+}
+
+/// The measures of a sampled site without a visit.
+pub(crate) fn of_unprocessed(status: Option<Status>) -> Vec<Measure> {
+    vec![Measure::Sampled, Measure::Lost(1, Cause::Unprocessed(status))]
+}
+
+/// The measures of a collected site, each once.
+pub(crate) fn measures(facts: &Facts, codebook: &Codebook, groups: &[Group]) -> Vec<Measure> {
+    let mut held = Held::of(facts);
+    if let Some(robots) = &facts.robots {
+        for (crawlers, tokens) in groups {
+            let treatments = tokens.iter().map(|token| robots.treatment(&token.token));
+            held.crawlers(crawlers, treatments.fold(Treatment::default(), Treatment::or));
+        }
+    }
+    held.refusals(facts, codebook);
+    held.statements(facts);
+    held.0
+}
+
+/// Adoption and blocks, for the tokens that the site's own robots.txt singles out.
+pub(super) fn of_unlisted(facts: &Facts) -> Vec<Measure> {
+    let mut held = Held::of(facts);
+    if let Some(robots) = &facts.robots {
+        let star_blocks = robots.others.holds(Variant::Primary, Rule::Effective);
+        held.when(star_blocks, Measure::StarBlocks(None));
+        for (token, treatment) in &robots.singled_out {
+            held.when(star_blocks, Measure::StarBlocks(Some(token.clone())));
+            for rule in [Rule::Explicit, Rule::Effective] {
+                let treats =
+                    Measure::Treats(Crawlers::Token(token.clone()), Variant::Primary, rule);
+                held.when(treatment.holds(Variant::Primary, rule), treats);
+            }
+        }
+    }
+    held.0
+}
+
+struct Held(Vec<Measure>);
+
+impl Held {
+    fn when(&mut self, holds: bool, measure: Measure) -> bool {
+        self.0.extend(holds.then_some(measure));
+        holds
+    }
+
+    /// All that needs no codebook.
+    fn of(facts: &Facts) -> Self {
+        let reached = [true, true, facts.origin_found, facts.answered(), facts.robots.is_some()];
+        let mut held = Self(Vec::new());
+        FUNNEL.into_iter().zip(reached).for_each(|(step, holds)| _ = held.when(holds, step));
+        let lost = reached.iter().position(|holds| !holds).zip(facts.no_robots);
+        held.0.extend(lost.map(|(step, cause)| Measure::Lost(step, cause)));
+        held.when(facts.plain_http, Measure::PlainHttp);
+        held.when(facts.robots_known, Measure::In(Denominator::RobotsKnown));
+        held.when(facts.home_obtained, Measure::In(Denominator::HomeObtained));
+        let has_intermediary = facts.robots.as_ref().is_some_and(|it| it.has_intermediary);
+        held.when(has_intermediary, Measure::WithIntermediary);
+        if let Some((ours, theirs)) = facts.probe(ROBOTS_TXT).zip(facts.probe(ROBOTS_TXT_BROWSER)) {
+            held.when(facts.origin_found, Measure::Paired(ours.reachability, theirs.reachability));
+        }
+        facts.probes.iter().for_each(|probe| held.probe(probe));
+        let has_llms_txt = facts.observed(LLMS_TXT).is_some_and(|file| file.present);
+        held.when(has_llms_txt, Measure::In(Denominator::LlmsTxtPresent));
+        if let Some(banner) = &facts.llms_txt_banner {
+            held.0.extend([None, Some(banner.generator.clone())].map(Measure::Generated));
+            held.when(banner.is_only_fault, Measure::FailsOnlyForBanner);
+        }
+        held
+    }
+
+    fn probe(&mut self, probe: &ProbeFacts) {
+        let is_observed = probe.unknown.is_none();
+        self.when(is_observed, Measure::In(Denominator::ProbeObserved(probe.id.clone())));
+        let outcomes = [
+            probe.not_fetched.map(Outcome::NotAttempted),
+            probe.unknown.map(Outcome::Unknown),
+            (is_observed && probe.status == Some(200)).then_some(Outcome::Answered200),
+            (is_observed && probe.present).then_some(Outcome::Present),
+            (is_observed && probe.valid).then_some(Outcome::Valid),
+        ];
+        self.0
+            .extend(outcomes.into_iter().flatten().map(|it| Measure::Probe(probe.id.clone(), it)));
+    }
+
+    fn crawlers(&mut self, crawlers: &Crawlers, treatment: Treatment) {
+        for (variant, rule) in Variant::ALL.into_iter().flat_map(|it| Rule::ALL.map(|by| (it, by)))
+        {
+            let holds = treatment.holds(variant, rule);
+            if holds {
+                self.0.push(Measure::Treats(crawlers.clone(), variant, rule));
+            }
+            if holds != treatment.holds(Variant::Primary, rule) {
+                self.0.push(Measure::Moved(crawlers.clone(), variant, rule, holds));
+            }
+        }
+    }
+
+    fn refusals(&mut self, facts: &Facts, codebook: &Codebook) {
+        for probe in [ROBOTS_TXT, ROBOTS_TXT_BROWSER, HOME_HTML] {
+            let signature =
+                facts.probe(probe).and_then(|it| Some(it.edge.as_ref()?.signature.clone()));
+            self.0.extend(signature.map(|signature| Measure::Matched { signature, probe }));
+        }
+        let answered = |id| facts.probe(id).filter(|probe| probe.status.is_some());
+        let Some((ours, theirs)) = answered(ROBOTS_TXT).zip(answered(ROBOTS_TXT_BROWSER)) else {
+            return;
+        };
+        self.0.push(Measure::In(Denominator::PairAnswered));
+        // It got the site's own word on the file: the file, or that there is none.
+        let was_served = |probe: &ProbeFacts| {
+            use Reachability::{Absent, Ok, Soft404};
+            !probe.is_refused() && matches!(probe.reachability, Ok | Absent | Soft404)
+        };
+        let is_unchecked = |probe: &&ProbeFacts| {
+            let signature =
+                probe.edge.as_ref().and_then(|it| codebook.edge_signature(&it.signature));
+            signature.is_some_and(|it| !it.hand_check.as_ref().is_some_and(HandCheck::passed))
+        };
+        let vendor = ours.edge.as_ref().map(|edge| edge.vendor.clone());
+        for (who, refused, other_was_served) in [
+            (Refused::ResearchOnly, &[ours][..], was_served(theirs)),
+            (Refused::BrowserOnly, &[theirs], was_served(ours)),
+            (Refused::Both, &[ours, theirs], true),
+            (Refused::ResearchBy(vendor), &[ours], true),
+        ] {
+            let holds = other_was_served && refused.iter().all(|probe| probe.is_refused());
+            self.when(holds && refused.iter().any(is_unchecked), Measure::Unchecked(who.clone()));
+            self.when(holds, Measure::Refused(who));
+        }
+    }
+
+    fn statements(&mut self, facts: &Facts) {
+        let said = facts.statements.iter().flat_map(|it| {
+            let own = (!it.by_intermediary).then_some(Saying::OwnWords);
+            let sayings = [Some(Saying::Anything), own, it.allows_training.map(Saying::Training)];
+            sayings
+                .into_iter()
+                .flatten()
+                .map(|saying| Measure::States(it.signal, it.source, saying))
+        });
+        self.0.extend(said.collect::<IndexSet<_>>());
+        self.when(facts.contradicts().is_some(), Measure::In(Denominator::TrainingStated));
+        self.when(facts.contradicts() == Some(true), Measure::Contradicts);
+        let allows = facts.robots.is_some() && facts.saying(true).next().is_some();
+        if self.when(allows, Measure::In(Denominator::TrainingAllowed)) {
+            let training = Crawlers::Purpose(Purpose::AiTraining);
+            let blocks =
+                self.0.contains(&Measure::Treats(training, Variant::Primary, Rule::Explicit));
+            self.when(blocks, Measure::AllowsYetBlocks);
+        }
+    }
+}

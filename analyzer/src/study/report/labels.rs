@@ -1,0 +1,82 @@
+//! Codes in plain words.
+
+use wmrw_shared::model::visit::{Reachability, Status};
+
+use crate::read::validators::Rejection;
+use crate::study::facts::{Cause, Signal, Source};
+
+pub(super) fn cause(cause: Cause) -> &'static str {
+    match cause {
+        Cause::Unprocessed(None) => "not reached, or interrupted",
+        Cause::Unprocessed(Some(Status::Excluded)) => "opted out of the study",
+        Cause::Unprocessed(Some(Status::InvalidDomain)) => "not a usable host name",
+        Cause::Unprocessed(Some(Status::CollectorError | Status::Collected)) => "a defect of ours",
+        Cause::NotFetched(_) => request(Reachability::NotFetched),
+        Cause::Request(reachability) => request(reachability),
+        Cause::Wall => "served to the browser only",
+        Cause::PlainHttp => "TLS failed, and plain HTTP has no site",
+        Cause::UnreadableBody => "a body that we could not read",
+        Cause::Body(None) => "text without robots.txt records",
+        Cause::Body(Some(rejection)) => body(rejection),
+    }
+}
+
+pub(super) fn signal(signal: Signal) -> &'static str {
+    match signal {
+        Signal::ContentSignal => "Content-Signal",
+        Signal::ContentUsage => "Content-Usage",
+        Signal::Rsl => "RSL",
+        Signal::Tdmrep => "TDMRep",
+        Signal::Noai => "noai",
+        Signal::AiTrainingLegacy => "(Dis)AllowAITraining",
+    }
+}
+
+pub(super) fn source(source: Source) -> &'static str {
+    match source {
+        Source::RobotsTxt => "robots.txt",
+        Source::Header => "a header",
+        Source::MarkdownHeader => "a header on Markdown",
+        Source::Html => "the HTML",
+        Source::File => "its own file",
+    }
+}
+
+pub(super) fn request(reachability: Reachability) -> &'static str {
+    match reachability {
+        Reachability::NotFetched => "not requested",
+        Reachability::DnsError => "no address in DNS",
+        Reachability::ConnectError => "connection failed",
+        Reachability::TlsError => "TLS failed",
+        Reachability::Timeout => "timed out",
+        Reachability::ProtocolError => "broken HTTP",
+        Reachability::BlockedAddress => "address is not public",
+        Reachability::RedirectLoop => "redirect loop",
+        Reachability::RedirectNotFollowed => "redirect not followed",
+        Reachability::EdgeChallenge => "challenge page",
+        Reachability::EdgeBlock => "block page",
+        Reachability::ForbiddenOrigin => "401 or 403",
+        Reachability::RateLimited => "rate limit (429)",
+        Reachability::Absent => "no such file (404 or 410)",
+        Reachability::ClientErrorOther => "another 4xx",
+        Reachability::ServerError => "server error (5xx)",
+        Reachability::Soft404 => "the page that every path gets",
+        Reachability::Ok => "served (2xx)",
+        Reachability::UnexpectedStatus => "an unexpected status",
+    }
+}
+
+fn body(rejection: Rejection) -> &'static str {
+    match rejection {
+        Rejection::Not200 => "a 2xx other than 200",
+        Rejection::EdgeChallenge => request(Reachability::EdgeChallenge),
+        Rejection::EdgeBlock => request(Reachability::EdgeBlock),
+        Rejection::RateLimited => request(Reachability::RateLimited),
+        Rejection::Soft404 => request(Reachability::Soft404),
+        Rejection::Empty => "an empty file",
+        Rejection::HtmlBody => "an HTML page instead",
+        Rejection::RedirectedElsewhere => "redirected to another path",
+        // A robots.txt over the size cap still counts, so only this cause is left.
+        Rejection::Truncated => "its decoding broke off",
+    }
+}
