@@ -22,7 +22,22 @@ for binary in fetcher analyzer; do
   completions "$binary" fish "fish/vendor_completions.d/$binary.fish"
 done
 cp -R README.md CHANGELOG.md docs LICENSE-APACHE LICENSE-MIT "$doc/"
-python3 -B make/licenses.py notices >"$doc/THIRD-PARTY-NOTICES"
+
+crates=$(cargo tree --locked -p wmrw-fetcher -p wmrw-analyzer --edges normal --prefix none \
+  --no-dedupe --format '{p} {l}')
+{
+  echo 'fetcher and analyzer are built from these crates. Of several licences, a permissive one is taken.'
+  echo 'psl holds the Public Suffix List (https://publicsuffix.org/list/), under the Mozilla Public License 2.0.'
+  # Our own crates are shown with their folder.
+  echo "$crates" | grep -v -e '(/' -e '^$' | sort -u | while read -r crate version licence; do
+    printf '\n======== %s %s: %s\n' "$crate" "$version" "$licence"
+    # At any depth, for the C libraries that some crates bundle.
+    set -- "${CARGO_HOME:-$HOME/.cargo}"/registry/src/*/"$crate-${version#v}"
+    cd "$1"
+    find . -type f ! -name '*.rs' | grep -iE '/((un)?licen[cs]e|copying|copyright|notice)[^/]*$' |
+      sort | while read -r file; do printf '\n-------- %s\n' "$file" && cat "$file"; done
+  done
+} >"$doc/THIRD-PARTY-NOTICES"
 
 cd "$out"
 # Unpacked by root, the files must not belong to whoever has the builder's user id.

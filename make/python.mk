@@ -18,6 +18,6 @@ $(VENV)/%.installed: tests/peers/%/requirements.txt | $(PYTHON)
 .PHONY: lint-python
 lint-python: $(PEERS:%=$(VENV)/%.installed)
 	$(VENV)/bin/ruff check --no-cache .
-	for peer in $(sort $(dir $(wildcard make/*.py tests/peers/*/*.py))); do \
+	for peer in $(sort $(dir $(wildcard tests/peers/*/*.py))); do \
 	  $(VENV)/bin/mypy --strict --cache-dir $(TARGET)/mypy $$peer || exit 1; \
 	done

@@ -14,8 +14,7 @@ test-install: dist
 	sh make/install.sh '$(BIN)/local-web' '$(DIST)/$(DIST_NAME).tar.gz' '$(TARGET)/install'
 
 licenses:
-	python3 -B -m doctest make/licenses.py
-	python3 -B make/licenses.py check
+	cargo deny --locked --workspace --all-features check licenses
 
 doc:
 	RUSTDOCFLAGS='-D warnings' cargo doc --locked --workspace --no-deps --lib

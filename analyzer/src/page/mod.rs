@@ -4,7 +4,8 @@
 //! `style` if it has rules of its own. It is one file that runs no script and loads nothing.
 
 use minijinja::syntax::SyntaxConfig;
-use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value};
+use minijinja::value::Serde;
+use minijinja::{AutoEscape, Environment, UndefinedBehavior};
 use serde::Serialize;
 use wmrw_shared::base::text;
 
@@ -36,7 +37,7 @@ impl Pages {
 
     /// Renders a template, which sees the fields of `context` under their JSON names.
     pub(crate) fn render(&self, name: &str, context: &impl Serialize) -> anyhow::Result<String> {
-        Ok(self.0.get_template(name)?.render(value(serde_json::to_value(context)?))?)
+        Ok(self.0.get_template(name)?.render(Serde(context))?)
     }
 }
 
@@ -49,20 +50,6 @@ pub(crate) fn percent(share: f64) -> String {
         usual @ ..99.95 => format!("{usual:.1}%"),
         ..100.0 => ">99.9%".to_owned(),
         _ => "100%".to_owned(),
-    }
-}
-
-fn value(json: serde_json::Value) -> Value {
-    use serde_json::Value as Json;
-    match json {
-        Json::Null => Value::from(()),
-        Json::Bool(flag) => flag.into(),
-        Json::Number(number) => number.as_i64().map_or_else(|| number.as_f64().into(), Value::from),
-        Json::String(text) => text.into(),
-        Json::Array(items) => items.into_iter().map(value).collect::<Vec<_>>().into(),
-        Json::Object(fields) => {
-            Value::from_pairs(fields.into_iter().map(|(name, field)| (name, value(field))))
-        }
     }
 }
 

@@ -57,9 +57,9 @@ impl Command {
             warnings.push("the page gives no address to write to; add one with --email".to_owned());
         }
         warnings.iter().for_each(warn);
-        let page = contact_page::page(&settings, &Operator { email, retention });
+        let page = contact_page::page(&settings, &Operator { email, retention }, format)?;
         let mut out = results();
-        write!(out, "{}", page.render(format))?;
+        write!(out, "{page}")?;
         conclude(out, true)
     }
 }

@@ -3,6 +3,19 @@
 use std::borrow::Cow;
 use std::path::Path;
 
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+
+/// The encoding of a file that a user saved, unless a byte-order mark names another. Such a file
+/// opens with ASCII, which gives UTF-16 away. Windows-1252 is what Excel saves.
+pub(crate) fn saved_encoding(bytes: &[u8]) -> &'static Encoding {
+    match bytes {
+        [0, 1..=127, ..] => UTF_16BE,
+        [1..=127, 0, ..] => UTF_16LE,
+        _ if str::from_utf8(bytes).is_ok() => UTF_8,
+        _ => WINDOWS_1252,
+    }
+}
+
 /// `text` on one line, with everything that a terminal would obey written as an escape.
 pub fn printable(text: &str) -> Cow<'_, str> {
     if !text.contains(steers_a_terminal) {

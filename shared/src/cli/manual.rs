@@ -1,14 +1,14 @@
 //! The commands that describe the others: `completions` and `man`.
 
-use std::io::Write;
-use std::path::PathBuf;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context;
 use clap::{ArgMatches, Command, FromArgMatches, Subcommand, ValueHint};
 use clap_complete::Shell;
 
-use super::{conclude, man, results};
+use super::{conclude, results};
 
 #[derive(Subcommand)]
 pub(super) enum Manual {
@@ -57,13 +57,25 @@ impl Manual {
                 let unwritable =
                     || format!("cannot write to {}; choose another --out", dir.display());
                 std::fs::create_dir_all(&dir).with_context(unwritable)?;
-                for page in man::pages(binary)? {
-                    let path = dir.join(page.file_name);
-                    std::fs::write(&path, page.roff).with_context(unwritable)?;
+                let mut binary = binary.disable_help_subcommand(true);
+                binary.build();
+                for path in write_pages(&binary, &dir).with_context(unwritable)? {
                     writeln!(out, "{}", path.display())?;
                 }
             }
         }
         conclude(out, true)
     }
+}
+
+/// Writes the man page of a command and those of the commands below it.
+fn write_pages(command: &Command, dir: &Path) -> io::Result<Vec<PathBuf>> {
+    // The generator's own synopsis drops the options' values.
+    let usage = command.clone().render_usage().to_string().replacen("Usage:", "", 1);
+    let mut paths =
+        vec![clap_mangen::Man::new(command.clone().override_usage(usage)).generate_to(dir)?];
+    for child in command.get_subcommands() {
+        paths.extend(write_pages(child, dir)?);
+    }
+    Ok(paths)
 }

@@ -4,7 +4,6 @@
 mod escaping;
 pub mod exit;
 mod log;
-mod man;
 mod manual;
 mod output;
 

@@ -1,15 +1,12 @@
 //! Reads a codebook from a file, however an editor saved it.
 
-use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
-
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 use super::{Codebook, Mistake, check};
 use crate::base::files;
 use crate::base::limit;
-use crate::base::text::{counted, printable};
+use crate::base::text::{counted, printable, saved_encoding};
 use crate::base::version;
 
 /// Why a codebook file cannot be used.
@@ -68,25 +65,17 @@ impl Codebook {
         let bytes = limit::CODEBOOK
             .read(path)
             .map_err(|cause| CodebookError::Unreadable { path: path.into(), cause })?;
-        version::refuse_newer_json(text_of(&bytes).as_bytes(), Self::SCHEMA)
-            .map_err(|refusal| CodebookError::Newer(files::at(path, refusal)))?;
+        version::refuse_newer_json(
+            saved_encoding(&bytes).decode(&bytes).0.as_bytes(),
+            Self::SCHEMA,
+        )
+        .map_err(|refusal| CodebookError::Newer(files::at(path, refusal)))?;
         Self::parse(&bytes)
             .map_err(|mistakes| CodebookError::Mistakes { path: path.into(), mistakes })
     }
 
     /// The checked codebook in these bytes, or every mistake in them.
     pub fn parse(bytes: &[u8]) -> Result<Self, Vec<Mistake>> {
-        check::parse(text_of(bytes).trim_end_matches(['\0', '\x1a']))
+        check::parse(saved_encoding(bytes).decode(bytes).0.trim_end_matches(['\0', '\x1a']))
     }
-}
-
-/// JSON starts with an ASCII character, which gives away UTF-16 without a byte-order mark.
-fn text_of(bytes: &[u8]) -> Cow<'_, str> {
-    let fallback: &Encoding = match bytes {
-        [0, 1..=127, ..] => UTF_16BE,
-        [1..=127, 0, ..] => UTF_16LE,
-        _ if str::from_utf8(bytes).is_ok() => UTF_8,
-        _ => WINDOWS_1252,
-    };
-    fallback.decode(bytes).0
 }

@@ -16,7 +16,7 @@ pub(crate) const MAX_BODY_CAP: usize = 4 << 20;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Profile {
-    /// 26 probes, once.
+    /// The codebook's probes, once.
     #[default]
     Study,
     /// robots.txt, llms.txt and linked licences, on every run.
@@ -26,7 +26,7 @@ pub enum Profile {
 }
 
 /// What a profile may do to a site.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Limits {
     /// The most sites in flight.
     pub sites_at_once: usize,

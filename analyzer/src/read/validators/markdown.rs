@@ -1,8 +1,10 @@
 //! llms.txt, llms-full.txt and the home page as Markdown.
 
+use pulldown_cmark::{Event, HeadingLevel, LinkType, Parser, Tag};
 use schemars::JsonSchema;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
+use wmrw_shared::base::memory::claim;
 use wmrw_shared::codebook::Codebook;
 
 use super::bounds::kept;
@@ -12,6 +14,8 @@ use crate::read::file::lines;
 
 const BANNER_BYTES: usize = 1024;
 const HEADING_WITHIN_LINES: usize = 50;
+/// What the parser holds for each byte, at most.
+const TREE_PER_BYTE: usize = 128;
 
 /// The checks of a home page as Markdown.
 #[derive(Serialize, JsonSchema)]
@@ -142,7 +146,7 @@ fn describe(outline: &Outline, text: &str, file: &File, codebook: &Codebook) -> 
             _ if outline.is_markdown() => TextClass::Markdown,
             _ => TextClass::Other,
         },
-        title: outline.title.map(kept),
+        title: outline.title.as_deref().map(kept),
         has_summary: outline.has_summary,
         h2_sections: outline.h2_sections,
         markdown_links: outline.links,
@@ -171,13 +175,13 @@ fn front_matter_lines(text: &str) -> usize {
     lines.position(|line| line == "---" || line == "...").map_or(0, |last| last + 2)
 }
 
-/// What a text has outside its code fences, read as Markdown.
+/// What a text has outside its code fences, read as CommonMark.
 #[derive(Default)]
-pub(super) struct Outline<'a> {
+pub(super) struct Outline {
     opens_with_h1: bool,
-    title: Option<&'a str>,
+    title: Option<String>,
     has_summary: bool,
-    /// Counted from 0, among the lines that are not blank.
+    /// How many lines that are not blank stand before it.
     first_heading: Option<usize>,
     h2_sections: usize,
     links: usize,
@@ -185,57 +189,43 @@ pub(super) struct Outline<'a> {
     has_rule: bool,
 }
 
-impl<'a> Outline<'a> {
-    pub(super) fn of(text: &'a str) -> Self {
+impl Outline {
+    pub(super) fn of(text: &str) -> Self {
         let mut outline = Self::default();
-        let front_matter = front_matter_lines(text);
-        let mut fence: Option<&str> = None;
-        let mut paragraph_line = None;
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let start = text.split_inclusive('\n').take(front_matter_lines(&text)).map(str::len).sum();
+        let body = &text[start..];
+        let _claim = claim(TREE_PER_BYTE * body.len());
         let mut under_title = false;
-        let mut seen = 0;
-        for (number, line) in lines(text).enumerate() {
-            let previous = paragraph_line.take();
-            let content = line.trim();
-            if content.is_empty() {
-                continue;
+        let mut events = Parser::new(body).into_offset_iter().peekable();
+        while let Some((event, place)) = events.next() {
+            match event {
+                Event::Start(Tag::Heading { level, .. }) => {
+                    let Some((_, first)) = events.peek().filter(|it| it.1 != place) else {
+                        continue;
+                    };
+                    let before = &text[..start + place.start];
+                    let above = || before.lines().filter(|line| !line.trim().is_empty()).count();
+                    outline.first_heading.get_or_insert_with(above);
+                    outline.h2_sections += usize::from(level == HeadingLevel::H2);
+                    under_title = level == HeadingLevel::H1 && outline.title.is_none();
+                    if under_title {
+                        outline.opens_with_h1 = before.trim().is_empty();
+                        outline.title = Some(title(&body[first.start..place.end]).to_owned());
+                    }
+                }
+                Event::Start(Tag::BlockQuote(_)) => outline.has_summary |= under_title,
+                Event::Start(Tag::Link { link_type: LinkType::Inline, dest_url, .. }) => {
+                    outline.links += usize::from(!dest_url.is_empty());
+                }
+                Event::Start(Tag::Paragraph) => {
+                    outline.has_user_agent |= has_field(&body[place.clone()], &["user-agent"]);
+                    outline.has_rule |= has_field(&body[place], &["allow", "disallow"]);
+                }
+                _ => {}
             }
-            let position = seen;
-            seen += 1;
-            if let Some(opener) = fence {
-                let closes = content.starts_with(opener) && fence_at(content) == Some(content);
-                fence = fence.filter(|_| !closes);
-                continue;
-            }
-            fence = fence_at(content);
-            if fence.is_some() || number < front_matter {
-                continue;
-            }
-            let heading = match (previous, underline_level(content)) {
-                (Some(above), Some(level)) => Some((level, above, position - 1)),
-                _ => atx_heading(line).map(|(level, text)| (level, text, position)),
-            };
-            if let Some((level, text, position)) = heading {
-                under_title = level == 1 && outline.title.is_none();
-                outline.add_heading(level, text, position);
-            } else if content.starts_with('>') {
-                outline.has_summary |= under_title;
-            } else if content.starts_with(char::is_alphanumeric) {
-                paragraph_line = Some(content);
-                outline.has_user_agent |= is_field(content, "user-agent");
-                outline.has_rule |= is_field(content, "allow") || is_field(content, "disallow");
-            }
-            outline.links += count_links(content);
         }
         outline
-    }
-
-    fn add_heading(&mut self, level: usize, text: &'a str, position: usize) {
-        self.first_heading.get_or_insert(position);
-        self.h2_sections += usize::from(level == 2);
-        if level == 1 {
-            self.title.get_or_insert(text);
-            self.opens_with_h1 |= position == 0;
-        }
     }
 
     pub(super) fn is_markdown(&self) -> bool {
@@ -248,52 +238,13 @@ impl<'a> Outline<'a> {
     }
 }
 
-fn is_field(line: &str, name: &str) -> bool {
-    line.split_at_checked(name.len()).is_some_and(|(start, rest)| {
-        start.eq_ignore_ascii_case(name) && rest.trim_start().starts_with(':')
-    })
+fn has_field(paragraph: &str, names: &[&str]) -> bool {
+    let mut fields = paragraph.lines().filter_map(|line| line.split_once(':'));
+    fields.any(|(field, _)| names.iter().any(|name| field.trim().eq_ignore_ascii_case(name)))
 }
 
-/// The run of backticks or tildes with which a line opens or closes a fence.
-fn fence_at(line: &str) -> Option<&str> {
-    let mark = line.chars().next().filter(|mark| matches!(mark, '`' | '~'))?;
-    let info = line.trim_start_matches(mark);
-    let run = &line[..line.len() - info.len()];
-    (run.len() >= 3 && !(mark == '`' && info.contains('`'))).then_some(run)
-}
-
-/// The level and text of a heading written with `#`.
-fn atx_heading(line: &str) -> Option<(usize, &str)> {
-    let marked = line.trim_start_matches(' ');
-    let text = marked.trim_start_matches('#');
-    let (indent, level) = (line.len() - marked.len(), marked.len() - text.len());
-    if indent > 3 || !(1..=6).contains(&level) || !text.starts_with([' ', '\t']) {
-        return None;
-    }
-    // A closing run of `#` needs a space before it, which the one in `C#` lacks.
-    let unclosed = text.trim_end().trim_end_matches('#');
-    let text = if unclosed.ends_with([' ', '\t']) { unclosed.trim() } else { text.trim() };
-    (!text.is_empty()).then_some((level, text))
-}
-
-/// The level of the heading that this line makes of the one above it.
-fn underline_level(line: &str) -> Option<usize> {
-    b"=-".iter().position(|&mark| line.bytes().all(|byte| byte == mark)).map(|index| index + 1)
-}
-
-/// Counts `[text](target)`. An image is not a link, though it may be a link's text.
-fn count_links(line: &str) -> usize {
-    let bytes = line.as_bytes();
-    let Some(last_parenthesis) = memchr::memrchr(b')', bytes) else {
-        return 0;
-    };
-    let (mut links, mut open_images) = (0, Vec::new());
-    for at in memchr::memchr2_iter(b'[', b']', &bytes[..last_parenthesis]) {
-        if bytes[at] == b'[' {
-            open_images.push(bytes[..at].ends_with(b"!"));
-        } else if open_images.pop() == Some(false) {
-            links += usize::from(matches!(bytes[at + 1..], [b'(', first, ..] if first != b')'));
-        }
-    }
-    links
+/// A heading as it is written, without its underline or its closing run of `#`.
+fn title(heading: &str) -> &str {
+    let line = heading.lines().next().unwrap_or_default().trim_end();
+    line.trim_end_matches('#').strip_suffix([' ', '\t']).unwrap_or(line).trim_end()
 }

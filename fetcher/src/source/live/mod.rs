@@ -6,7 +6,6 @@ mod dns;
 pub(crate) mod failure;
 mod guard;
 mod routes;
-mod signatures;
 mod stage;
 pub(crate) mod tls;
 

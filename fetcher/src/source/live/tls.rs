@@ -34,8 +34,6 @@ pub(crate) fn config(ca_file: Option<&Path>) -> anyhow::Result<ClientConfig> {
         cipher_suite::TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256,
     ];
     provider.cipher_suites.sort_by_key(|suite| !cheapest.contains(suite));
-    let algorithms = &mut provider.signature_verification_algorithms;
-    *algorithms = super::signatures::remembering(*algorithms);
     let mut config = ClientConfig::builder_with_provider(Arc::new(provider))
         .with_safe_default_protocol_versions()?
         .with_root_certificates(roots(ca_file)?)

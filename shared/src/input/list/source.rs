@@ -4,11 +4,12 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Cursor, Read};
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::UTF_8;
+use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::Fault;
 use crate::base::limit;
-use crate::base::text::thousands;
+use crate::base::text::{saved_encoding, thousands};
 
 /// The most that a file may hold once it is unpacked.
 #[derive(Clone, Copy)]
@@ -81,7 +82,12 @@ impl Lines {
     }
 
     pub(super) fn new(input: Box<dyn BufRead>, limit: Limit) -> Result<Self, Fault> {
-        let input = as_utf8(unpacked(input, limit)?, limit)?;
+        let mut input = unpacked(input, limit)?;
+        // UTF-16 must be converted before its lines can be told.
+        let wide = Some(saved_encoding(input.fill_buf()?)).filter(|it| !it.is_ascii_compatible());
+        let mut decoder = DecodeReaderBytesBuilder::new();
+        decoder.encoding(wide).utf8_passthru(true).strip_bom(true);
+        let input = Box::new(BufReader::new(decoder.build(input)));
         Ok(Self { input, limit, number: 0, bytes: 0, after_cr: false })
     }
 
@@ -99,13 +105,8 @@ impl Lines {
                 "this is binary data, not text; save the file as CSV in UTF-8",
             ));
         }
-        let (text, guessed_encoding) = match String::from_utf8(bytes) {
-            Ok(text) => (text, false),
-            Err(error) => {
-                (WINDOWS_1252.decode_without_bom_handling(error.as_bytes()).0.into_owned(), true)
-            }
-        };
-        Ok(Some(Line { number, text, guessed_encoding }))
+        let (text, encoding, _) = saved_encoding(&bytes).decode(&bytes);
+        Ok(Some(Line { number, text: text.into(), guessed_encoding: encoding != UTF_8 }))
     }
 
     fn next_bytes(&mut self) -> Result<Option<Vec<u8>>, String> {
@@ -184,21 +185,4 @@ fn unzipped(bytes: Vec<u8>, limit: Limit) -> Result<Vec<u8>, Fault> {
     limit.check(size, 0)?;
     // One byte more lets the checksum be compared.
     Ok(limit.bytes.read_all(file.take(size + 1))?)
-}
-
-/// Drops a byte-order mark and converts UTF-16, which is also known by its zero bytes.
-fn as_utf8(mut input: Box<dyn BufRead>, limit: Limit) -> Result<Box<dyn BufRead>, Fault> {
-    let start = input.fill_buf()?;
-    let (encoding, mark) = match (Encoding::for_bom(start), start) {
-        (Some(marked), _) => marked,
-        (None, [1..=255, 0, _, 0, ..]) => (UTF_16LE, 0),
-        (None, [0, 1..=255, 0, ..]) => (UTF_16BE, 0),
-        (None, _) => return Ok(input),
-    };
-    input.consume(mark);
-    if encoding == encoding_rs::UTF_8 {
-        return Ok(input);
-    }
-    let text = encoding.decode_without_bom_handling(&limit.bytes.read_all(input)?).0.into_owned();
-    Ok(Box::new(Cursor::new(text.into_bytes())))
 }

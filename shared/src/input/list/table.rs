@@ -1,10 +1,9 @@
 //! From lines to rows of cells, whatever separates them.
-//!
-//! The `csv` crate is not used here: it reads an unclosed quote as one field to the end of the file,
-//! which would drop sites in silence, and knows neither trailing comments nor a space before a quote.
 
 use std::collections::VecDeque;
 use std::path::Path;
+
+use csv_core::{ReadFieldResult, Terminator};
 
 use super::heading::Heading;
 use super::source::{Line, Lines, MAX_LINE_BYTES};
@@ -61,7 +60,7 @@ pub(super) fn is_name(cell: &str) -> bool {
 pub(crate) struct Table {
     lines: Lines,
     head: VecDeque<Line>,
-    delimiter: char,
+    splitter: Splitter,
     /// The header's number of columns, once it has been read.
     width: Option<usize>,
 }
@@ -89,7 +88,7 @@ impl Table {
             }
         }
         let delimiter = declared.unwrap_or_else(|| likeliest_delimiter(&head));
-        Ok(Self { lines, head, delimiter, width: None })
+        Ok(Self { lines, head, splitter: Splitter::new(delimiter), width: None })
     }
 
     /// The first rows, from which the columns are told.
@@ -111,7 +110,7 @@ impl Table {
                 line.guessed_encoding |= more.guessed_encoding;
                 if more.text.contains('"') {
                     quotes += 1;
-                    cells = split(&line.text, self.delimiter);
+                    cells = self.splitter.split(&line.text);
                 }
             }
             let cells = cells.map_err(|_| {
@@ -132,18 +131,18 @@ impl Table {
     }
 
     /// Under a header, a `#` in one column must not hide a name in a later one.
-    fn cells(&self, line: &str) -> Result<Vec<String>, Unsplit> {
+    fn cells(&mut self, line: &str) -> Result<Vec<String>, Unsplit> {
         let text = without_comment(line);
-        let cells = split(text, self.delimiter)?;
+        let cells = self.splitter.split(text)?;
         let Some(width) = self.width.filter(|&it| cells.len() < it && text.len() < line.len())
         else {
             return Ok(cells);
         };
-        let whole = split(line, self.delimiter).unwrap_or_default();
+        let whole = self.splitter.split(line).unwrap_or_default();
         let is_remark = text.is_empty() && !whole.first().is_some_and(|cell| is_tag(cell));
         let mut hidden = whole.iter().take(width).skip(cells.len());
         if is_remark
-            || self.delimiter == ' '
+            || self.splitter.delimiter == ' '
             || !hidden.any(|it| it.split(DELIMITERS).any(is_dotted))
         {
             return Ok(cells);
@@ -163,7 +162,7 @@ impl Table {
 /// Excel's `sep=;` line.
 fn declared_delimiter(line: &str) -> Option<char> {
     let mut rest = line.trim_matches('"').strip_prefix("sep=")?.chars();
-    rest.next().filter(|_| rest.next().is_none())
+    rest.next().filter(|mark| mark.is_ascii() && rest.next().is_none())
 }
 
 /// The delimiter that splits a header and every row below it, or else the one under which most
@@ -171,10 +170,10 @@ fn declared_delimiter(line: &str) -> Option<char> {
 fn likeliest_delimiter(head: &VecDeque<Line>) -> char {
     let merit = |delimiter: char| {
         let (mut names, mut headers, mut split_rows) = (0, 0, 0);
-        let mut is_a_table = false;
+        let (mut is_a_table, mut splitter) = (false, Splitter::new(delimiter));
         for line in head {
             let text = without_comment(&line.text);
-            let cells = split(text, delimiter).or_else(|_| split(&format!("{text}\""), delimiter));
+            let cells = splitter.split(text).or_else(|_| splitter.split(&format!("{text}\"")));
             let cells = cells.unwrap_or_default();
             let row = Row { line: line.number, cells, guessed_encoding: false, is_hashed: false };
             names += usize::from(row.holds_name());
@@ -254,30 +253,39 @@ enum Unsplit {
     Stray,
 }
 
-fn split(line: &str, delimiter: char) -> Result<Vec<String>, Unsplit> {
-    let ends_cell = |c: char| c == delimiter || (delimiter == ' ' && c.is_whitespace());
-    let mut cells = Vec::new();
-    let mut rest = Some(line);
-    while let Some(text) = rest {
-        let mut text =
-            text.trim_start_matches(|c: char| c.is_whitespace() && (c != delimiter || c == ' '));
-        let mut cell = String::new();
-        while let Some(inside) = text.strip_prefix('"') {
-            let (piece, after) = inside.split_once('"').ok_or(Unsplit::Open)?;
-            cell.push_str(piece);
-            if after.starts_with('"') {
-                cell.push('"');
-            }
-            text = after;
-        }
-        let (bare, after) =
-            text.split_once(ends_cell).map_or((text, None), |(bare, after)| (bare, Some(after)));
-        if cell.contains('\n') && !bare.trim().is_empty() {
-            return Err(Unsplit::Stray);
-        }
-        cell.push_str(bare);
-        cells.push(domain::trim(&cell).to_owned());
-        rest = after;
+/// Splits one row at a time. A reader of whole files would take an unclosed quote for one cell to
+/// the end, which drops sites in silence.
+struct Splitter {
+    delimiter: char,
+    csv: csv_core::Reader,
+}
+
+impl Splitter {
+    fn new(delimiter: char) -> Self {
+        let mut builder = csv_core::ReaderBuilder::new();
+        builder.delimiter(delimiter as u8).terminator(Terminator::Any(0));
+        Self { delimiter, csv: builder.build() }
     }
-    Ok(cells)
+
+    fn split(&mut self, line: &str) -> Result<Vec<String>, Unsplit> {
+        let is_spaced = self.delimiter == ' ';
+        let is_padding = |c: char| c.is_whitespace() && (c != self.delimiter || is_spaced);
+        let line = line.replace(|c| is_spaced && c != '\n' && is_padding(c), " ") + "\0";
+        let (mut cells, mut rest, mut cell) = (Vec::new(), &*line, vec![0; line.len()]);
+        self.csv.reset();
+        while !rest.is_empty() {
+            rest = rest.trim_start_matches(is_padding);
+            let (result, read, written) = self.csv.read_field(rest.as_bytes(), &mut cell);
+            if !matches!(result, ReadFieldResult::Field { .. }) && rest != "\0" {
+                return Err(Unsplit::Open);
+            }
+            let text = String::from_utf8_lossy(&cell[..written]);
+            if text.contains('\n') && !rest[..read - 1].trim_end().ends_with('"') {
+                return Err(Unsplit::Stray);
+            }
+            cells.push(domain::trim(&text).to_owned());
+            rest = &rest[read..];
+        }
+        Ok(cells)
+    }
 }

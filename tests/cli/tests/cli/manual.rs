@@ -19,8 +19,8 @@ fn every_command_has_a_man_page_with_its_flags_and_examples() {
             let flag = arg.get_long().map(|long| format!("\\fB--{long}\\fR"));
             assert!(flag.is_none_or(|flag| page.contains(&flag)), "{arg} is not in:\n{page}");
         }
-        let (_, examples) = page.split_once(".SH EXAMPLES\n.nf\n").unwrap();
-        assert!(examples.lines().any(|line| line.starts_with(name)), "{page}");
+        let (_, examples) = page.split_once("Example").unwrap();
+        assert!(examples.lines().any(|line| line.trim_start().starts_with(name)), "{page}");
     }
     let file = product.write("file", "");
     call("fetcher man").flag("--out", file).exits(2).says("choose another --out");
