@@ -8,19 +8,16 @@
 //!
 //! Each module uses only those that are listed before it:
 //!
-//! - Bytes to findings, without files or clocks: `html` walks a page, `robots` analyses a
-//!   robots.txt, and `validate` judges a file.
-//! - `record` is the site record, and `reading` makes one of an archived visit.
-//! - `records` is a directory of them, and `build` writes it.
-//! - `diff` and `compare` read two such directories. `study` joins one to its sample, for `report`
-//!   and `export`.
-//! - `census`, `evidence`, `ledger`, `scorecard` and `replay` read WARC files, and need no build.
-//! - `schema` describes the stored formats, `library` is what other programs call, and `cli` holds
-//!   the commands.
+//! - `read` says what a stored response holds, without files or clocks. Every command starts from
+//!   its `observation`.
+//! - `page` is the layout of all that is published as HTML.
+//! - `study` builds site records, turns each into `facts`, and counts those in `figures`.
+//! - `ledger`, `scan` and `inspect` read the archive, and need no build.
+//! - `library` is what other programs call, and `cli` holds the commands.
 //!
 //! Beneath them are `parallel`, for ordered work on all cores, `defect`, which keeps a panic to one
-//! site, `profile`, which turns a command away from another profile's directory, and `page`, the
-//! layout of all that is published as HTML.
+//! site, `profile`, which turns a command away from another profile's directory, and
+//! `revalidation`, which finds the response that a 304 confirmed.
 
 #![warn(unreachable_pub)]
 

@@ -8,3 +8,8 @@ pub(crate) mod observation;
 pub(crate) mod robots;
 pub(crate) mod signals;
 pub(crate) mod validators;
+
+/// The code that is stored under `name`.
+fn code<T: serde::de::DeserializeOwned>(name: &str) -> Option<T> {
+    T::deserialize(serde::de::value::StrDeserializer::<serde::de::value::Error>::new(name)).ok()
+}

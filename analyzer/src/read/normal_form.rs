@@ -1,7 +1,6 @@
 //! The soft-404 normal form: a body without what a server changes from one "not found" page to the next.
 
 use std::borrow::Cow;
-use std::ops::Range;
 use std::sync::LazyLock;
 
 use memchr::memmem;
@@ -55,8 +54,7 @@ pub(crate) fn without_path<'a>(body: &'a [u8], path: &str) -> Cow<'a, [u8]> {
     };
     let (before, after) = path.split_once(word).expect("the word is part of the path");
     let finder = memmem::Finder::new(word);
-    let mut kept = Kept::new(body);
-    let mut from = 0;
+    let (mut kept, mut copied, mut from) = (Vec::new(), 0, 0);
     while let Some(at) = finder.find(&body[from..]).map(|offset| from + offset) {
         let start = spelled_before(&body[from..at], before).map(|len| at - len);
         from = at + word.len();
@@ -64,13 +62,14 @@ pub(crate) fn without_path<'a>(body: &'a [u8], path: &str) -> Cow<'a, [u8]> {
         // Going on from where an echo broke off keeps a long path from costing its length at every byte.
         match spelled_after(&body[from..], after) {
             Ok(len) => {
+                kept.extend_from_slice(&body[copied..start]);
                 from += len;
-                kept.remove(start..from);
+                copied = from;
             }
             Err(len) => from += len.saturating_sub(MAX_OVERLAP),
         }
     }
-    kept.finish()
+    if copied == 0 { body.into() } else { [&kept, &body[copied..]].concat().into() }
 }
 
 /// How much of a broken-off echo may be the start of the next one.
@@ -102,35 +101,6 @@ fn spelled_after(text: &[u8], part: &str) -> Result<usize, usize> {
         });
         Ok(len + found.ok_or(len)?.len())
     })
-}
-
-/// What is left of a body as ranges are removed from front to back. Nothing is copied until the first one.
-struct Kept<'a> {
-    body: &'a [u8],
-    copy: Vec<u8>,
-    read: usize,
-}
-
-impl<'a> Kept<'a> {
-    fn new(body: &'a [u8]) -> Self {
-        Self { body, copy: Vec::new(), read: 0 }
-    }
-
-    fn remove(&mut self, range: Range<usize>) {
-        if self.read == 0 {
-            self.copy.reserve(self.body.len());
-        }
-        self.copy.extend_from_slice(&self.body[self.read..range.start]);
-        self.read = range.end;
-    }
-
-    fn finish(mut self) -> Cow<'a, [u8]> {
-        if self.read == 0 {
-            return self.body.into();
-        }
-        self.copy.extend_from_slice(&self.body[self.read..]);
-        self.copy.into()
-    }
 }
 
 #[cfg(test)]

@@ -15,7 +15,7 @@ pub(crate) type NamedChanges = IndexMap<String, Option<Summary>>;
 
 /// What a robots.txt says, under RFC 9309, to the codebook's tokens and to our own.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[serde(rename_all = "camelCase")]
 pub struct RobotsAnalysis {
     /// The length of the body.
     pub total_bytes: usize,
@@ -87,7 +87,7 @@ wmrw_shared::display_as_stored!(FileClass);
 
 /// How many groups and agents a file has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[serde(rename_all = "camelCase")]
 pub struct GroupCounts {
     /// The groups, before any are merged.
     pub count: usize,
@@ -97,7 +97,7 @@ pub struct GroupCounts {
 
 /// The file as its origin wrote it. Line numbers are still those of the served file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[serde(rename_all = "camelCase")]
 pub struct WithoutIntermediary {
     /// What kind of file is left.
     pub file_class: FileClass,
@@ -117,7 +117,7 @@ pub struct WithoutIntermediary {
 
 /// What differs from the primary reading under four others. `{}` and `null` mean nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[serde(rename_all = "camelCase")]
 pub struct Sensitivity {
     /// Tokens are compared with the leading `[A-Za-z_-]` run of each `User-agent` value.
     pub google_agent_match: AgentMatchChanges,
@@ -131,7 +131,7 @@ pub struct Sensitivity {
 
 /// What another way to compare agents changes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[serde(rename_all = "camelCase")]
 pub struct AgentMatchChanges {
     /// The summaries that differ; `null` for a token that is no longer named.
     pub named: NamedChanges,
@@ -139,7 +139,7 @@ pub struct AgentMatchChanges {
 
 /// What Google's parser changes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[serde(rename_all = "camelCase")]
 pub struct GoogleProfileChanges {
     /// The summaries that differ; `null` for a token that is no longer named.
     pub named: NamedChanges,
@@ -153,7 +153,7 @@ pub struct GoogleProfileChanges {
 
 /// What another end of groups changes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[serde(rename_all = "camelCase")]
 pub struct GroupingChanges {
     /// The summaries that differ.
     pub named: NamedChanges,

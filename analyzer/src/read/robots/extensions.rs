@@ -16,7 +16,7 @@ const LONGEST_AGENT: usize = 100;
 
 /// A record with its place in the file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[serde(rename_all = "camelCase")]
 #[schemars(rename = "Placed{T}")]
 pub struct Placed<T> {
     /// Its line, from 1.
@@ -49,7 +49,7 @@ pub enum Position {
 
 /// A `License` line's pointer to an RSL document, or an `Agentmap` line's to an entry source.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[serde(rename_all = "camelCase")]
 pub struct Pointer {
     /// The value as written.
     pub url: String,
@@ -59,7 +59,7 @@ pub struct Pointer {
 
 /// A `DisallowAITraining` or `AllowAITraining` line.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[serde(rename_all = "camelCase")]
 pub struct AiTrainingRule {
     /// `true` for `AllowAITraining`.
     pub allow: bool,

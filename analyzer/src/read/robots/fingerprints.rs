@@ -14,7 +14,7 @@ const PASSAGE_OPENING_BYTES: usize = 512;
 
 /// A fingerprint that a file has.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[serde(rename_all = "camelCase")]
 pub struct FingerprintDetail {
     /// Its id in the codebook.
     pub id: String,
@@ -30,7 +30,7 @@ pub struct FingerprintDetail {
 
 /// The lines between the two markers of an intermediary or a plugin.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[serde(rename_all = "camelCase")]
 pub struct ManagedBlock {
     /// The id of its fingerprint.
     pub id: String,

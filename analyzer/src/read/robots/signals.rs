@@ -10,12 +10,14 @@ use sfv::{Dictionary, FieldType, ListEntry};
 use wmrw_shared::base::text::head;
 use wmrw_shared::robots::excerpt;
 
+use crate::read::code;
+
 const MOST_UNKNOWN_KEYS: usize = 16;
 const LONGEST_WORD: usize = 64;
 
 /// One statement of Cloudflare's Content Signals. An absent key neither grants nor restricts.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[serde(rename_all = "camelCase")]
 pub struct ContentSignal {
     /// The value as written.
     pub raw: String,
@@ -46,16 +48,6 @@ pub enum SignalKey {
 }
 
 impl SignalKey {
-    fn named(name: &str) -> Option<Self> {
-        match name {
-            "search" => Some(Self::Search),
-            "ai-input" => Some(Self::AiInput),
-            "ai-train" => Some(Self::AiTrain),
-            "use" => Some(Self::Use),
-            _ => None,
-        }
-    }
-
     fn defines(self, value: &str) -> bool {
         match self {
             Self::Use => matches!(value, "immediate" | "reference" | "full"),
@@ -71,7 +63,7 @@ impl ContentSignal {
         for pair in value.split(|&byte| byte == b',').map(<[u8]>::trim_ascii) {
             let mut words = pair.splitn(2, |&byte| byte == b'=').map(folded_word);
             let key = words.next().unwrap_or_default();
-            if let (Some(key), Some(value)) = (SignalKey::named(&key), words.next()) {
+            if let (Some(key), Some(value)) = (code(&key), words.next()) {
                 signal.signals.insert(key, value);
             } else if !key.is_empty()
                 && signal.unknown_keys.len() < MOST_UNKNOWN_KEYS
@@ -98,7 +90,7 @@ impl ContentSignal {
 
 /// One `Content-Usage` statement of the IETF aipref drafts.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[serde(rename_all = "camelCase")]
 pub struct ContentUsage {
     /// The value as written.
     pub raw: String,
@@ -150,7 +142,7 @@ impl ContentUsage {
         };
         usage.well_formed = true;
         for (key, member) in dictionary {
-            if let Some((category, preference)) = category(key.as_str()).zip(preference(&member)) {
+            if let Some((category, preference)) = code(key.as_str()).zip(preference(&member)) {
                 usage.preferences.insert(category, preference);
             } else if usage.unknown.len() < MOST_UNKNOWN_KEYS {
                 let value = vec![member].serialize().unwrap_or_default();
@@ -172,24 +164,11 @@ impl ContentUsage {
     }
 }
 
-fn category(key: &str) -> Option<UsageCategory> {
-    match key {
-        "train-ai" => Some(UsageCategory::TrainAi),
-        "ai-use" => Some(UsageCategory::AiUse),
-        "search" => Some(UsageCategory::Search),
-        _ => None,
-    }
-}
-
 fn preference(member: &ListEntry) -> Option<Preference> {
     let ListEntry::Item(item) = member else {
         return None;
     };
-    match item.bare_item.as_token()?.as_str() {
-        "y" => Some(Preference::Allowed),
-        "n" => Some(Preference::Disallowed),
-        _ => None,
-    }
+    code(item.bare_item.as_token()?.as_str())
 }
 
 /// A value that starts with one of `starts` has a path, up to the first space or tab.

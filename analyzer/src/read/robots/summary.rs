@@ -12,7 +12,7 @@ use super::{Named, NamedChanges};
 
 /// The merged groups that address one token, or `*`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[serde(rename_all = "camelCase")]
 #[schemars(rename = "GroupSummary")]
 pub struct Summary {
     present: Constant<true>,
@@ -70,7 +70,6 @@ pub enum Star {
 
 /// The file has no `*` group.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct NoStar {
     present: Constant<false>,
 }

@@ -13,7 +13,7 @@ const MOST_UNKNOWN_FIELDS: usize = 40;
 
 /// How a body is encoded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[serde(rename_all = "camelCase")]
 #[schemars(rename = "RobotsFileFlags")]
 pub struct Flags {
     /// It starts with a UTF-8 byte-order mark.
@@ -46,7 +46,7 @@ impl Flags {
 
 /// The parsed lines by kind. The kinds add up to `total`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[serde(rename_all = "camelCase")]
 pub struct LineCounts {
     /// All lines.
     pub total: usize,
@@ -129,7 +129,7 @@ impl LineCounts {
 
 /// The numbers of lines that parsers read in different ways.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[serde(rename_all = "camelCase")]
 #[schemars(rename = "RobotsSyntax")]
 pub struct Syntax {
     /// `Disallow` without a pattern.

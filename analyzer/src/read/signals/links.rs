@@ -5,6 +5,7 @@ use wmrw_shared::http::session_id;
 use wmrw_shared::model::media_type::MediaType;
 
 use super::bounds;
+use crate::read::code;
 use crate::read::signals::{Link, LinkFlags, LinkTag, Relation};
 
 /// The links of one page's headers, or of its markup.
@@ -92,22 +93,7 @@ pub(super) fn is_recorded(rel: &str) -> bool {
 }
 
 fn relation(name: &str) -> Option<Relation> {
-    const RECORDED: [(&str, Relation); 10] = [
-        ("license", Relation::License),
-        ("api-catalog", Relation::ApiCatalog),
-        ("describedby", Relation::Describedby),
-        ("ard", Relation::Ard),
-        ("ai-catalog", Relation::AiCatalog),
-        ("service-desc", Relation::ServiceDesc),
-        ("service-doc", Relation::ServiceDoc),
-        ("service-meta", Relation::ServiceMeta),
-        ("status", Relation::Status),
-        ("alternate", Relation::Alternate),
-    ];
-    RECORDED
-        .iter()
-        .find(|(known, _)| known.eq_ignore_ascii_case(name))
-        .map(|&(_, relation)| relation)
+    code(&name.to_ascii_lowercase())
 }
 
 /// The target and the parameters of each link in a `Link` line. The crates for this refuse a whole

@@ -6,6 +6,7 @@ use wmrw_shared::http::classify::{Edge, Served, Wall, wording};
 use wmrw_shared::model::probe_id::{HOME_HTML, ROBOTS_TXT, ROBOTS_TXT_BROWSER};
 use wmrw_shared::model::visit::{Identity, NotFetchedReason, Phase, Reachability, Status, Stop};
 
+use crate::read::observation::Kind;
 use crate::read::validators::Rejection;
 use crate::study::record::{Answer, RequestEntry, SiteRecord};
 
@@ -126,14 +127,15 @@ impl<'a> Context<'a> {
         if !entry.reachability.is_refusal() && self.is_walled(entry) {
             return Some(Cause::Wall);
         }
-        let is_word = is_success(entry) || entry.reachability == Reachability::Absent;
-        let Some(answer) = entry.answer.as_ref().filter(|_| is_word) else {
+        let Some((answer, status)) = entry.answer.as_ref().zip(entry.status()) else {
             return Some(Cause::Request(entry.reachability));
         };
-        // Only a 200 is validated, so the body of another success may well be the file.
-        let is_unread = entry.status() != Some(200) && answer.body.bytes > 0;
-        if is_success(entry) && (is_unread || answer.body.is_undecodable()) {
-            return Some(Cause::UnreadableBody);
+        let body = &answer.body;
+        match Kind::of(entry.reachability, status, body.is_html, body.is_undecodable()) {
+            Kind::File | Kind::Page | Kind::Absent => {}
+            _ if !is_success(entry) => return Some(Cause::Request(entry.reachability)),
+            _ if body.is_undecodable() => return Some(Cause::UnreadableBody),
+            _ => return Some(Cause::Body(Some(Rejection::Not200))),
         }
         let is_plain_no = answer.tls_protocol.is_none() && answer.validation.present != Some(true);
         (self.doubts_plain_http && is_plain_no).then_some(Cause::PlainHttp)

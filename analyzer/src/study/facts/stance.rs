@@ -8,6 +8,7 @@ use wmrw_shared::model::probe_id::{ROBOTS_TXT, RSL_LICENSE, TDMREP};
 use wmrw_shared::robots::{Grouping, Pattern, Reading, Robots, lines};
 
 use super::{Signal, Source, Statement};
+use crate::read::file::File;
 use crate::read::robots::{Placed, RobotsAnalysis, Variant};
 use crate::read::validators::{rsl_allows_training, tdmrep_allows_mining};
 use crate::study::record::SiteRecord;
@@ -119,7 +120,7 @@ fn rank(statement: &Statement) -> u8 {
 
 /// The checks of a file do not keep its scopes apart, so its stance is read from the saved text.
 fn text(record: &SiteRecord, id: &str) -> Option<String> {
-    Some(String::from_utf8_lossy(&record.stored_body_bytes(id)?).replace('\u{feff}', ""))
+    Some(File { bytes: &record.stored_body_bytes(id)?, ..File::default() }.text().into())
 }
 
 pub(super) fn of_tdmrep(record: &SiteRecord) -> Option<bool> {

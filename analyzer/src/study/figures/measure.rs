@@ -178,7 +178,7 @@ impl Denominator {
             Self::ProbeObserved(_) => [
                 "probe-observed",
                 "sites that answered for that file",
-                "The probe got a 404, a 410, an empty 2xx or a 200 whose body could be decoded, and that was no refusal. After a failed handshake, a file is missing over plain HTTP only if the home page is served there. A known robots.txt that links no licence answers for the licence.",
+                "The probe got a 404, a 410, the site's catch-all or a 200 whose body could be decoded, and that was no refusal. After a failed handshake, a file is missing over plain HTTP only if the home page is served there. A known robots.txt that links no licence answers for the licence.",
             ],
             Self::LlmsTxtPresent => {
                 ["llms-txt-present", "sites with an llms.txt", "llms.txt is present, valid or not."]

@@ -29,7 +29,7 @@ pub(super) fn section(figures: &Figures, probes: &[Probe]) -> Value {
             "unknown": unknown.collect::<BTreeMap<_, _>>(),
         })
     };
-    let left_out = Outcome::NotAttempted(NotFetchedReason::Declined);
+    let left_out = Outcome::NotAttempted(NotFetchedReason::NotSelected);
     let asked =
         probes.iter().filter(|it| it.is_for_a_file() && tally.count(&of(&it.id, left_out)) == 0);
     let generators = tally.measures().filter_map(|measure| match measure {
