@@ -75,6 +75,32 @@ fn reads_each_robots_txt_response_however_it_was_stored() {
 }
 
 #[test]
+fn a_redirect_and_a_cut_body_have_no_rules_and_a_target_is_found_in_any_file() {
+    let moved = b"HTTP/1.1 301 Moved\r\nLocation: https://cdn.test/7.txt\r\n\r\n".to_vec();
+    let short = format!("HTTP/1.1 200 OK\r\nContent-Length: 999\r\n\r\n{RULES}").into_bytes();
+    let cut = record("response", "https://c.test/robots.txt").field("WARC-Truncated", "length");
+    let first = [(record("response", "https://cdn.test/7.txt"), plain_rules())];
+    let second = [
+        (record("response", "https://a.test/robots.txt"), moved),
+        (record("response", "https://b.test/robots.txt"), short),
+        (cut, plain_rules()),
+    ];
+    let product = Product::new();
+    let files = [
+        product.write("1", warc(Codec::Gzip, first)),
+        product.write("2", warc(Codec::Gzip, second)),
+    ];
+    let lines = Record(lines(&census(&files).ok().stdout).into_iter().map(|it| it.0).collect());
+    lines.expect(json!({
+        "*.readings.rfc9309": ["follow-redirect", "unknown", "unknown", "follow-rules"],
+        "0.robots": null, "1.robots": null, "2.robots": null,
+        "3.url": "https://a.test/robots.txt",
+        "3.finalUrl": "https://cdn.test/7.txt",
+        "3.robots.named.GPTBot.level": "full-disallow",
+    }));
+}
+
+#[test]
 fn keeps_the_order_of_the_files_and_reads_on_after_damage() {
     let url = |number: usize| format!("https://site-{number}.test/robots.txt");
     let response = |number| (record("response", &url(number)), plain_rules());

@@ -10,7 +10,7 @@ use wmrw_shared::base::hash::sha256_hex;
 use wmrw_shared::base::time::Time;
 use wmrw_tests::{Host, Product, Reply, Web, assert_has, json};
 
-use crate::{NO_GPTBOT, OPEN, chain, copy_folder, export, ledger, pass, tagged};
+use crate::{NO_GPTBOT, OPEN, chain, copy_folder, export, ledger, pass, tagged, visit};
 
 fn down(name: &str) -> Host {
     Host::new(name).fallback(Reply::status(503))
@@ -165,4 +165,16 @@ fn a_proof_shows_nothing_that_was_observed_after_its_time() {
         chain(&shown, "a.test", "robots-txt").expect(json!({"*.observedAt": [at]}));
         chain(&shown, "a.test", "llms-txt").expect(json!({"*.parsed.title": titles}));
     }
+}
+
+#[test]
+fn after_a_304_explain_and_show_read_the_file_that_it_confirmed() {
+    let (product, web) = (Product::new(), Web::start([tagged("a.test", NO_GPTBOT)]));
+    (0..3).for_each(|_| visit(&product, &web, &["a.test"]));
+    let explained = product.analyzer(&["explain", "a.test", "--token", "GPTBot"]).ok();
+    assert!(!explained.prints("full-disallow").prints("Disallow: /").stdout.contains("allow-all"));
+    assert_eq!(
+        product.analyzer(&["show", "a.test", "robots-txt", "--body"]).ok().stdout,
+        NO_GPTBOT
+    );
 }

@@ -148,7 +148,7 @@ fn a_file_earns_only_if_it_is_one() {
                 .route("/en/llms.txt", Reply::text(GUIDE))
                 .route("/agents.md", Reply::redirect("/about.md"))
                 .route("/about.md", Reply::text("# About\n")),
-            "B1 partial 9, C2 fail 0",
+            "B1 fail 0, C2 fail 0",
         ),
         Case(site("mapped").route("/sitemap.xml", sitemap("mapped.test")), "B4 partial 3"),
         Case(site("foreign").route("/sitemap.xml", sitemap("other.test")), "B4 partial 2"),
