@@ -12,29 +12,27 @@ use super::run::next_step;
 use crate::store::erase::{Occasion, erase};
 use crate::store::merge::{Merged, merge};
 
-#[derive(clap::Subcommand)]
-pub(super) enum Command {
-    /// Join the data directories of shards into one
-    ///
-    /// Archive files are linked, or copied from another file system. Sessions, journals and
-    /// opt-outs are joined, and the sites that have opted out by now are removed. Shards that overlap
-    /// or have different samples are refused. Call it again when the shards have gone on.
-    #[command(after_help = "Example:\n  fetcher merge shards/* --data-dir data")]
-    Merge {
-        /// The shards' data directories
-        #[arg(value_name = "SHARD_DIR", required = true)]
-        shards: Vec<PathBuf>,
-        #[command(flatten)]
-        data: DataDirArg,
-        /// More opt-outs, beside those that the shards read; may be repeated
-        #[arg(long, value_name = "FILE")]
-        opt_out: Vec<PathBuf>,
-    },
+/// Join the data directories of shards into one
+///
+/// Archive files are linked, or copied from another file system. Sessions, journals and
+/// opt-outs are joined, and the sites that have opted out by now are removed. Shards that overlap
+/// or have different samples are refused. Call it again when the shards have gone on.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  fetcher merge shards/* --data-dir data")]
+pub(super) struct MergeArgs {
+    /// The shards' data directories
+    #[arg(value_name = "SHARD_DIR", required = true)]
+    shards: Vec<PathBuf>,
+    #[command(flatten)]
+    data: DataDirArg,
+    /// More opt-outs, beside those that the shards read; may be repeated
+    #[arg(long, value_name = "FILE")]
+    opt_out: Vec<PathBuf>,
 }
 
-impl Command {
+impl MergeArgs {
     pub(super) fn run(self) -> anyhow::Result<ExitCode> {
-        let Self::Merge { mut shards, data, mut opt_out } = self;
+        let Self { mut shards, data, mut opt_out } = self;
         let dir = data.dir();
         // `shards/*` takes in an opt-out file that lies beside them.
         opt_out.extend(shards.extract_if(.., |it| it.file_name() == dir.opt_out().file_name()));

@@ -1,4 +1,4 @@
-//! The command line. Each module holds a group of commands.
+//! The command line. A command's help is the comment on its arguments.
 
 // These macros panic on a closed pipe; `wmrw_shared::cli` has output that does not.
 #![deny(clippy::print_stdout, clippy::print_stderr)]
@@ -30,16 +30,13 @@ Example:
 #[derive(Parser)]
 #[command(name = "fetcher", version, after_help = AFTER_HELP)]
 enum Command {
-    #[command(flatten)]
-    Sample(sample::Command),
-    #[command(flatten)]
-    Run(run::Command),
-    #[command(flatten)]
-    Policy(policy::Command),
-    #[command(flatten)]
-    Merge(merge::Command),
-    #[command(flatten)]
-    Purge(purge::Command),
+    Sample(Box<sample::SampleArgs>),
+    Run(Box<run::RunArgs>),
+    Status(run::StatusArgs),
+    Policy(Box<policy::PolicyArgs>),
+    Merge(merge::MergeArgs),
+    OptOut(purge::OptOutArgs),
+    Purge(purge::PurgeArgs),
 }
 
 /// The whole command line, for the tests that guard it.
@@ -51,10 +48,12 @@ pub fn definition() -> clap::Command {
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     wmrw_shared::cli::main(|command| match command {
-        Command::Sample(command) => command.run(),
-        Command::Run(command) => command.run(),
-        Command::Policy(command) => command.run(),
-        Command::Merge(command) => command.run(),
-        Command::Purge(command) => command.run(),
+        Command::Sample(args) => args.run(),
+        Command::Run(args) => args.run(),
+        Command::Status(args) => args.run(),
+        Command::Policy(args) => args.run(),
+        Command::Merge(args) => args.run(),
+        Command::OptOut(args) => args.run(),
+        Command::Purge(args) => args.run(),
     })
 }

@@ -10,19 +10,14 @@ use wmrw_shared::store::data_dir::DataDir;
 use super::contact_page::{self, Format, Operator};
 use super::options::RunOptions;
 
-#[derive(clap::Subcommand)]
-pub(super) enum Command {
-    /// Print the page to publish at the contact URL
-    ///
-    /// It tells site owners who you are, what is requested and kept, and how to opt out. Give it
-    /// the options of your `fetcher run`: the page states the limits that follow from them.
-    #[command(after_help = "Example:
+/// Print the page to publish at the contact URL
+///
+/// It tells site owners who you are, what is requested and kept, and how to opt out. Give it
+/// the options of your `fetcher run`: the page states the limits that follow from them.
+#[derive(clap::Args)]
+#[command(after_help = "Example:
   fetcher policy --profile scan --contact https://example.org/crawler \\
       --email crawler@example.org > crawler.html")]
-    Policy(Box<PolicyArgs>),
-}
-
-#[derive(clap::Args)]
 pub(super) struct PolicyArgs {
     /// Where site owners can write to you
     #[arg(long, value_name = "ADDRESS", value_parser = email)]
@@ -47,10 +42,9 @@ pub(super) struct PolicyArgs {
     fail_if_stopped: bool,
 }
 
-impl Command {
+impl PolicyArgs {
     pub(super) fn run(self) -> anyhow::Result<ExitCode> {
-        let Self::Policy(args) = self;
-        let PolicyArgs { email, retention, format, options, data_dir, .. } = *args;
+        let Self { email, retention, format, options, data_dir, .. } = self;
         let mut warnings = Vec::new();
         let settings = options.settings(data_dir.map(DataDir::new).as_ref(), &mut warnings)?;
         if email.is_none() {

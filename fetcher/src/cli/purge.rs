@@ -12,32 +12,29 @@ use wmrw_shared::input::domain;
 use wmrw_shared::input::opt_out::{self, OptOuts};
 use wmrw_shared::store::data_dir::DataDir;
 
-use crate::store::erase::{Changes, Erased, Occasion, collections, erase};
+use crate::store::erase::{Erased, Occasion, collections, erase};
 use crate::store::purge::{Purged, Scope, purge};
 
-#[derive(clap::Subcommand)]
-pub(super) enum Command {
-    /// Record that sites have opted out, and remove them from all that the directory holds
-    ///
-    /// Each domain, with its subdomains, is added to DIR/opt-out.txt and is not contacted again. Its
-    /// answers go from the archive, records, draws, snapshots, ledger and proofs. The report and the
-    /// export are removed, to be made again. This works during a run, and reaches the shards in DIR.
-    #[command(after_help = "This cannot be undone. Exits with 1 if something could not be \
+/// Record that sites have opted out, and remove them from all that the directory holds
+///
+/// Each domain, with its subdomains, is added to DIR/opt-out.txt and is not contacted again. Its
+/// answers go from the archive, records, draws, snapshots, ledger and proofs. The report and the
+/// export are removed, to be made again. This works during a run, and reaches the shards in DIR.
+#[derive(clap::Args)]
+#[command(after_help = "This cannot be undone. Exits with 1 if something could not be \
         removed.\n\nExample:\n  fetcher opt-out example.com --data-dir data")]
-    OptOut {
-        /// The sites, as names or URLs
-        #[arg(value_name = "DOMAIN", required = true, value_parser = site)]
-        domains: Vec<String>,
-        #[command(flatten)]
-        data: DataDirArg,
-    },
-    /// Remove the sites of the opt-out file, or the bodies of scored scans
-    #[command(after_help = "This cannot be undone. Exits with 1 if something could not be \
-        removed.\n\nExample:\n  fetcher purge --data-dir scans --bodies")]
-    Purge(PurgeArgs),
+pub(super) struct OptOutArgs {
+    /// The sites, as names or URLs
+    #[arg(value_name = "DOMAIN", required = true, value_parser = site)]
+    domains: Vec<String>,
+    #[command(flatten)]
+    data: DataDirArg,
 }
 
+/// Remove the sites of the opt-out file, or the bodies of scored scans
 #[derive(clap::Args)]
+#[command(after_help = "This cannot be undone. Exits with 1 if something could not be \
+        removed.\n\nExample:\n  fetcher purge --data-dir scans --bodies")]
 #[command(group = clap::ArgGroup::new("scope").required(true))]
 pub(super) struct PurgeArgs {
     #[command(flatten)]
@@ -58,46 +55,39 @@ fn site(text: &str) -> Result<String, String> {
     }
 }
 
-impl Command {
+impl OptOutArgs {
     pub(super) fn run(self) -> Result<ExitCode> {
-        let mut out = results();
-        let is_whole = match self {
-            Self::OptOut { domains, data } => opt_out(domains, &data.dir(), &mut out)?,
-            Self::Purge(args) => args.run(&mut out)?,
-        };
+        let (dir, mut out) = (self.data.dir(), results());
+        // An entry in a mistyped directory would protect nobody.
+        ensure!(dir.root().is_dir(), "{} does not exist; check --data-dir", dir.root().display());
+        let mut entries = OptOuts::default();
+        entries.extend(self.domains);
+        let mut dirs = collections(&dir);
+        // All are told first, so that no run goes on to contact a site while another's files are done.
+        for dir in &dirs {
+            opt_out::append(&dir.opt_out(), &entries)?;
+            writeln!(
+                out,
+                "Recorded {} in {}.",
+                counted(entries.entries().len() as u64, "opt-out"),
+                shown(&dir.opt_out())
+            )?;
+        }
+        if dirs.len() == 1 && !dir.manifest().exists() && !dir.sample().exists() {
+            warn(format!(
+                "{} holds no collection yet; is it the right --data-dir?",
+                dir.root().display()
+            ));
+        }
+        dirs.retain(|it| {
+            [it.manifest(), it.records(), it.snapshots(), it.ledger(), it.archive()]
+                .iter()
+                .any(|part| part.exists())
+        });
+        let is_whole = erase_all(&dirs, Occasion::NewEntry, &mut out)
+            .context("the opt-out is recorded, but the site was not removed")?;
         conclude(out, is_whole)
     }
-}
-
-fn opt_out(domains: Vec<String>, dir: &DataDir, out: &mut impl Write) -> Result<bool> {
-    // An entry in a mistyped directory would protect nobody.
-    ensure!(dir.root().is_dir(), "{} does not exist; check --data-dir", dir.root().display());
-    let mut entries = OptOuts::default();
-    entries.extend(domains);
-    let mut dirs = collections(dir);
-    // All are told first, so that no run goes on to contact a site while another's files are done.
-    for dir in &dirs {
-        opt_out::append(&dir.opt_out(), &entries)?;
-        writeln!(
-            out,
-            "Recorded {} in {}.",
-            counted(entries.entries().len() as u64, "opt-out"),
-            shown(&dir.opt_out())
-        )?;
-    }
-    if dirs.len() == 1 && !dir.manifest().exists() && !dir.sample().exists() {
-        warn(format!(
-            "{} holds no collection yet; is it the right --data-dir?",
-            dir.root().display()
-        ));
-    }
-    dirs.retain(|it| {
-        [it.manifest(), it.records(), it.snapshots(), it.ledger(), it.archive()]
-            .iter()
-            .any(|part| part.exists())
-    });
-    erase_all(&dirs, Occasion::NewEntry, out)
-        .context("the opt-out is recorded, but the site was not removed")
 }
 
 fn erase_all(dirs: &[DataDir], occasion: Occasion, out: &mut impl Write) -> Result<bool> {
@@ -113,22 +103,24 @@ fn erase_all(dirs: &[DataDir], occasion: Occasion, out: &mut impl Write) -> Resu
 }
 
 impl PurgeArgs {
-    fn run(self, out: &mut impl Write) -> Result<bool> {
-        let dir = self.data.dir();
+    pub(super) fn run(self) -> Result<ExitCode> {
+        let (dir, mut out) = (self.data.dir(), results());
         // Taking the lock would create a mistyped directory.
         ensure!(
             dir.manifest().exists(),
             "{} has no run-manifest.json; check --data-dir",
             dir.root().display()
         );
-        if self.opted_out {
+        let is_whole = if self.opted_out {
             let (dirs, entries) = (collections(&dir), OptOuts::read(&dir.opt_out())?);
             dirs[1..].iter().try_for_each(|inner| opt_out::append(&inner.opt_out(), &entries))?;
-            return erase_all(&dirs, Occasion::Routine, out);
-        }
-        let purged = purge(&dir, Scope::Bodies, &dir.lock()?)?;
-        write_purged(out, &purged, &dir)?;
-        Ok(tell_faults(&purged.faults))
+            erase_all(&dirs, Occasion::Routine, &mut out)?
+        } else {
+            let purged = purge(&dir, Scope::Bodies, &dir.lock()?)?;
+            write_purged(&mut out, &purged, &dir)?;
+            tell_faults(&purged.faults)
+        };
+        conclude(out, is_whole)
     }
 }
 
@@ -144,7 +136,7 @@ pub(super) fn write_erased(
     erased: &Erased,
     dir: &DataDir,
 ) -> io::Result<bool> {
-    let Erased { purged, changes: Changes { rewritten, removed, faults } } = erased;
+    let Erased { purged, rewritten, removed, faults } = erased;
     write_purged(out, purged, dir)?;
     for path in rewritten {
         writeln!(out, "Took the opted-out sites out of {}.", shown(path))?;

@@ -21,32 +21,18 @@ const ABORTED: u8 = 130;
 /// `EX_TEMPFAIL`: run it again.
 const UNFINISHED: u8 = 75;
 
-#[derive(clap::Subcommand)]
-pub(super) enum Command {
-    /// Visit the sites of a list, and archive what they answer
-    ///
-    /// The same command resumes a run that stopped or was killed. Ctrl-C lets the sites in flight
-    /// finish, and a second one stops at once.
-    #[command(after_help = "\
+/// Visit the sites of a list, and archive what they answer
+///
+/// The same command resumes a run that stopped or was killed. Ctrl-C lets the sites in flight
+/// finish, and a second one stops at once.
+#[derive(clap::Args)]
+#[command(after_help = "\
 Exits with 0 when it is done or one signal stopped it, with 1 after a fault that needs mending, \
 with 2 before any site is contacted, and with 130 after a second signal.
 
 Examples:
   fetcher run sites.txt --data-dir data --contact https://example.org/crawler
   fetcher run watched.txt --profile ledger --data-dir ledger --contact https://example.org/crawler")]
-    Run(Box<RunArgs>),
-    /// Show how many sites are done, left and interrupted, and what limits a run now
-    #[command(after_help = "Example:\n  fetcher status --data-dir data")]
-    Status {
-        #[command(flatten)]
-        data: DataDirArg,
-        /// Print one JSON object
-        #[arg(long)]
-        json: bool,
-    },
-}
-
-#[derive(clap::Args)]
 pub(super) struct RunArgs {
     /// A sample.csv or any list of domains [default: the data directory's sample.csv]
     sample: Option<PathBuf>,
@@ -63,30 +49,36 @@ pub(super) struct RunArgs {
     options: RunOptions,
 }
 
-impl Command {
+/// Show how many sites are done, left and interrupted, and what limits a run now
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  fetcher status --data-dir data")]
+pub(super) struct StatusArgs {
+    #[command(flatten)]
+    data: DataDirArg,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+impl StatusArgs {
     pub(super) fn run(self) -> anyhow::Result<ExitCode> {
-        match self {
-            Self::Run(args) => args.run(),
-            Self::Status { data, json } => {
-                let dir = data.dir();
-                ensure!(
-                    dir.sample().exists(),
-                    "{} holds no collection; check --data-dir, or start one with `fetcher run`",
-                    dir.root().display()
-                );
-                let status = RunStatus::read(&dir)?;
-                match json {
-                    true => writeln!(results(), "{}", serde_json::to_string_pretty(&status)?)?,
-                    false => write!(results(), "{status}")?,
-                }
-                Ok(ExitCode::SUCCESS)
-            }
+        let dir = self.data.dir();
+        ensure!(
+            dir.sample().exists(),
+            "{} holds no collection; check --data-dir, or start one with `fetcher run`",
+            dir.root().display()
+        );
+        let status = RunStatus::read(&dir)?;
+        match self.json {
+            true => writeln!(results(), "{}", serde_json::to_string_pretty(&status)?)?,
+            false => write!(results(), "{status}")?,
         }
+        Ok(ExitCode::SUCCESS)
     }
 }
 
 impl RunArgs {
-    fn run(self) -> anyhow::Result<ExitCode> {
+    pub(super) fn run(self) -> anyhow::Result<ExitCode> {
         let dir = self.data.dir();
         let mut warnings = Vec::new();
         let settings = self.options.settings(Some(&dir), &mut warnings)?;

@@ -13,21 +13,16 @@ use super::unquoted::Unquoted;
 use crate::sample::strata::{self, Strata};
 use crate::sample::{Sample, tranco};
 
-#[derive(clap::Subcommand)]
-pub(super) enum Command {
-    /// Draw a seeded, stratified sample from a ranking
-    ///
-    /// Hosts are reduced to registrable domains, each with its best rank. Writes sample.csv and
-    /// sampling-frame.json. The same list, strata and seed give the same sample on any machine.
-    #[command(override_usage = "fetcher sample [OPTIONS] --data-dir <DIR> <LIST|--tranco <ID>>")]
-    #[command(after_help = "Examples:
+/// Draw a seeded, stratified sample from a ranking
+///
+/// Hosts are reduced to registrable domains, each with its best rank. Writes sample.csv and
+/// sampling-frame.json. The same list, strata and seed give the same sample on any machine.
+#[derive(clap::Args)]
+#[command(override_usage = "fetcher sample [OPTIONS] --data-dir <DIR> <LIST|--tranco <ID>>")]
+#[command(after_help = "Examples:
   fetcher sample --tranco 647LX --data-dir study
   fetcher sample top-1m.csv.zip --data-dir study --strata S1:1-1000:all,S2:1001-10000:2000")]
-    Sample(Box<Args>),
-}
-
-#[derive(clap::Args)]
-pub(super) struct Args {
+pub(super) struct SampleArgs {
     /// A ranking, such as Tranco's, Majestic's, Radar's, CrUX's or Umbrella's; it may be
     /// zipped or gzipped
     #[arg(required_unless_present = "tranco", conflicts_with_all = ["tranco", "tranco_url"])]
@@ -49,17 +44,16 @@ pub(super) struct Args {
     seed: String,
 }
 
-impl Command {
+impl SampleArgs {
     pub(super) fn run(self) -> anyhow::Result<ExitCode> {
-        let Self::Sample(args) = self;
-        let dir = args.data.dir();
+        let dir = self.data.dir();
         let lock = dir.lock()?;
-        let (path, download) = match &args.tranco {
-            Some(id) => tranco::obtain(id, &args.tranco_url, &dir, &lock)
+        let (path, download) = match &self.tranco {
+            Some(id) => tranco::obtain(id, &self.tranco_url, &dir, &lock)
                 .map(|(path, record)| (path, Some(record)))?,
-            None => (args.list.unwrap_or_default(), None),
+            None => (self.list.unwrap_or_default(), None),
         };
-        let sample = Sample::draw(&path, download, &args.strata, &args.seed)?;
+        let sample = Sample::draw(&path, download, &self.strata, &self.seed)?;
         sample.warnings.iter().for_each(warn);
         sample.write(&dir, &lock)?;
 

@@ -49,7 +49,7 @@ fn admit_docs(ask: Ask, visit: &Visit) -> Decision {
 
 impl Planner for Scan<'_> {
     fn plan(&self) -> Vec<String> {
-        PROBES.iter().map(|probe| probe.id.to_owned()).collect()
+        super::probe_ids(self.crawler)
     }
 
     fn decide(&self, visit: &Visit, findings: &Findings) -> Decision {

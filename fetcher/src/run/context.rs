@@ -36,8 +36,8 @@ pub(crate) struct Context {
 }
 
 impl Context {
-    pub(super) fn drain(&self) {
-        self.is_draining.send_replace(true);
+    pub(crate) fn site(&self, place: u32) -> &Site {
+        &self.sites[place as usize]
     }
 
     /// Returns once the run has been told to stop.

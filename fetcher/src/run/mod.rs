@@ -26,16 +26,13 @@ use wmrw_shared::store::data_dir::DataDir;
 use wmrw_shared::store::manifest::{Manifest, Session, SessionOutcome};
 
 use self::context::Context;
-use self::health::Watch;
-use self::health::{At, Attribution, Health, Proof, Span, Wait};
-use self::politeness::Pacer;
-use self::politeness::Turn;
+use self::health::{At, Attribution, Health, Proof, Span, Wait, Watch};
+use self::politeness::{Pacer, Turn};
 use self::schedule::{Disk, Errand, Look, Memory, Pass, Resuming, Scheduler, Seat, StopSignals};
 pub(crate) use self::schedule::{runtime, status_without_contact};
 use self::session::{Console, Outcomes, SampleProgress, WithheldSites};
 pub(crate) use self::session::{Inputs, RunStatus, Workload};
 use self::settings::Settings;
-use crate::plan::probe_ids;
 use crate::source::live::{Resolver, tls};
 use crate::store::{Writer, sample, spools};
 
@@ -88,8 +85,7 @@ pub(crate) fn dry_run(
     tls::config(settings.ca_file.as_deref())?;
     inputs.check_against(dir, Manifest::read(dir)?.as_ref(), settings)?;
     let workload = Workload::of(inputs, &SampleProgress::read(dir, &inputs.sites)?, settings);
-    let outlook =
-        Disk::new(dir.archive(), &probe_ids(&settings.crawler)).outlook(workload.due.len());
+    let outlook = Disk::new(dir, &settings.crawler).outlook(workload.due.len());
     Ok((workload, outlook))
 }
 
@@ -149,7 +145,7 @@ pub(crate) async fn run(
         sites,
         salt,
         earlier,
-        store: writer.store(),
+        store: writer.store.clone(),
         console,
         refusals: <_>::default(),
         is_draining: tokio::sync::watch::Sender::new(false),
@@ -200,7 +196,7 @@ fn announce(
             "Visiting {}, up to {} at once. {}",
             counted(workload.due.len() as u64, "site"),
             settings.crawler.limits.sites_at_once,
-            Disk::new(dir.archive(), &probe_ids(&settings.crawler)).outlook(workload.due.len())
+            Disk::new(dir, &settings.crawler).outlook(workload.due.len())
         ));
     }
 }
@@ -212,7 +208,7 @@ fn close(context: &Context, writer: Writer, mut disk: Disk, mut summary: Summary
         summary.halt = Some(Halt::Unwritten(Some(error)));
     }
     disk.measure(summary.outcomes.total());
-    summary.bytes_written = disk.bytes_written();
+    summary.bytes_written = disk.bytes_written;
     let session = &mut summary.session;
     let cleared = spools::clear(&context.dir, |domain| context.opt_outs.covers(domain));
     if let Err(error) = cleared {

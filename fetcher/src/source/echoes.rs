@@ -167,11 +167,6 @@ fn is_echo(before: &[u8], value: &[u8], is_url: bool) -> bool {
     }
 }
 
-/// Whether a URL that a spool gave back may lack a value that the site had put there.
-pub(crate) fn is_redacted(url: &str) -> bool {
-    url.contains(REDACTED)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

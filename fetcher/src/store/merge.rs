@@ -12,7 +12,7 @@ use wmrw_shared::codebook::Codebook;
 use wmrw_shared::input::list;
 use wmrw_shared::input::opt_out::{self, OptOuts};
 use wmrw_shared::input::site::Site;
-use wmrw_shared::store::archive::{self, Index, WarcFile};
+use wmrw_shared::store::archive::{Index, WarcFile};
 use wmrw_shared::store::data_dir::{DataDir, Lock};
 use wmrw_shared::store::manifest::{Manifest, Session};
 use wmrw_shared::store::questionnaire::Questionnaire;
@@ -46,11 +46,7 @@ impl Part {
         read()?;
         let lock = dir.lock()?;
         let mut manifest = read()?;
-        let recovered = archive::recover(&dir)?;
-        if !recovered.is_empty() {
-            manifest.archive_files.extend(recovered);
-            manifest.write(&dir)?;
-        }
+        super::recover(&dir, &mut manifest)?;
         Ok(Self { index: Index::open(&dir)?, dir, manifest, _lock: lock })
     }
 

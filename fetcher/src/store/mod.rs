@@ -17,7 +17,7 @@ use std::{fs, io};
 
 use tokio::sync::oneshot;
 use wmrw_shared::input::opt_out::OptOuts;
-use wmrw_shared::store::archive::{ArchiveWriter, Compression, SpooledSite};
+use wmrw_shared::store::archive::{self, ArchiveWriter, Compression, SpooledSite};
 use wmrw_shared::store::data_dir::DataDir;
 use wmrw_shared::store::manifest::{Manifest, Session};
 
@@ -27,9 +27,24 @@ use self::purge::Scope;
 /// A finished site is durable within a second: this long at most, and then the sync.
 const SYNC_INTERVAL: Duration = Duration::from_millis(400);
 
-/// The writer has failed. Its error comes from [`Writer::finish`].
-#[derive(Debug)]
-pub(crate) struct Failed;
+/// Closes the archive files that a crash left open, and lists them in the stored manifest.
+fn recover(dir: &DataDir, manifest: &mut Manifest) -> io::Result<()> {
+    let unlisted = archive::recover(dir)?;
+    if unlisted.is_empty() {
+        return Ok(());
+    }
+    manifest.archive_files.extend(unlisted);
+    manifest.write(dir)
+}
+
+/// A write has failed, and the run cannot go on. Without an error, [`Writer::finish`] gives it.
+pub(crate) struct Unwritten(pub(crate) Option<io::Error>);
+
+impl From<io::Error> for Unwritten {
+    fn from(error: io::Error) -> Self {
+        Self(Some(error))
+    }
+}
 
 enum Order {
     Journal(JournalLine, oneshot::Sender<()>),
@@ -45,7 +60,7 @@ pub(crate) struct Store(Sender<Order>);
 
 impl Store {
     /// Returns once the site's start is durable in the journal.
-    pub(crate) async fn start(&self, domain: &str) -> Result<(), Failed> {
+    pub(crate) async fn start(&self, domain: &str) -> Result<(), Unwritten> {
         self.order(|done| Order::Journal(JournalLine::new(Event::Start, domain, None), done)).await
     }
 
@@ -56,7 +71,7 @@ impl Store {
     }
 
     /// Returns once the site is written, so that finished sites cannot pile up in memory.
-    pub(crate) async fn append(&self, site: SpooledSite) -> Result<(), Failed> {
+    pub(crate) async fn append(&self, site: SpooledSite) -> Result<(), Unwritten> {
         self.order(|done| Order::Site(Box::new(site), done)).await
     }
 
@@ -72,16 +87,19 @@ impl Store {
         faults
     }
 
-    async fn order(&self, order: impl FnOnce(oneshot::Sender<()>) -> Order) -> Result<(), Failed> {
+    async fn order(
+        &self,
+        order: impl FnOnce(oneshot::Sender<()>) -> Order,
+    ) -> Result<(), Unwritten> {
         let (done, is_done) = oneshot::channel();
-        self.0.send(order(done)).map_err(|_| Failed)?;
-        is_done.await.map_err(|_| Failed)
+        self.0.send(order(done)).map_err(|_| Unwritten(None))?;
+        is_done.await.map_err(|_| Unwritten(None))
     }
 }
 
 /// The writing thread.
 pub(crate) struct Writer {
-    store: Store,
+    pub(crate) store: Store,
     thread: JoinHandle<(Manifest, io::Result<()>)>,
 }
 
@@ -112,10 +130,6 @@ impl Writer {
             (files.manifest, result)
         })?;
         Ok(Self { store: Store(sender), thread })
-    }
-
-    pub(crate) fn store(&self) -> Store {
-        self.store.clone()
     }
 
     pub(crate) fn has_failed(&self) -> bool {

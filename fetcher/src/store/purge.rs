@@ -58,11 +58,7 @@ pub(crate) fn purge(dir: &DataDir, scope: Scope, _lock: &Lock) -> Result<Purged>
         dir.root().display(),
         manifest.profile
     );
-    let unlisted = archive::recover(dir)?;
-    if !unlisted.is_empty() {
-        manifest.archive_files.extend(unlisted);
-        manifest.write(dir)?;
-    }
+    super::recover(dir, &mut manifest)?;
     let purged = purge_closed(dir, &mut manifest, scope, &opt_outs)?;
     spools::remove_folder(dir);
     Ok(purged)
@@ -70,14 +66,20 @@ pub(crate) fn purge(dir: &DataDir, scope: Scope, _lock: &Lock) -> Result<Purged>
 
 /// Without a manifest, no file can be rewritten so that the change is atomic.
 fn unlisted_visits(dir: &DataDir, opt_outs: &OptOuts) -> Result<Purged> {
-    let mut has_any = false;
-    archive::for_each_entry(dir, |it| {
-        has_any |= it.status != Status::Excluded && opt_outs.covers(&it.domain)
-    })?;
-    let fault = has_any.then(|| {
+    let (left, _) = left_in_the_archive(dir, opt_outs)?;
+    let fault = (left > 0).then(|| {
         format!("{} is missing; restore it, and run this again", dir.manifest().display())
     });
     Ok(Purged { faults: fault.into_iter().collect(), ..Purged::default() })
+}
+
+/// The number of visits to opted-out sites, and the damage that may hide more.
+pub(super) fn left_in_the_archive(dir: &DataDir, opt_outs: &OptOuts) -> Result<(u64, Vec<String>)> {
+    let mut visits = 0;
+    let damage = archive::for_each_entry(dir, |entry| {
+        visits += u64::from(entry.status != Status::Excluded && opt_outs.covers(&entry.domain));
+    })?;
+    Ok((visits, damage.iter().map(ToString::to_string).collect()))
 }
 
 /// As [`purge`], for a caller that has closed every file and listed it in `manifest`.

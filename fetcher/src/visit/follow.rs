@@ -12,7 +12,7 @@ use wmrw_shared::model::visit::{
 
 use super::log::Log;
 use super::pending::{PendingRequest, earlier};
-use super::redirect::{self, Chain};
+use super::redirect;
 use crate::plan::{
     self, Access, Ask, Bar, Crawler, EarlierResponse, MAX_HOSTS, ROBOTS_PATH, host_of,
 };
@@ -260,17 +260,13 @@ impl<'a, S: Source> Follower<'a, S> {
             pending.redirect_stop = Some(RedirectStop::BadLocation);
             return false;
         };
-        let chain = Chain {
-            urls: &pending.urls,
-            is_for_rules: ask.is_for_rules,
-            limits: &self.crawler.limits,
-        };
+        let (is_opted_out, limits) = (self.is_others_opt_out(&target, log), &self.crawler.limits);
         let is_forbidden = || {
             !ask.is_for_rules
                 && domain::same_site(host_of(&target), log.domain())
                 && log.findings().origin_forbids(&target).is_some()
         };
-        pending.redirect_stop = (chain.refuses(&target, self.is_others_opt_out(&target, log)))
+        pending.redirect_stop = redirect::stop(ask, &pending.urls, &target, is_opted_out, limits)
             .or_else(|| is_forbidden().then_some(RedirectStop::Disallowed));
         match pending.redirect_stop {
             None => pending.urls.push(target),

@@ -7,7 +7,7 @@ use wmrw_shared::model::profile::Limits;
 use wmrw_shared::model::response::Response;
 use wmrw_shared::model::visit::RedirectStop;
 
-use crate::plan::{host_of, requestable};
+use crate::plan::{Ask, host_of, requestable};
 
 pub(super) fn is_redirect(response: &Response) -> bool {
     matches!(response.status, 301 | 302 | 303 | 307 | 308)
@@ -21,30 +21,27 @@ pub(super) fn target(url: &Url, response: &Response) -> Option<Url> {
     requestable(url.join(&location).ok().filter(|_| !location.is_empty())?)
 }
 
-/// The URLs of one request so far, and what bounds it.
-pub(super) struct Chain<'a> {
-    pub(super) urls: &'a [Url],
-    pub(super) is_for_rules: bool,
-    pub(super) limits: &'a Limits,
-}
-
-impl Chain<'_> {
-    /// Why the chain must not go on to `target`, whatever robots.txt says.
-    pub(super) fn refuses(&self, target: &Url, is_opted_out: bool) -> Option<RedirectStop> {
-        let first_host = self.urls.first().map(host_of).unwrap_or_default();
-        if self.urls.contains(target) {
-            Some(RedirectStop::Loop)
-        } else if is_opted_out {
-            Some(RedirectStop::Disallowed)
-        } else if self.urls.len() > self.limits.max_redirects as usize {
-            Some(RedirectStop::Limit)
-        } else if self.limits.https_only && target.scheme() != "https" {
-            Some(RedirectStop::NotHttps)
-        } else if !self.is_for_rules && !domain::same_site(first_host, host_of(target)) {
-            Some(RedirectStop::CrossSite)
-        } else {
-            None
-        }
+/// Why a request that has been to `urls` must not go on to `target`, whatever robots.txt says.
+pub(super) fn stop(
+    ask: &Ask,
+    urls: &[Url],
+    target: &Url,
+    is_opted_out: bool,
+    limits: &Limits,
+) -> Option<RedirectStop> {
+    let first_host = urls.first().map(host_of).unwrap_or_default();
+    if urls.contains(target) {
+        Some(RedirectStop::Loop)
+    } else if is_opted_out {
+        Some(RedirectStop::Disallowed)
+    } else if urls.len() > limits.max_redirects as usize {
+        Some(RedirectStop::Limit)
+    } else if limits.https_only && target.scheme() != "https" {
+        Some(RedirectStop::NotHttps)
+    } else if !ask.is_for_rules && !domain::same_site(first_host, host_of(target)) {
+        Some(RedirectStop::CrossSite)
+    } else {
+        None
     }
 }
 

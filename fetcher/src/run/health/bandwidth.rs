@@ -75,6 +75,7 @@ impl Bandwidth {
         }
     }
 
+    /// Takes in that a hop is late, at a host that has answered.
     pub(super) fn turned_late(&mut self, wait: Wait) {
         self.late[wait as usize] += 1;
     }
@@ -87,6 +88,7 @@ impl Bandwidth {
         self.late != [0, 0]
     }
 
+    /// Takes in a hop that brought `bytes` of body in time.
     pub(super) fn ended_in_time(&mut self, bytes: usize, now: At) {
         self.punctual[Wait::Headers as usize].push_back(now);
         if bytes >= LARGE_BODY {

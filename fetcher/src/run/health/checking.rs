@@ -37,7 +37,7 @@ impl Watch {
                 self.note_cause(&failure);
                 self.report(|health, now| {
                     health.check_failed(&check, now);
-                    health.vouching.distrust(&check.host);
+                    health.vouching.witnesses.failed(&check.host);
                 });
             }
         }
@@ -50,7 +50,7 @@ impl Watch {
         family: Option<Family>,
     ) -> Option<Result<Vec<IpAddr>, Failure>> {
         let mut found = self.ask_thrice(host, family.unwrap_or(Family::V4), false).await?;
-        if family.is_none() && found.as_ref().is_err_and(live::has_no_address) {
+        if family.is_none() && live::has_no_address(&found) {
             found = self.ask_thrice(host, Family::V6, false).await?;
         }
         Some(found.and_then(|mut addresses| {
@@ -98,7 +98,13 @@ impl Watch {
         let mut sought = self.family_sought.lock().await;
         if sought.is_none_or(|at| self.now() > at + POLL_INTERVAL) {
             let hosts = self.with(|health, _| {
-                health.vouching.proven_hosts().take(POLLED).map(String::from).collect()
+                health
+                    .vouching
+                    .witnesses
+                    .proven()
+                    .take(POLLED)
+                    .map(|(host, _)| host.to_owned())
+                    .collect()
             });
             self.any_shakes_hands(hosts, Some(family)).await;
             *sought = Some(self.now());

@@ -7,7 +7,7 @@ use wmrw_shared::model::profile::Limits;
 use wmrw_shared::model::visit::Phase;
 use wmrw_shared::store::manifest::Bottleneck;
 
-use super::bandwidth::{Bandwidth, Wait};
+use super::bandwidth::Bandwidth;
 use super::window::Window;
 use super::{At, Attribution};
 
@@ -29,7 +29,7 @@ pub(crate) struct Load {
     ticked_at: At,
     narrowest: Bottleneck,
     in_flight: usize,
-    bandwidth: Bandwidth,
+    pub(super) bandwidth: Bandwidth,
     /// When the link was last seen full, or the process stood still.
     strained_at: Option<At>,
     crowded_since: Option<At>,
@@ -138,28 +138,6 @@ impl Load {
     /// Takes in that the machine ran out of descriptors, ports or memory.
     pub(crate) fn ran_short(&mut self, began: At, now: At) {
         self.cut(Bottleneck::Descriptors, 0.7, began, now);
-    }
-
-    pub(super) fn shook_hands(&mut self, took: Duration, before: Option<Duration>, now: At) {
-        self.bandwidth.shook_hands(took, before, now);
-    }
-
-    pub(super) fn has_late_hops(&self) -> bool {
-        self.bandwidth.has_late_hops()
-    }
-
-    /// Takes in that a hop is late, at a host that has answered.
-    pub(super) fn turned_late(&mut self, wait: Wait) {
-        self.bandwidth.turned_late(wait);
-    }
-
-    pub(super) fn ended_late(&mut self, wait: Wait) {
-        self.bandwidth.ended_late(wait);
-    }
-
-    /// Takes in a hop that brought `bytes` of body in time.
-    pub(super) fn ended_in_time(&mut self, bytes: usize, now: At) {
-        self.bandwidth.ended_in_time(bytes, now);
     }
 
     /// Of a hop that `began` then, and ran out of time or lost its connection.

@@ -94,7 +94,7 @@ impl Health {
             self.load.restart();
         }
         self.outage = outage.map(|kind| (kind, self.outage.map_or(now, |(_, since)| since)));
-        if self.load.has_late_hops() {
+        if self.load.bandwidth.has_late_hops() {
             self.vouching.troubled(now);
         }
         self.vouching.next_check(now)
@@ -111,14 +111,14 @@ impl Health {
     ) {
         self.vouching.connected(host, proof, lookup_began, now);
         if lookup_began.is_some() {
-            self.load.shook_hands(proof.took, None, now);
+            self.load.bandwidth.shook_hands(proof.took, None, now);
         }
     }
 
     fn check_succeeded(&mut self, check: &Check, proof: Proof, now: At) {
         self.vouching.check_succeeded(check, proof, now);
         if let Some(before) = check.proof {
-            self.load.shook_hands(proof.took, Some(before.took), now);
+            self.load.bandwidth.shook_hands(proof.took, Some(before.took), now);
         }
     }
 
@@ -131,7 +131,7 @@ impl Health {
 
     /// Takes in a sign that our side has room: an answer, or a failure that stands.
     pub(crate) fn grow(&mut self, now: At) {
-        if self.vouching.is_fresh(now) {
+        if self.vouching.chain.is_fresh(now) {
             self.load.grow(now);
         }
     }
@@ -155,10 +155,11 @@ impl Health {
     /// Whether another site may be started. In a pause a few are, since any may be a witness.
     pub(crate) fn admits_a_site(&mut self, now: At) -> bool {
         if self.outage.is_none() {
-            return !self.vouching.is_broken();
+            return !self.vouching.chain.is_broken();
         }
         // A list may open with many dead sites.
-        let interval = Duration::from_millis(if self.vouching.has_begun() { 1000 } else { 40 });
+        let interval =
+            Duration::from_millis(if self.vouching.chain.has_begun() { 1000 } else { 40 });
         let is_due = now >= self.tried_at + interval;
         if is_due {
             self.tried_at = now;

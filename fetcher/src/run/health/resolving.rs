@@ -10,15 +10,11 @@ use wmrw_shared::model::visit::Failure;
 
 use super::{Attribution, Span, Watch};
 use crate::locked;
-use crate::source::live::{self, Family, Found, LocalCause, is_answer};
+use crate::source::live::{self, Family, Found, LocalCause, is_answer, is_denial};
 
 const TRIES: usize = 3;
 /// A question that is this old no longer fills the resolver's socket buffer.
 const BUFFERED: Duration = Duration::from_secs(1);
-
-fn is_denial(found: &Found) -> bool {
-    found.as_ref().is_err_and(live::is_no_such_name)
-}
 
 impl Watch {
     /// What the resolver says of `host`, and when it did. It waits for a resolver that is away.
@@ -77,7 +73,7 @@ impl Watch {
                 health.lookups.answered(asked_at, now);
             }
             if let Some((known, _)) = known.filter(|_| control.is_err()) {
-                health.vouching.distrust(&known);
+                health.vouching.witnesses.failed(&known);
             }
             if again.is_ok() || is_denial(&control) {
                 health.lookups.caught_a_false_denial(asked_at, now);
@@ -93,7 +89,7 @@ impl Watch {
         let _queue = self.turns.lock().await;
         let (turn, now) = self.with(|health, now| (health.lookups.book(questions, now), now));
         if turn > now {
-            sleep_until(self.instant(turn)).await;
+            sleep_until(self.began + turn).await;
         }
     }
 

@@ -1,7 +1,7 @@
 //! The rules against seeded networks, in simulated time.
 //!
 //! [`Health`] and the [`Agenda`] are the real ones. The sites, the link, the NAT table and the
-//! outages are a model, and so is the visit, which does with each verdict what the live source does.
+//! outages are a model, and so is the visit, which does with each attribution what the live source does.
 
 use std::collections::HashSet;
 use std::net::Ipv4Addr;
@@ -239,7 +239,7 @@ impl Simulation {
                 if now > began + self.health.load.slack() && !std::mem::replace(is_late, true) {
                     match visit.hops_done {
                         0 => self.health.met_silence(now),
-                        _ => self.health.load.turned_late(wait),
+                        _ => self.health.load.bandwidth.turned_late(wait),
                     }
                 }
                 let is_whole = is_answered && *bytes == 0.0;
@@ -249,7 +249,7 @@ impl Simulation {
                 let was_late = *is_late;
                 self.health.vouching.closed();
                 if was_late && visit.hops_done > 0 {
-                    self.health.load.ended_late(wait);
+                    self.health.load.bandwidth.ended_late(wait);
                 }
                 if is_whole && visit.is_connected {
                     return self.answered(visit, began, was_late).then_some(None);
@@ -301,7 +301,7 @@ impl Simulation {
             self.health.connected(Some(&host), proof(now - began), Some(began), now);
         }
         if !was_late {
-            self.health.load.ended_in_time(bytes as usize, now);
+            self.health.load.bandwidth.ended_in_time(bytes as usize, now);
             self.health.grow(now);
         }
         self.outcome.link_time += Duration::from_secs_f64(bytes / self.network.bandwidth);

@@ -29,9 +29,10 @@ pub(crate) struct Check {
     pub(super) began: At,
 }
 
+#[derive(Default)]
 pub(crate) struct Vouching {
-    chain: Chain,
-    witnesses: Witnesses,
+    pub(super) chain: Chain,
+    pub(super) witnesses: Witnesses,
     /// The checks that are under way, and are not late.
     checks: Vec<Check>,
     checked_at: At,
@@ -41,23 +42,13 @@ pub(crate) struct Vouching {
     /// The time that a witness is wanted for, and since when none has come.
     wanted: Option<(At, At)>,
     troubled_at: Option<At>,
-    /// Hops and look-ups that are under way, and may come to need a verdict.
+    /// Hops and look-ups that are under way, and may come to need a witness.
     open: usize,
 }
 
 impl Vouching {
     pub(super) fn new(named: Vec<String>) -> Self {
-        Self {
-            chain: Chain::default(),
-            witnesses: Witnesses::new(named),
-            checks: Vec::new(),
-            checked_at: At::ZERO,
-            check_failed_at: None,
-            volunteered_at: None,
-            wanted: None,
-            troubled_at: None,
-            open: 0,
-        }
+        Self { witnesses: Witnesses::new(named), ..Self::default() }
     }
 
     /// Whether a witness is wanted, and another site should be offered as one.
@@ -87,10 +78,6 @@ impl Vouching {
     /// The latest host to be found with a valid certificate, and its address.
     pub(super) fn a_proven_host(&self) -> Option<(String, IpAddr)> {
         self.witnesses.proven().last().map(|(host, proof)| (host.to_owned(), proof.ip))
-    }
-
-    pub(super) fn proven_hosts(&self) -> impl Iterator<Item = &str> {
-        self.witnesses.proven().map(|(host, _)| host)
     }
 
     pub(super) fn connected(
@@ -150,9 +137,9 @@ impl Vouching {
         };
         let is_wanted = self.wanted.is_some_and(|(time, _)| !is_on_its_way(time))
             && !is_within(self.volunteered_at, PATIENCE);
-        let is_in_doubt = is_within(self.troubled_at, ROUTINE) && self.witnesses.has_proven();
-        let is_stale = self.open > 0 && self.has_begun() && !self.is_fresh(now);
-        let is_routine = (is_in_doubt || is_stale) && now >= self.checked_at + ROUTINE;
+        let is_troubled = is_within(self.troubled_at, ROUTINE) && self.witnesses.has_proven();
+        let is_stale = self.open > 0 && self.chain.has_begun() && !self.chain.is_fresh(now);
+        let is_routine = (is_troubled || is_stale) && now >= self.checked_at + ROUTINE;
         let (host, proof) = (is_wanted || is_routine).then(|| self.witnesses.next(now))??;
         self.checked_at = now;
         self.checks.push(Check { host, proof, began: now });
@@ -184,26 +171,9 @@ impl Vouching {
         breaks
     }
 
-    /// Takes in that a host which has failed may be at fault itself.
-    pub(super) fn distrust(&mut self, host: &str) {
-        self.witnesses.failed(host);
-    }
-
-    pub(super) fn has_begun(&self) -> bool {
-        self.chain.has_begun()
-    }
-
-    pub(super) fn is_broken(&self) -> bool {
-        self.chain.is_broken()
-    }
-
-    pub(super) fn is_fresh(&self, now: At) -> bool {
-        self.chain.is_fresh(now)
-    }
-
     /// Whether there is a fresh witness. If not, one is sought.
     pub(crate) fn is_vouched(&mut self, now: At) -> bool {
-        let is_fresh = self.is_fresh(now);
+        let is_fresh = self.chain.is_fresh(now);
         if !is_fresh {
             self.want(self.chain.end(), now);
         }
@@ -212,11 +182,11 @@ impl Vouching {
 
     /// Whether what begins now can stand. If not, a witness is sought.
     pub(crate) fn is_calm(&mut self, now: At) -> bool {
-        self.is_vouched(now) && !self.doubts(now)
+        self.is_vouched(now) && !self.may_be_forged(now)
     }
 
     /// Whether what the network told us at `time` may have been false.
-    pub(crate) fn doubts(&self, time: At) -> bool {
+    pub(crate) fn may_be_forged(&self, time: At) -> bool {
         !self.chain.is_unbroken_since(time)
     }
 

@@ -25,7 +25,7 @@ const HANDSHAKE_BYTES: u64 = 4_000;
 pub(crate) struct Watch {
     health: Mutex<Health>,
     changed: Notify,
-    began: Instant,
+    pub(super) began: Instant,
     /// Bytes since the last tick.
     received: AtomicU64,
     /// The latest failure of a check and of a canary, to say why the run is paused.
@@ -39,7 +39,7 @@ pub(crate) struct Watch {
     pub(super) served_polled: tokio::sync::Mutex<Option<(At, bool)>>,
     pub(super) questions: Semaphore,
     pub(super) turns: tokio::sync::Mutex<()>,
-    pub(super) resolver: Resolver,
+    pub(super) resolver: Arc<Resolver>,
     pub(super) tls: Arc<ClientConfig>,
     pub(super) guard: Guard,
     pub(super) opt_outs: Arc<LiveOptOuts>,
@@ -50,7 +50,7 @@ pub(crate) struct Watch {
 impl Watch {
     pub(crate) fn new(
         settings: &Settings,
-        resolver: Resolver,
+        resolver: Arc<Resolver>,
         tls: &ClientConfig,
         opt_outs: Arc<LiveOptOuts>,
         served: FinishedVisits,
@@ -84,10 +84,6 @@ impl Watch {
 
     pub(crate) fn now(&self) -> At {
         self.began.elapsed()
-    }
-
-    pub(super) fn instant(&self, at: At) -> Instant {
-        self.began + at
     }
 
     /// The time is read under the lock, so that it never runs backwards for the rules.
@@ -150,7 +146,7 @@ impl Watch {
 
     /// Of all that a bad network does, bad certificates say the most.
     pub(super) fn note_cause(&self, failure: &Failure) {
-        let is_vouched = self.with(|health, now| health.vouching.is_fresh(now));
+        let is_vouched = self.with(|health, now| health.vouching.chain.is_fresh(now));
         let cause = &mut locked(&self.causes)[0];
         if is_vouched || cause.as_ref().is_none_or(|known| known.phase <= failure.phase) {
             *cause = Some(failure.clone());
@@ -200,14 +196,14 @@ impl Open<'_> {
 
     pub(crate) fn turned_late(&mut self, wait: Wait) {
         self.late_for = Some(wait);
-        self.watch.with(|health, _| health.load.turned_late(wait));
+        self.watch.with(|health, _| health.load.bandwidth.turned_late(wait));
     }
 
     /// Ends a hop that was answered with so many `bytes` of body.
     pub(crate) fn answered(self, bytes: usize) {
         if self.late_for.is_none() {
             self.watch.with(|health, now| {
-                health.load.ended_in_time(bytes, now);
+                health.load.bandwidth.ended_in_time(bytes, now);
                 health.grow(now);
             });
         }
@@ -218,7 +214,7 @@ impl Drop for Open<'_> {
     fn drop(&mut self) {
         self.watch.with(|health, _| {
             health.vouching.closed();
-            self.late_for.into_iter().for_each(|wait| health.load.ended_late(wait));
+            self.late_for.into_iter().for_each(|wait| health.load.bandwidth.ended_late(wait));
         });
     }
 }

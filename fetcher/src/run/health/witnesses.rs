@@ -49,6 +49,7 @@ impl Entry {
     }
 }
 
+#[derive(Default)]
 pub(super) struct Witnesses {
     /// The oldest is first.
     entries: Vec<Entry>,
@@ -62,7 +63,7 @@ pub(super) struct Witnesses {
 impl Witnesses {
     pub(super) fn new(named: Vec<String>) -> Self {
         let entries = named.iter().map(|host| Entry::new(host, true)).collect();
-        Self { entries, sites_lost: 0, allowance: BURST, allowed_at: At::ZERO, turns: 0 }
+        Self { entries, allowance: BURST, ..Self::default() }
     }
 
     /// The entry of `host`, for which the oldest of the least useful may have to go.
@@ -86,9 +87,9 @@ impl Witnesses {
 
     /// The entries with their places, less the named hosts while the sites speak against them.
     fn usable(&self) -> impl Iterator<Item = (usize, &Entry)> {
-        let are_named_in_doubt =
+        let distrusts_named =
             self.sites_lost >= MANY || (self.sites_lost > 0 && self.proven_sites() > 0);
-        self.entries.iter().enumerate().filter(move |(_, it)| !(it.is_named && are_named_in_doubt))
+        self.entries.iter().enumerate().filter(move |(_, it)| !(it.is_named && distrusts_named))
     }
 
     pub(super) fn proven(&self) -> impl Iterator<Item = (&str, Proof)> {
@@ -119,6 +120,7 @@ impl Witnesses {
         }
     }
 
+    /// Takes in that a host which has failed may be at fault itself.
     pub(super) fn failed(&mut self, host: &str) {
         if let Some(entry) = self.entries.iter_mut().find(|entry| entry.host == host) {
             self.sites_lost += usize::from(entry.proof.take().is_some() && !entry.is_named);

@@ -6,7 +6,7 @@ use std::net::IpAddr;
 use wmrw_shared::model::visit::Failure;
 
 use crate::run::{Context, Span};
-use crate::source::live::{Family, failure};
+use crate::source::live::{Family, Found, failure, has_no_address, is_denial};
 
 /// Of each family, the first address and two to fall back on.
 pub(crate) const MAX_ADDRESSES: usize = 3;
@@ -79,10 +79,10 @@ impl Hosts {
                 let is_decisive = is_decisive && !self.denied.iter().any(|it| it == name);
                 let (mut found, mut span) =
                     context.watch.look_up(name, Family::V4, is_decisive).await;
-                if is_decisive && found.as_ref().is_err_and(failure::is_no_such_name) {
+                if is_decisive && is_denial(&found) {
                     self.denied.push(name.to_owned());
                 }
-                let has_ipv6_too = found.as_ref().is_err_and(failure::has_no_address);
+                let has_ipv6_too = has_no_address(&found);
                 if has_ipv6_too {
                     let second;
                     (found, second) = context.watch.look_up(name, Family::V6, is_decisive).await;
@@ -120,17 +120,14 @@ impl Hosts {
         self.known.retain(|_, host| host.addresses.is_ok());
     }
 
-    /// Forgets what a false resolver could have said in a look-up that `is_doubted`.
-    pub(super) fn forget_unproven(&mut self, is_doubted: impl Fn(Span) -> bool) {
-        self.known.retain(|_, host| !host.unproven.is_some_and(&is_doubted));
+    /// Forgets what a false resolver could have said in a look-up that `is_suspect`.
+    pub(super) fn forget_unproven(&mut self, is_suspect: impl Fn(Span) -> bool) {
+        self.known.retain(|_, host| !host.unproven.is_some_and(&is_suspect));
         self.denied.retain(|name| self.known.contains_key(name));
     }
 }
 
-fn admit(
-    found: Result<Vec<IpAddr>, Failure>,
-    context: &Context,
-) -> Result<Vec<IpAddr>, Box<Unresolved>> {
+fn admit(found: Found, context: &Context) -> Result<Vec<IpAddr>, Box<Unresolved>> {
     let mut addresses = found.map_err(|failure| Unresolved { failure, blocked: None })?;
     let blocked = addresses.first().copied();
     addresses.retain(|&ip| !ip.is_unspecified() && context.settings.guard.admits(ip));

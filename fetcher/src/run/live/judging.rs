@@ -77,7 +77,7 @@ impl Live<'_> {
         }
         watch.failed(failure);
         if failure.code == UNKNOWN_ISSUER {
-            watch.with(|health, _| health.meddling.saw_unknown_issuer(self.errand.place));
+            watch.with(|health, _| health.meddling.saw_unknown_issuer(self.place));
         }
         if self.is_on_first_look() {
             return Err(Abandoned::FirstLook(Box::new(trial.hop.clone()), trial.span));
@@ -118,17 +118,17 @@ impl Live<'_> {
             return Ok(());
         }
         let are_many = self.context.watch.with(|health, _| {
-            health.meddling.saw_null_address(self.errand.place);
+            health.meddling.saw_null_address(self.place);
             health.meddling.resolver_filters(self.context.selected)
         });
-        match self.errand.look {
+        match self.look {
             Look::Last if are_many => filtered,
             Look::Last => Ok(()),
             Look::First | Look::Second => Err(Abandoned::NullAddress),
         }
     }
 
-    /// What we lack, if a failure to connect to `ip` says nothing of the site. The witnesses that
+    /// The family that we lack, if a failure to connect to `ip` says nothing of the site. The witnesses that
     /// vouch for it may all have come over the other family of addresses.
     pub(super) async fn lack_of(&self, ip: IpAddr, failure: &Failure) -> Option<Withheld> {
         let family = Family::of(ip);

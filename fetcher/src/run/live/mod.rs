@@ -49,7 +49,9 @@ pub(crate) enum Abandoned {
 
 pub(crate) struct Live<'a> {
     context: &'a Context,
-    errand: &'a Errand,
+    /// The site's position in the sample.
+    place: u32,
+    look: Look,
     domain: &'a str,
     hosts: Hosts,
     seat: &'a mut Seat,
@@ -77,15 +79,16 @@ pub(crate) struct Live<'a> {
 impl<'a> Live<'a> {
     pub(crate) fn new(
         context: &'a Context,
-        errand: &'a Errand,
+        errand: &Errand,
         hosts: Hosts,
         seat: &'a mut Seat,
         pass: Option<Pass<'a>>,
     ) -> Self {
         Self {
             context,
-            errand,
-            domain: &context.sites[errand.place as usize].domain,
+            place: errand.place,
+            look: errand.look,
+            domain: &context.site(errand.place).domain,
             hosts,
             seat,
             connections: Vec::new(),
@@ -103,32 +106,15 @@ impl<'a> Live<'a> {
         }
     }
 
-    /// Why a site that could not be connected to may be alive all the same.
-    pub(crate) fn lacking(&self) -> Option<Withheld> {
-        self.lacking
-    }
-
-    pub(crate) fn crawl_delay(&self) -> Duration {
-        self.crawl_delay
-    }
-
-    fn take_cookie_values(&mut self) -> Vec<Vec<u8>> {
-        std::mem::take(&mut self.cookie_values)
-    }
-
-    /// The addresses that the visit keeps to.
-    pub(crate) fn into_hosts(self) -> Hosts {
-        self.hosts
-    }
-
     /// Whether a failure now would only end the first look.
     fn is_on_first_look(&self) -> bool {
-        self.errand.look == Look::First && !self.has_reached_the_site
+        self.look == Look::First && !self.has_reached_the_site
     }
 
     async fn try_addresses(&mut self, message: &Message<'_>) -> Result<Sent, Abandoned> {
         let (name, is_https) = (host_of(message.url), message.url.scheme() == "https");
-        let host = self.resolve(name).await?;
+        let host =
+            unless_stopped(self.context, self.hosts.resolve(name, true, self.context)).await?;
         let mut addresses = match host.addresses {
             Ok(addresses) => addresses,
             Err(unresolved) => return self.unresolved(message, *unresolved, host.unproven).await,
@@ -148,7 +134,7 @@ impl<'a> Live<'a> {
                 return Ok(Sent::Done(after(failed, hop), response));
             };
             match self.lack_of(ip, failure).await {
-                Some(lack) => self.lacking = Some(lack),
+                Some(withheld) => self.lacking = Some(withheld),
                 None => failed.push(hop),
             }
             next += 1;
@@ -209,8 +195,9 @@ impl Source for Live<'_> {
             // No certificate will show that the address is the site's.
             self.wait_for_calm().await?;
             let watch = &self.context.watch;
-            self.hosts
-                .forget_unproven(|it| watch.with(|health, _| health.vouching.doubts(it.began)));
+            self.hosts.forget_unproven(|it| {
+                watch.with(|health, _| health.vouching.may_be_forged(it.began))
+            });
         }
         let sent = self.try_addresses(message).await?;
         if !matches!(sent, Sent::Voided(_)) {

@@ -122,21 +122,14 @@ impl Live<'_> {
 
     /// Adds the response's facts to the hop. Its record's id comes when it is spooled.
     fn describe(&mut self, received: Received, hop: &mut Hop) -> Response {
-        let Received {
-            response,
-            ttfb,
-            tls_protocol,
-            certificate_sha256,
-            cookie_names,
-            cookie_values,
-        } = received;
-        self.cookie_values.extend(cookie_values);
-        let names: Vec<_> = cookie_names.iter().map(String::as_str).collect();
+        let response = received.response;
+        self.cookie_values.extend(received.cookie_values);
+        let names: Vec<_> = received.cookie_names.iter().map(String::as_str).collect();
         hop.wire = Some(Wire {
             record_id: String::new(),
-            tls_protocol: tls_protocol.map(String::from),
-            certificate_sha256,
-            ttfb_ms: millis(ttfb),
+            tls_protocol: received.tls_protocol.map(String::from),
+            certificate_sha256: received.certificate_sha256,
+            ttfb_ms: millis(received.ttfb),
             set_cookie_count: names.len() as u32,
             bot_managers: self.context.settings.crawler.codebook.bot_managers(&names),
         });

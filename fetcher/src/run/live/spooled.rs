@@ -5,25 +5,28 @@
 
 use std::collections::{HashSet, VecDeque};
 use std::io;
+use std::mem::take;
+use std::time::Duration;
 
 use jiff::SignedDuration;
 use url::Url;
 use wmrw_shared::base::time::Time;
+use wmrw_shared::http::session_id::REDACTED;
 use wmrw_shared::model::probe_id::HOST_ROBOTS_TXT;
 use wmrw_shared::model::response::Response;
-use wmrw_shared::model::visit::{Hop, Visit};
+use wmrw_shared::model::visit::{Hop, Stop, Visit};
 use wmrw_shared::store::archive::{Exchange, Spool, Step};
 
 use super::{Abandoned, Hosts, Live};
 use crate::run::Resuming;
-use crate::source::echoes::{self, Echoes};
+use crate::source::echoes::Echoes;
 use crate::source::{Message, Sent, Source};
 
 /// RFC 9309 lets a robots.txt be relied on for this long.
 const RULES_HOLD_FOR: SignedDuration = SignedDuration::from_hours(24);
 
 pub(crate) struct Spooled<'a> {
-    pub(crate) live: Live<'a>,
+    live: Live<'a>,
     spool: Spool,
     /// The steps of an earlier session that have not been asked for again.
     kept: VecDeque<(Step, Option<Response>)>,
@@ -31,7 +34,8 @@ pub(crate) struct Spooled<'a> {
     passed_over: Vec<Hop>,
     /// When robots.txt was read, until the visit has gone on at the live web.
     rules_read_at: Option<Time>,
-    has_reached_the_site: bool,
+    /// Whether any request may have arrived, so that the spool has a file.
+    pub(crate) has_reached_the_site: bool,
     echoes: Echoes,
     /// The probes of which a hop has gone to the live web, so that their redirects are the real ones.
     live_probes: HashSet<String>,
@@ -67,22 +71,24 @@ impl<'a> Spooled<'a> {
         }
     }
 
-    /// Whether any request may have arrived, so that the spool has a file.
-    pub(crate) fn has_reached_the_site(&self) -> bool {
-        self.has_reached_the_site
-    }
-
     /// Lets go of all but the addresses that the visit keeps to.
     pub(crate) fn into_hosts(self) -> Hosts {
-        self.live.into_hosts()
+        self.live.hosts
     }
 
-    /// Adds the hops that the visit does not know of, and gives the spool that it ends.
-    pub(crate) fn finish(mut self, visit: &mut Visit) -> Spool {
+    /// Adds the hops that the visit does not know of, and gives it with its spool and the last
+    /// `Crawl-delay`. A site is not called unreachable while we could not try all its addresses.
+    pub(crate) fn finish(
+        mut self,
+        mut visit: Visit,
+    ) -> Result<(Spool, Visit, Duration), Abandoned> {
+        if let (Some(withheld), Some(Stop::OriginUnreachable)) = (self.live.lacking, visit.stop) {
+            return Err(Abandoned::Withheld(withheld));
+        }
         self.pass_over(self.kept.len());
         visit.voided.append(&mut self.passed_over);
-        self.echoes.redact_visit(visit);
-        self.spool
+        self.echoes.redact_visit(&mut visit);
+        Ok((self.spool, visit, self.live.crawl_delay))
     }
 
     fn pass_over(&mut self, steps: usize) {
@@ -111,7 +117,7 @@ impl<'a> Spooled<'a> {
     fn keep(&mut self, message: &Message<'_>, sent: &mut Sent) -> io::Result<()> {
         let asked = message.asked.as_str();
         if let Sent::Done(hop, _) | Sent::Voided(hop) = sent {
-            self.echoes.learn(self.live.take_cookie_values(), hop.location.as_deref());
+            self.echoes.learn(take(&mut self.live.cookie_values), hop.location.as_deref());
             self.echoes.redact_hop(hop, asked);
         }
         if let Sent::Done(hop, Some(response)) = sent
@@ -150,10 +156,11 @@ impl Source for Spooled<'_> {
         if let Some(sent) = self.replay(message) {
             return Ok(sent);
         }
+        // A URL that the spool gave back may lack a value that the site had put there.
         let is_redirected = message.url != message.asked;
         if is_redirected
             && !self.live_probes.contains(message.probe)
-            && echoes::is_redacted(message.url.as_str())
+            && message.url.as_str().contains(REDACTED)
         {
             return Ok(Sent::Forgotten);
         }

@@ -8,7 +8,6 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 use wmrw_shared::store::manifest::Bottleneck;
 
-use super::hosts::Host;
 use super::{Abandoned, Live, unless_stopped};
 use crate::plan::host_of;
 use crate::run::{Health, Span, Turn};
@@ -45,10 +44,6 @@ impl Live<'_> {
             sleep_until(until).await;
         }
         Ok(())
-    }
-
-    pub(super) async fn resolve(&mut self, name: &str) -> Result<Host, Abandoned> {
-        unless_stopped(self.context, self.hosts.resolve(name, true, self.context)).await
     }
 
     /// Waits for the gap, a seat, a witness and memory. `lookup` is there if the address is unproven.

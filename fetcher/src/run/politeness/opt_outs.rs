@@ -16,7 +16,7 @@ use crate::locked;
 pub(crate) struct LiveOptOuts {
     /// The data directory's file, which keeps the names of all the others too.
     own_file: PathBuf,
-    other_files: Vec<PathBuf>,
+    pub(crate) other_files: Vec<PathBuf>,
     /// No name is dropped during a run: an editor may be halfway through saving.
     names: watch::Sender<OptOuts>,
     /// Those of the other files. A pipe can be read only once.
@@ -39,11 +39,6 @@ impl LiveOptOuts {
     /// Returns if `host` ever opts out.
     pub(crate) async fn covered(&self, host: &str) {
         let _ = self.names.subscribe().wait_for(|names| names.covers(host)).await;
-    }
-
-    /// The files that are read beside the data directory's.
-    pub(crate) fn other_files(&self) -> &[PathBuf] {
-        &self.other_files
     }
 
     /// Reads the files again if one has changed, and copies new names to the data directory's.

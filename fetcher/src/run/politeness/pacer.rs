@@ -39,7 +39,11 @@ impl Drop for Turn {
 
 impl Pacer {
     pub(crate) fn new(hops_per_address: usize) -> Self {
-        Self { hosts: Gates::default(), addresses: Gates::default(), hops_per_address }
+        Self {
+            hosts: Gates(Mutex::default()),
+            addresses: Gates(Mutex::default()),
+            hops_per_address,
+        }
     }
 
     /// Waits until `gap` has passed since the site's last hop, and since the host's.
@@ -82,12 +86,6 @@ async fn wait_until(time: Instant) {
 
 /// One gate for each key in use, so that memory follows the sites in flight and not the list.
 struct Gates<K, G>(Mutex<HashMap<K, Arc<G>>>);
-
-impl<K, G> Default for Gates<K, G> {
-    fn default() -> Self {
-        Self(Mutex::default())
-    }
-}
 
 impl<K: Hash + Eq, G> Gates<K, G> {
     fn get(&self, key: K, new: impl FnOnce() -> G, is_idle: impl Fn(&G) -> bool) -> Arc<G> {

@@ -5,6 +5,9 @@ use std::path::{Path, PathBuf};
 
 use indicatif::DecimalBytes;
 use wmrw_shared::model::probe_id::{HOME_HTML, HOME_MARKDOWN};
+use wmrw_shared::store::data_dir::DataDir;
+
+use crate::plan::{Crawler, probe_ids};
 
 /// What a probe adds to the archive, until the run has measured its own sites. Most get a small
 /// "not found", and the home page is as large as a dozen of those.
@@ -15,31 +18,27 @@ const FIRST_MARGIN_BYTES: u64 = 2_000_000;
 /// Left free for the manifest, the journal and the index.
 const SPARE_BYTES: u64 = 4_000_000;
 
+#[derive(Default)]
 pub(crate) struct Disk {
     archive: PathBuf,
     typical_site_bytes: u64,
     free: u64,
     bytes_before: u64,
-    bytes_written: u64,
+    pub(crate) bytes_written: u64,
     sites_written: u64,
 }
 
 impl Disk {
-    pub(crate) fn new(archive: PathBuf, probes: &[String]) -> Self {
+    pub(crate) fn new(dir: &DataDir, crawler: &Crawler) -> Self {
         let bytes = |id: &String| match id.as_str() {
             HOME_HTML | HOME_MARKDOWN => HOME_PAGE_BYTES,
             _ => PROBE_BYTES,
         };
-        let typical_site_bytes = probes.iter().map(bytes).sum();
+        let typical_site_bytes = probe_ids(crawler).iter().map(bytes).sum();
+        let archive = dir.archive();
         let bytes_before = warc_bytes(&archive);
-        let mut disk = Self {
-            archive,
-            typical_site_bytes,
-            free: u64::MAX,
-            bytes_before,
-            bytes_written: 0,
-            sites_written: 0,
-        };
+        let mut disk =
+            Self { archive, typical_site_bytes, free: u64::MAX, bytes_before, ..Self::default() };
         disk.measure(0);
         disk
     }
@@ -54,10 +53,6 @@ impl Disk {
         if let Some(space) = space.filter(|space| space.f_blocks > 0) {
             self.free = space.f_bavail.saturating_mul(space.f_frsize);
         }
-    }
-
-    pub(crate) fn bytes_written(&self) -> u64 {
-        self.bytes_written
     }
 
     fn site_bytes(&self) -> u64 {

@@ -32,15 +32,15 @@ pub(super) use self::machine::sites_that_fit;
 pub(crate) use self::memory::{Memory, Pass, Resuming};
 pub(crate) use self::seats::Seat;
 use self::seats::{Seats, Waiter};
+use self::site::Ending;
 pub(crate) use self::site::status_without_contact;
-use self::site::{Ending, Unwritten};
 pub(super) use self::stop_signals::StopSignals;
 use self::upkeep::Upkeep;
 use super::session::{Outcomes, Progress, WithheldSites};
 use super::{Context, Halt};
 use crate::run::live::{Abandoned, Hosts};
-use crate::store::Writer;
 use crate::store::journal::Withheld;
+use crate::store::{Unwritten, Writer};
 
 const TICK: Duration = Duration::from_millis(50);
 
@@ -88,10 +88,7 @@ impl<'a> Scheduler<'a> {
             writer,
             outcomes: Outcomes::default(),
             withheld: WithheldSites::default(),
-            disk: Disk::new(
-                context.dir.archive(),
-                &crate::plan::probe_ids(&context.settings.crawler),
-            ),
+            disk: Disk::new(&context.dir, &context.settings.crawler),
             progress: Progress::new(context.console.clone()),
             sites_due: due.len() as u64,
             agenda: Agenda::new(due, spooled, limits.timeout),
@@ -134,7 +131,7 @@ impl<'a> Scheduler<'a> {
         self.scouts.shutdown().await;
         self.visits.shutdown().await;
         for (&place, _) in self.set_aside.iter().filter(|&(_, &was_reached)| !was_reached) {
-            self.context.store.withdraw(&self.context.sites[place as usize].domain, None);
+            self.context.store.withdraw(&self.context.site(place).domain, None);
         }
         self.update_session();
         self.session.bottleneck = None;
@@ -178,7 +175,7 @@ impl<'a> Scheduler<'a> {
         let (context, seat, key) =
             (self.context.clone(), self.seats.take(), (errand.place, errand.look));
         let task = self.scouts.spawn(async move {
-            let site = &context.sites[errand.place as usize];
+            let site = context.site(errand.place);
             let mut hosts = Hosts::default();
             let is_opted_out = context.opt_outs.covers(&site.domain);
             let is_first = errand.look == Look::First && !errand.is_spooled;
@@ -211,8 +208,7 @@ impl<'a> Scheduler<'a> {
         let (context, key) = (self.context.clone(), (errand.place, errand.look));
         self.started.insert(errand.place);
         let is_journalled = self.set_aside.remove(&errand.place).is_some();
-        let span =
-            tracing::info_span!("site", domain = context.sites[errand.place as usize].domain);
+        let span = tracing::info_span!("site", domain = context.site(errand.place).domain);
         let visit =
             async move { site::collect(&context, errand, is_journalled, hosts, &mut seat).await };
         self.tasks.insert(self.visits.spawn(visit.instrument(span)).id(), key);
@@ -245,7 +241,7 @@ impl<'a> Scheduler<'a> {
 
     fn abandoned(&mut self, errand: Errand, why: Abandoned) {
         let (context, place) = (self.context.clone(), errand.place);
-        let domain = &context.sites[place as usize].domain;
+        let domain = &context.site(place).domain;
         self.set_aside.insert(place, errand.is_spooled);
         let withheld = match why {
             Abandoned::FirstLook(hop, span) => {
@@ -278,8 +274,7 @@ impl<'a> Scheduler<'a> {
         let message = Some(message.unwrap_or("a defect in the fetcher").to_owned());
         let context = self.context.clone();
         let task = self.visits.spawn(async move {
-            let site = &context.sites[place as usize];
-            site::record_bare(&context, site, Status::CollectorError, message).await
+            site::record_bare(&context, context.site(place), Status::CollectorError, message).await
         });
         self.tasks.insert(task.id(), (place, look));
     }
@@ -298,7 +293,7 @@ impl<'a> Scheduler<'a> {
             return;
         }
         self.scouts.abort_all();
-        self.context.drain();
+        self.context.is_draining.send_replace(true);
         if !self.visits.is_empty() {
             self.context.console.say(format_args!(
                 "stopping: letting {} in flight finish. Another signal stops at once, and the \

@@ -18,8 +18,9 @@ use super::seats::Seat;
 use crate::run::Context;
 use crate::run::live::{Abandoned, Hosts, Live, Spooled};
 use crate::run::politeness::was_refused;
+use crate::store::Unwritten;
 use crate::visit::make_visit;
-use crate::{locked, plan, store};
+use crate::{locked, plan};
 
 pub(super) enum Ending {
     /// Its visit is in the archive.
@@ -31,21 +32,6 @@ pub(super) enum Ending {
         rest: Option<Duration>,
     },
     Abandoned(Errand, Abandoned),
-}
-
-/// The run cannot go on. Without an error, the writer has it.
-pub(super) struct Unwritten(pub(super) Option<io::Error>);
-
-impl From<store::Failed> for Unwritten {
-    fn from(_: store::Failed) -> Self {
-        Self(None)
-    }
-}
-
-impl From<io::Error> for Unwritten {
-    fn from(error: io::Error) -> Self {
-        Self(Some(error))
-    }
 }
 
 /// The status of a site that must not be contacted, or even looked up.
@@ -61,16 +47,15 @@ pub(super) async fn collect(
     context: &Context,
     mut errand: Errand,
     is_journalled: bool,
-    mut hosts: Hosts,
+    hosts: Hosts,
     seat: &mut Seat,
 ) -> Result<Ending, Unwritten> {
-    let Context { settings, store, opt_outs, .. } = context;
-    let site = &context.sites[errand.place as usize];
-    if let Some(status) = status_without_contact(site, opt_outs.covers(&site.domain)) {
+    let site = context.site(errand.place);
+    if let Some(status) = status_without_contact(site, context.opt_outs.covers(&site.domain)) {
         return record_bare(context, site, status, None).await;
     }
     if !is_journalled {
-        store.start(&site.domain).await?;
+        context.store.start(&site.domain).await?;
     }
     #[cfg(debug_assertions)]
     assert!(
@@ -78,72 +63,70 @@ pub(super) async fn collect(
         "a defect was injected"
     );
 
+    let (spool, mut visit, crawl_delay) = match visit(context, &mut errand, hosts, seat).await {
+        Ok(finished) => finished,
+        Err(Abandoned::OptedOut) => {
+            return record_bare(context, site, Status::Excluded, None).await;
+        }
+        Err(Abandoned::Write(error)) => return Err(error.into()),
+        Err(abandoned) => return Ok(Ending::Abandoned(errand, abandoned)),
+    };
+    if matches!(visit.stop, Some(Stop::RateLimitedStop | Stop::EdgeRefused | Stop::Declined)) {
+        context.watch.with(|health, _| health.vouching.spare(&site.domain));
+    }
+    visit.finished_at = Time::now();
+    let is_welcome = visit.stop.is_none() && visit.counts.rate_limit_episodes == 0;
+    record(context, &visit, spool, is_welcome.then_some(crawl_delay)).await
+}
+
+/// The finished visit with its spool and its last `Crawl-delay`. One that has to let go of its
+/// memory goes on from its spool.
+async fn visit(
+    context: &Context,
+    errand: &mut Errand,
+    mut hosts: Hosts,
+    seat: &mut Seat,
+) -> Result<(Spool, Visit, Duration), Abandoned> {
+    let (site, crawler) = (context.site(errand.place), &context.settings.crawler);
     let mut observe = refusal_counter(context);
-    let (result, lacking, crawl_delay) = loop {
+    loop {
         let turn = match errand.is_spooled {
             true => tokio::select! {
                 biased;
-                () = opt_outs.covered(&site.domain) => break (Err(Abandoned::OptedOut), None, Duration::ZERO),
+                () = context.opt_outs.covered(&site.domain) => return Err(Abandoned::OptedOut),
                 turn = take_a_turn(context, seat) => Some(turn),
-                () = context.drained() => break (Err(Abandoned::RunStopped), None, Duration::ZERO),
+                () = context.drained() => return Err(Abandoned::RunStopped),
             },
             false => None,
         };
         let (resuming, pass) = turn.unzip();
-        let (spool, head, kept) = open_spool(context, site, errand.is_spooled)?;
+        let (spool, head, kept) =
+            open_spool(context, site, errand.is_spooled).map_err(Abandoned::Write)?;
         errand.is_spooled = !kept.is_empty();
         tracing::debug!(look = ?errand.look, kept_steps = kept.len(), "visiting");
         let visit = Visit {
             started_at: head.started_at,
             voided: errand.voided.clone(),
-            body_cap: Some(settings.crawler.limits.body_cap),
-            own_probes: settings.crawler.codebook.own_probes(),
+            body_cap: Some(crawler.limits.body_cap),
+            own_probes: crawler.codebook.own_probes(),
             ..new_visit(context, site, Status::Collected)
         };
-        let planner = plan::planner(&settings.crawler, &head.salt, &context.earlier, &site.domain);
-        let live = Live::new(context, &errand, hosts, seat, pass.flatten());
+        let planner = plan::planner(crawler, &head.salt, &context.earlier, &site.domain);
+        let live = Live::new(context, errand, hosts, seat, pass.flatten());
         let mut source = Spooled::new(live, spool, kept, resuming);
         let result = tokio::select! {
             biased;
-            () = opt_outs.covered(&site.domain) => Err(Abandoned::OptedOut),
-            result = make_visit(&*planner, &mut source, &settings.crawler, visit, &mut observe) => result,
+            () = context.opt_outs.covered(&site.domain) => Err(Abandoned::OptedOut),
+            result = make_visit(&*planner, &mut source, crawler, visit, &mut observe) => result,
         };
-        let (was_reached, lacking) = (source.has_reached_the_site(), source.live.lacking());
-        let crawl_delay = source.live.crawl_delay();
         if let Err(Abandoned::ShortOfMemory) = result {
             tracing::info!("set aside until there is memory");
             hosts = source.into_hosts();
             errand.is_spooled = true;
             continue;
         }
-        let result = match result {
-            Ok(mut visit) => Ok((source.finish(&mut visit), visit)),
-            Err(abandoned) => {
-                drop(source);
-                Err(abandoned)
-            }
-        };
-        errand.is_spooled = was_reached;
-        break (result, lacking, crawl_delay);
-    };
-    match (result, lacking) {
-        (Ok((_, visit)), Some(lack)) if visit.stop == Some(Stop::OriginUnreachable) => {
-            Ok(Ending::Abandoned(errand, Abandoned::Withheld(lack)))
-        }
-        (Ok((spool, mut visit)), _) => {
-            if matches!(
-                visit.stop,
-                Some(Stop::RateLimitedStop | Stop::EdgeRefused | Stop::Declined)
-            ) {
-                context.watch.with(|health, _| health.vouching.spare(&site.domain));
-            }
-            visit.finished_at = Time::now();
-            let is_welcome = visit.stop.is_none() && visit.counts.rate_limit_episodes == 0;
-            record(context, &visit, spool, is_welcome.then_some(crawl_delay)).await
-        }
-        (Err(Abandoned::OptedOut), _) => record_bare(context, site, Status::Excluded, None).await,
-        (Err(Abandoned::Write(error)), _) => Err(error.into()),
-        (Err(abandoned), _) => Ok(Ending::Abandoned(errand, abandoned)),
+        errand.is_spooled = source.has_reached_the_site;
+        return source.finish(result?);
     }
 }
 

@@ -70,7 +70,7 @@ impl Scheduler<'_> {
                 let later = self.started.range(self.upkeep.offered + 1..);
                 if let Some(&place) = later.chain(&self.started).next() {
                     self.upkeep.offered = place;
-                    let site = &context.sites[place as usize];
+                    let site = context.site(place);
                     if status_without_contact(site, false).is_none() {
                         health.vouching.offer(&site.domain);
                     }
@@ -158,8 +158,7 @@ impl Scheduler<'_> {
     fn follow_purge(&mut self) {
         let (context, lacks_opt_outs) = (&self.context, self.upkeep.lacks_opt_outs());
         let is_doomed = |&(place, _): &(u32, Look)| {
-            self.started.contains(&place)
-                && context.opt_outs.covers(&context.sites[place as usize].domain)
+            self.started.contains(&place) && context.opt_outs.covers(&context.site(place).domain)
         };
         match &mut self.upkeep.purge {
             Purge::Due if !lacks_opt_outs && !self.tasks.values().any(is_doomed) => {

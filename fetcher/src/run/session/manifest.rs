@@ -41,7 +41,7 @@ pub(crate) fn begin(
         vantage_note: settings.vantage_note.clone(),
         host_has_ipv6: live::has_ipv6(),
         network: Some(Network {
-            resolvers: resolver.servers().iter().map(ToString::to_string).collect(),
+            resolvers: resolver.servers.iter().map(ToString::to_string).collect(),
             roots: live::tls::ROOTS.to_owned(),
             witnesses: settings.named_witnesses(),
             certificate_alarm: settings.certificate_alarm,
@@ -78,7 +78,7 @@ pub(crate) fn add_interrupted(session: &mut Session, domains: impl Iterator<Item
 fn options(settings: &Settings, inputs: &Inputs) -> Options {
     let (crawler, guard) = (&settings.crawler, &settings.guard);
     // A pipe cannot be read again.
-    let files = inputs.opt_outs.other_files().iter().filter(|it| it.is_file() || !it.exists());
+    let files = inputs.opt_outs.other_files.iter().filter(|it| it.is_file() || !it.exists());
     let files = files.filter_map(|path| std::path::absolute(path).ok());
     Options {
         opt_out_files: files

@@ -1,6 +1,5 @@
 //! Whether some bytes are a whole Tranco list. A part of one would give every site a wrong weight.
 
-use std::fmt;
 use std::io::Write;
 use std::path::Path;
 
@@ -12,25 +11,16 @@ use wmrw_shared::input::list;
 pub(super) const FULL: u64 = 1_000_000;
 
 /// It never quotes the bytes: an error page may repeat the address, and the key in it.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub(super) enum Flaw {
+    #[error("it does not open with a row like `1,example.com`")]
     NoRanking,
+    #[error("it breaks off in row {}", thousands(*.0))]
     BrokenRow(u64),
+    #[error("it ends after {} of {}", counted(*.rows, "row"), thousands(*.expected))]
     Short { rows: u64, expected: u64 },
+    #[error("{0}")]
     Unreadable(String),
-}
-
-impl fmt::Display for Flaw {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NoRanking => f.write_str("it does not open with a row like `1,example.com`"),
-            Self::BrokenRow(rank) => write!(f, "it breaks off in row {}", thousands(*rank)),
-            Self::Short { rows, expected } => {
-                write!(f, "it ends after {} of {}", counted(*rows, "row"), thousands(*expected))
-            }
-            Self::Unreadable(cause) => f.write_str(cause),
-        }
-    }
 }
 
 /// The rows that `url` asks for: the number that ends its path, or a standard list's.

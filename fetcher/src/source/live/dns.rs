@@ -37,6 +37,15 @@ pub(crate) fn is_answer(found: &Found) -> bool {
     !matches!(local_cause, Some(LocalCause::Resolver | LocalCause::Exhaustion))
 }
 
+pub(crate) fn is_denial(found: &Found) -> bool {
+    found.as_ref().is_err_and(|failure| failure.code == NO_SUCH_NAME)
+}
+
+/// Whether the name exists, without an address of the family that was asked for.
+pub(crate) fn has_no_address(found: &Found) -> bool {
+    found.as_ref().is_err_and(|failure| failure.code == NO_DATA)
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Family {
     V4,
@@ -49,11 +58,8 @@ impl Family {
     }
 }
 
-#[derive(Clone)]
-pub(crate) struct Resolver(Arc<Servers>);
-
-struct Servers {
-    addresses: Vec<SocketAddr>,
+pub(crate) struct Resolver {
+    pub(crate) servers: Vec<SocketAddr>,
     /// The one that answered last is asked first.
     preferred: AtomicUsize,
     hosts_file: Hosts,
@@ -62,7 +68,7 @@ struct Servers {
 
 impl Resolver {
     /// Asks `server`, or the system's hosts file and resolvers.
-    pub(crate) fn new(server: Option<SocketAddr>, timeout: Duration) -> anyhow::Result<Self> {
+    pub(crate) fn new(server: Option<SocketAddr>, timeout: Duration) -> anyhow::Result<Arc<Self>> {
         if let Some(server) = server {
             return Ok(Self::of(vec![server], Hosts::default(), timeout));
         }
@@ -71,41 +77,34 @@ impl Resolver {
         Ok(Self::of(servers_of(&system), Hosts::from_system().unwrap_or_default(), timeout))
     }
 
-    fn of(addresses: Vec<SocketAddr>, hosts_file: Hosts, timeout: Duration) -> Self {
-        Self(Arc::new(Servers { addresses, preferred: 0.into(), hosts_file, timeout }))
-    }
-
-    pub(crate) fn servers(&self) -> &[SocketAddr] {
-        &self.0.addresses
+    fn of(servers: Vec<SocketAddr>, hosts_file: Hosts, timeout: Duration) -> Arc<Self> {
+        Arc::new(Self { servers, preferred: 0.into(), hosts_file, timeout })
     }
 
     /// The addresses of `host`, in the order given. The question has left when this returns.
-    pub(crate) fn ask(&self, host: &str, family: Family) -> impl Future<Output = Found> + use<> {
-        let servers = self.0.clone();
+    pub(crate) fn ask(
+        self: &Arc<Self>,
+        host: &str,
+        family: Family,
+    ) -> impl Future<Output = Found> + use<> {
+        let resolver = self.clone();
         let kind = if family == Family::V4 { RecordType::A } else { RecordType::AAAA };
         let query = Name::from_ascii(format!("{host}.")).map(|name| Query::query(name, kind));
         let asked = query.map_err(|error| Err(failed(NO_SUCH_NAME, error))).and_then(|query| {
-            if let Some(listed) = servers.hosts_file.lookup_static_host(&query) {
+            if let Some(listed) = self.hosts_file.lookup_static_host(&query) {
                 return Err(Ok(addresses_in(listed.answers())));
             }
-            let first = servers.preferred.load(Ordering::Relaxed);
-            Ok((first, Question::send(query.clone(), servers.addresses[first], true), query))
+            let first = self.preferred.load(Ordering::Relaxed);
+            Ok((first, Question::send(query.clone(), self.servers[first], true), query))
         });
         async move {
             match asked {
-                Ok((first, question, query)) => servers.first_answer(first, question, query).await,
+                Ok((first, question, query)) => resolver.first_answer(first, question, query).await,
                 Err(found) => found,
             }
         }
     }
-}
 
-/// Only the servers are taken: search domains are never used.
-fn servers_of(system: &ResolverConfig) -> Vec<SocketAddr> {
-    system.name_servers().iter().map(|server| SocketAddr::new(server.ip, 53)).collect()
-}
-
-impl Servers {
     /// Brings in the next server when one fails or is slow. Those that were asked may still answer.
     async fn first_answer(
         &self,
@@ -113,13 +112,13 @@ impl Servers {
         question: io::Result<Question>,
         query: Query,
     ) -> Found {
-        let (count, deadline) = (self.addresses.len(), Instant::now() + self.timeout);
+        let (count, deadline) = (self.servers.len(), Instant::now() + self.timeout);
         let stagger = (self.timeout / 2 / count as u32).min(Duration::from_secs(1));
         let (mut open, mut question, mut failure) = (JoinSet::new(), Some(question), None);
         for turn in 1..=count {
             let place = (first + turn - 1) % count;
             let question = (question.take())
-                .unwrap_or_else(|| Question::send(query.clone(), self.addresses[place], true));
+                .unwrap_or_else(|| Question::send(query.clone(), self.servers[place], true));
             open.spawn(async move { (place, Question::outcome(question).await) });
             let until = if turn < count { Instant::now() + stagger } else { deadline };
             while let Ok(Some(Ok((place, found)))) = timeout_at(until, open.join_next()).await {
@@ -134,6 +133,11 @@ impl Servers {
         let is_telling = |failure: &Failure| open.is_empty() || failure.code == SERVER_FAILURE;
         Err(failure.filter(is_telling).unwrap_or_else(failure::silence))
     }
+}
+
+/// Only the servers are taken: search domains are never used.
+fn servers_of(system: &ResolverConfig) -> Vec<SocketAddr> {
+    system.name_servers().iter().map(|server| SocketAddr::new(server.ip, 53)).collect()
 }
 
 /// A question that has left, on a socket of its own, so that its port is hard to guess.
@@ -292,7 +296,7 @@ mod tests {
         ] {
             let resolver = Resolver::of(vec![bad, good], Hosts::default(), TIMEOUT);
             assert_eq!(resolver.ask("a.test", Family::V4).await, Ok(vec![FOUND.into()]));
-            assert_eq!(resolver.0.preferred.load(Ordering::Relaxed), 1);
+            assert_eq!(resolver.preferred.load(Ordering::Relaxed), 1);
         }
     }
 

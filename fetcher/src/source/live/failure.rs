@@ -49,15 +49,6 @@ pub(crate) fn local_cause(failure: &Failure) -> LocalCause {
     }
 }
 
-pub(crate) fn is_no_such_name(failure: &Failure) -> bool {
-    failure.code == NO_SUCH_NAME
-}
-
-/// Whether the name exists, without an address of the family that was asked for.
-pub(crate) fn has_no_address(failure: &Failure) -> bool {
-    failure.code == NO_DATA
-}
-
 pub(super) fn new(
     class: FailureClass,
     code: &str,

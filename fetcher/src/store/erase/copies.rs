@@ -24,7 +24,7 @@ pub(super) fn remove_draft(eraser: &mut Eraser, folder: &Path) -> Result<()> {
     };
     if folder.exists() && files::names(folder)?.iter().all(|name| is_ours(name)) {
         fs::remove_dir_all(folder).map_err(|error| files::at(folder, error))?;
-        eraser.changes.removed.insert((folder.to_owned(), None));
+        eraser.done.removed.insert((folder.to_owned(), None));
     }
     Ok(())
 }
@@ -75,7 +75,7 @@ pub(super) fn remove_outdated(eraser: &mut Eraser, folder: &Path, news: News) ->
             name.strip_suffix(".tmp").is_some_and(|it| is_draft(it, ARCHIVE_EXPORT_DRAFT));
         if is_draft || (is_archive_export(&path) && is_old(&path)) {
             files::remove(&path)?;
-            eraser.changes.removed.insert((path, None));
+            eraser.done.removed.insert((path, None));
         }
     }
     let is_page: fn(&Path) -> bool = |path| name_of(path) == "index.html" && Kind::Page.is_at(path);
@@ -122,9 +122,9 @@ fn remove_with_folder(
     remove_drafts(folder, |name| names.iter().any(|ours| ours == name))?;
     names.iter().try_for_each(|name| files::remove(&folder.join(name)))?;
     if fs::remove_dir(folder).is_ok() {
-        eraser.changes.removed.insert((folder.to_owned(), remedy));
+        eraser.done.removed.insert((folder.to_owned(), remedy));
     } else {
-        eraser.changes.removed.extend(names.iter().map(|name| (folder.join(name), remedy)));
+        eraser.done.removed.extend(names.iter().map(|name| (folder.join(name), remedy)));
     }
     Ok(())
 }

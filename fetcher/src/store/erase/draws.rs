@@ -1,4 +1,4 @@
-//! Takes a site's responses and rows out of a draw. The verdicts on the others are the user's work.
+//! Takes a site's responses and rows out of a draw. The labels of the others are the user's work.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
@@ -47,7 +47,7 @@ pub(super) fn erase(eraser: &mut Eraser, folder: &Path) -> Result<()> {
         files::replace(&sheet_path, &kept.concat())?;
     }
     if kept.len() < rows.len() || !drawn.is_empty() {
-        eraser.changes.rewritten.insert(folder.to_owned());
+        eraser.done.rewritten.insert(folder.to_owned());
     }
     Ok(())
 }

@@ -82,12 +82,12 @@ pub(super) fn erase(eraser: &mut Eraser, ledger: Option<Ledger>) -> Result<()> {
     };
     let place = || path.display().to_string();
     if ledger.empty_events(&eraser.opt_outs).with_context(place)? {
-        eraser.changes.rewritten.insert(path.clone());
+        eraser.done.rewritten.insert(path.clone());
     }
     let needed = ledger.artifacts().with_context(place)?;
     for name in artifacts.iter().filter(|&name| !needed.contains(name)) {
         files::remove(&folder.join(name))?;
-        eraser.changes.rewritten.insert(folder.clone());
+        eraser.done.rewritten.insert(folder.clone());
     }
     Ok(())
 }

@@ -19,7 +19,7 @@ use anyhow::Result;
 use wmrw_shared::base::files;
 use wmrw_shared::cli::tell;
 use wmrw_shared::input::opt_out::OptOuts;
-use wmrw_shared::store::data_dir::{DataDir, Hold};
+use wmrw_shared::store::data_dir::DataDir;
 use wmrw_shared::store::derived::Kind;
 
 use super::purge::{Purged, Scope, purge};
@@ -40,23 +40,19 @@ pub(crate) enum Occasion {
 #[derive(Default)]
 pub(crate) struct Erased {
     pub(crate) purged: Purged,
-    pub(crate) changes: Changes,
-}
-
-/// What was done beside the archive.
-#[derive(Default)]
-pub(crate) struct Changes {
     /// What no longer has the sites, and is whole otherwise.
     pub(crate) rewritten: BTreeSet<PathBuf>,
     /// What is gone, with the analyzer's command that makes it again.
     pub(crate) removed: BTreeSet<(PathBuf, Option<&'static str>)>,
-    /// Why something that should have gone may still be there.
+    /// Why something beside the archive that should have gone may still be there.
     pub(crate) faults: Vec<String>,
 }
 
 /// The steps are idempotent, so after a crash another call finishes the job.
 pub(crate) fn erase(dir: &DataDir, occasion: Occasion) -> Result<Erased> {
-    let _hold = hold(dir);
+    let _hold = dir.hold_for_erasing(|| {
+        tell(format!("Waiting for the command that is writing to {}.", dir.root().display()));
+    });
     wmrw_shared::store::snapshot::refuse_newer(dir)?;
     let opt_outs = OptOuts::read(&dir.opt_out())?;
     let ledger = ledger::Ledger::open(dir)?;
@@ -64,10 +60,11 @@ pub(crate) fn erase(dir: &DataDir, occasion: Occasion) -> Result<Erased> {
         Occasion::NewEntry => request::purge_now(dir, &opt_outs)?,
         Occasion::Routine => purge(dir, Scope::OptedOut, &dir.lock()?)?,
     };
+    let done = Erased { purged, ..Erased::default() };
     if opt_outs.is_empty() {
-        return Ok(Erased { purged, ..Erased::default() });
+        return Ok(done);
     }
-    let mut eraser = Eraser { dir, opt_outs, changes: Changes::default() };
+    let mut eraser = Eraser { dir, opt_outs, done };
     let folders = eraser.folders();
     for folder in &folders {
         eraser.attempt(|it| records::erase(it, folder));
@@ -79,12 +76,12 @@ pub(crate) fn erase(dir: &DataDir, occasion: Occasion) -> Result<Erased> {
     eraser.attempt(|it| ledger::erase(it, ledger));
     let news = copies::News {
         has_an_entry: occasion == Occasion::NewEntry,
-        had_answers: purged.visits > 0 || !eraser.changes.rewritten.is_empty(),
+        had_answers: eraser.done.purged.visits > 0 || !eraser.done.rewritten.is_empty(),
     };
     for folder in &folders {
         eraser.attempt(|it| copies::remove_outdated(it, folder, news));
     }
-    Ok(Erased { purged, changes: eraser.changes })
+    Ok(eraser.done)
 }
 
 /// `dir`, and the collections within it, such as its shards.
@@ -102,23 +99,17 @@ pub(crate) fn collections(dir: &DataDir) -> Vec<DataDir> {
     std::iter::once(dir.clone()).chain(inner).collect()
 }
 
-fn hold(dir: &DataDir) -> Hold {
-    dir.hold_for_erasing(|| {
-        tell(format!("Waiting for the command that is writing to {}.", dir.root().display()));
-    })
-}
-
 struct Eraser<'a> {
     dir: &'a DataDir,
     opt_outs: OptOuts,
-    changes: Changes,
+    done: Erased,
 }
 
 impl Eraser<'_> {
     /// One part that fails must not keep the site in the others.
     fn attempt(&mut self, step: impl FnOnce(&mut Self) -> Result<()>) {
         if let Err(error) = step(self) {
-            self.changes.faults.push(format!("{error:#}"));
+            self.done.faults.push(format!("{error:#}"));
         }
     }
 

@@ -50,7 +50,7 @@ pub(super) fn erase(eraser: &mut Eraser, folder: &Path) -> Result<()> {
     if is_draft && names.iter().all(|name| is_ours(name)) {
         names.iter().try_for_each(|name| files::remove(&folder.join(name)))?;
         let _ = fs::remove_dir(folder);
-        eraser.changes.removed.insert((folder.to_owned(), None));
+        eraser.done.removed.insert((folder.to_owned(), None));
         return Ok(());
     }
     // A part that was unpacked beside its original counts once.
@@ -63,7 +63,7 @@ pub(super) fn erase(eraser: &mut Eraser, folder: &Path) -> Result<()> {
             statuses.insert(number, found);
             if has_any {
                 rewrite(&path, &eraser.opt_outs)?;
-                eraser.changes.rewritten.insert(folder.to_owned());
+                eraser.done.rewritten.insert(folder.to_owned());
             }
             Ok(())
         });

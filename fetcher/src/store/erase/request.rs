@@ -11,11 +11,9 @@ use anyhow::Result;
 use wmrw_shared::base::files;
 use wmrw_shared::cli::tell;
 use wmrw_shared::input::opt_out::OptOuts;
-use wmrw_shared::model::visit::Status;
-use wmrw_shared::store::archive;
 use wmrw_shared::store::data_dir::{DataDir, LockError};
 
-use crate::store::purge::{Purged, Scope, purge};
+use crate::store::purge::{Purged, Scope, left_in_the_archive, purge};
 
 /// Ample for rewriting the files of a thousand sites.
 const PATIENCE: Duration = Duration::from_secs(30 * 60);
@@ -70,13 +68,4 @@ pub(super) fn purge_now(dir: &DataDir, opt_outs: &OptOuts) -> Result<Purged> {
             return Ok(Purged { visits: before.saturating_sub(left), faults, ..Purged::default() });
         }
     }
-}
-
-/// The number of visits to opted-out sites, and the damage that may hide more.
-fn left_in_the_archive(dir: &DataDir, opt_outs: &OptOuts) -> Result<(u64, Vec<String>)> {
-    let mut visits = 0;
-    let damage = archive::for_each_entry(dir, |entry| {
-        visits += u64::from(entry.status != Status::Excluded && opt_outs.covers(&entry.domain));
-    })?;
-    Ok((visits, damage.iter().map(ToString::to_string).collect()))
 }

@@ -55,7 +55,7 @@ fn erase_snapshot(eraser: &mut Eraser, path: &Path, stem: &str) -> Result<()> {
         remove_pages(eraser, stem)?;
         files::replace(path, (serde_json::to_string_pretty(&snapshot)? + "\n").as_bytes())?;
     }
-    eraser.changes.rewritten.insert(eraser.dir.snapshots());
+    eraser.done.rewritten.insert(eraser.dir.snapshots());
     Ok(())
 }
 
@@ -66,7 +66,7 @@ fn remove_pages(eraser: &mut Eraser, stem: &str) -> Result<()> {
         if Kind::Page.is_at(&page) {
             files::remove(&page)?;
             if name_of(&page) == "index.html" {
-                eraser.changes.removed.insert((page, REMEDY));
+                eraser.done.removed.insert((page, REMEDY));
             }
         }
     }
