@@ -11,7 +11,7 @@ use wmrw_shared::model::visit::{Hop, Identity, OwnPolicy, Reachability, Readings
 use wmrw_shared::robots::Judgement;
 
 use super::own_policy::Policy;
-use super::{Ask, Bar, Crawler, FetchResult, ROBOTS_PATH, host_of};
+use super::{Ask, Crawler, FetchResult, ROBOTS_PATH, SkipCause, host_of};
 
 /// Hosts whose robots.txt one visit reads beside its probes. A redirect to more is not followed.
 pub(crate) const MAX_HOSTS: usize = 10;
@@ -56,7 +56,7 @@ struct HostRules {
 pub(crate) enum Access<'a> {
     Unread,
     Open,
-    Barred(Bar),
+    Barred(SkipCause),
     /// A host of the site could not be connected to, by this attempt.
     Unconnected(&'a Hop),
 }
@@ -149,8 +149,10 @@ impl Findings {
         };
         match (unconnected, policy.stop(crawler)) {
             (Some(hop), _) if domain::same_site(host_of(url), domain) => Access::Unconnected(hop),
-            (_, Some(stop)) => Access::Barred(Bar::Reason(stop.into())),
-            _ => policy.forbids(url).map_or(Access::Open, |rule| Access::Barred(Bar::Rule(rule))),
+            (_, Some(stop)) => Access::Barred(SkipCause::Reason(stop.into())),
+            _ => policy
+                .forbids(url)
+                .map_or(Access::Open, |rule| Access::Barred(SkipCause::Rule(rule))),
         }
     }
 

@@ -40,7 +40,7 @@ pub(crate) trait Planner: Send + Sync {
 /// What happens next in a visit.
 pub(crate) enum Decision {
     Send(Ask),
-    Skip(Ask, Bar),
+    Skip(Ask, SkipCause),
     /// The home page has shown whether a site that refused robots.txt serves us.
     Check(RefusalCheck),
     /// The remaining probes are to be skipped.
@@ -50,14 +50,14 @@ pub(crate) enum Decision {
 }
 
 /// Why a URL is not requested.
-pub(crate) enum Bar {
+pub(crate) enum SkipCause {
     Rule(Judgement),
     Reason(NotFetchedReason),
 }
 
 impl Decision {
     fn skip(ask: Ask, reason: impl Into<NotFetchedReason>) -> Self {
-        Self::Skip(ask, Bar::Reason(reason.into()))
+        Self::Skip(ask, SkipCause::Reason(reason.into()))
     }
 
     /// Sends `ask`, unless the visit has stopped or the origin's robots.txt disallows it.
@@ -66,7 +66,7 @@ impl Decision {
             return Self::skip(ask, visit.stop.unwrap_or(Stop::OriginUnreachable));
         };
         match findings.origin_forbids(url) {
-            Some(judgement) => Self::Skip(ask, Bar::Rule(judgement)),
+            Some(judgement) => Self::Skip(ask, SkipCause::Rule(judgement)),
             None => Self::Send(ask),
         }
     }

@@ -1,4 +1,4 @@
-//! What a robots.txt answer lets the crawler do.
+//! What a site's robots.txt lets the crawler do.
 
 use std::borrow::Cow;
 use std::sync::{Arc, Mutex};

@@ -26,9 +26,9 @@ use wmrw_shared::store::data_dir::DataDir;
 use wmrw_shared::store::manifest::{Manifest, Session, SessionOutcome};
 
 use self::context::Context;
-use self::health::{At, Attribution, Health, Proof, Span, Wait, Watch};
+use self::health::{At, Attribution, Handshake, Health, Span, Wait, Watch};
 use self::politeness::{Pacer, Turn};
-use self::schedule::{Disk, Errand, Look, Memory, Pass, Resuming, Scheduler, Seat, StopSignals};
+use self::schedule::{Disk, Look, Memory, Pass, Resuming, Scheduler, Seat, SiteJob, StopSignals};
 pub(crate) use self::schedule::{runtime, status_without_contact};
 use self::session::{Console, Outcomes, SampleProgress, WithheldSites};
 pub(crate) use self::session::{Inputs, RunStatus, Workload};
@@ -95,7 +95,7 @@ pub(crate) async fn run(
     inputs: Inputs,
     mut settings: Settings,
 ) -> anyhow::Result<Summary> {
-    let mut signals = StopSignals::listen()?;
+    let mut stop_signals = StopSignals::listen()?;
     let tls = tls::config(settings.ca_file.as_deref())?;
     let resolver = Resolver::new(settings.resolver, settings.crawler.limits.timeout)?;
     let fit = schedule::sites_that_fit();
@@ -154,7 +154,7 @@ pub(crate) async fn run(
     let Workload { due, spooled, lost, .. } = workload;
     let mut scheduler =
         Scheduler::new(context.clone(), &writer, session, due, spooled, most_visits);
-    let halt = scheduler.run(&mut signals).await;
+    let halt = scheduler.run(&mut stop_signals).await;
     let Scheduler { session, outcomes, withheld, disk, progress, .. } = scheduler;
     let (lost, took) = (lost.len() as u64, progress.finish());
     let summary =

@@ -9,10 +9,10 @@ pub(crate) const DEFAULT: &str =
 
 /// Strata with distinct names and disjoint ranks, best ranks first.
 #[derive(Clone, Debug)]
-pub(crate) struct Strata(pub(super) Vec<Request>);
+pub(crate) struct Strata(pub(super) Vec<StratumSpec>);
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Request {
+pub(super) struct StratumSpec {
     pub id: String,
     pub ranks: RangeInclusive<u64>,
     /// `None` takes every site.
@@ -31,7 +31,7 @@ impl FromStr for Strata {
                 )
             })
         };
-        let mut strata: Vec<Request> = spec.split(',').map(read).collect::<Result<_, _>>()?;
+        let mut strata: Vec<StratumSpec> = spec.split(',').map(read).collect::<Result<_, _>>()?;
         strata.sort_by_key(|stratum| *stratum.ranks.start());
         for (at, stratum) in strata.iter().enumerate() {
             for other in &strata[at + 1..] {
@@ -54,7 +54,7 @@ impl FromStr for Strata {
     }
 }
 
-fn request(text: &str) -> Result<Request, &'static str> {
+fn request(text: &str) -> Result<StratumSpec, &'static str> {
     let [id, ranks, size] = text.split(':').map(str::trim).collect::<Vec<_>>()[..] else {
         return Err("there are not three parts");
     };
@@ -71,7 +71,7 @@ fn request(text: &str) -> Result<Request, &'static str> {
         _ if size.eq_ignore_ascii_case("all") => None,
         _ => return Err("the size is neither a positive number nor \"all\""),
     };
-    Ok(Request { id: id.to_owned(), ranks, size })
+    Ok(StratumSpec { id: id.to_owned(), ranks, size })
 }
 
 #[cfg(test)]
@@ -81,8 +81,8 @@ mod tests {
     #[test]
     fn strata_are_read_and_put_in_rank_order() {
         let Strata(strata) = "tail: 1001-10000: 2000, head:1-1000:ALL".parse().unwrap();
-        let head = Request { id: "head".into(), ranks: 1..=1000, size: None };
-        let tail = Request { id: "tail".into(), ranks: 1001..=10000, size: Some(2000) };
+        let head = StratumSpec { id: "head".into(), ranks: 1..=1000, size: None };
+        let tail = StratumSpec { id: "tail".into(), ranks: 1001..=10000, size: Some(2000) };
         assert_eq!(strata, [head, tail]);
     }
 

@@ -16,7 +16,7 @@ const FORMAT: &str = "wmrw-journal/2";
 const OPENING: &[u8] = br#"{"t":""#;
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct JournalLine {
+pub(crate) struct JournalEntry {
     pub(crate) t: Time,
     pub(crate) event: Event,
     pub(crate) domain: String,
@@ -45,7 +45,7 @@ pub(crate) enum Withheld {
     NoIpv6,
 }
 
-impl JournalLine {
+impl JournalEntry {
     pub(super) fn new(event: Event, domain: &str, withheld: Option<Withheld>) -> Self {
         let (domain, schema) = (domain.to_owned(), Some(FORMAT.to_owned()));
         Self { t: Time::now(), event, domain, withheld, schema }
@@ -58,7 +58,7 @@ impl JournalLine {
 }
 
 /// Gives each whole line, and returns their length. A torn last line was never acted on.
-pub(crate) fn read(path: &Path, mut each: impl FnMut(JournalLine)) -> io::Result<u64> {
+pub(crate) fn read(path: &Path, mut each: impl FnMut(JournalEntry)) -> io::Result<u64> {
     let mut reader = match limit::open_stored(path) {
         Ok(file) => BufReader::new(file),
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(0),
@@ -70,7 +70,7 @@ pub(crate) fn read(path: &Path, mut each: impl FnMut(JournalLine)) -> io::Result
         limit::JOURNAL_LINE
             .read_line(&mut reader, &mut text)
             .map_err(|error| files::at(path, error))?;
-        let line = serde_json::from_slice::<JournalLine>(&text);
+        let line = serde_json::from_slice::<JournalEntry>(&text);
         match &line {
             Ok(line) => version::refuse_newer(line.schema.as_deref().unwrap_or(FORMAT), FORMAT),
             Err(_) => version::refuse_newer_json(&text, FORMAT),
@@ -117,7 +117,7 @@ impl Journal {
         Ok(Self { path, file, pending: Vec::new() })
     }
 
-    pub(super) fn add(&mut self, line: &JournalLine) -> io::Result<()> {
+    pub(super) fn add(&mut self, line: &JournalEntry) -> io::Result<()> {
         serde_json::to_writer(&mut self.pending, line)?;
         self.pending.push(b'\n');
         Ok(())
@@ -142,8 +142,8 @@ impl Journal {
 mod tests {
     use super::*;
 
-    fn start(domain: &str) -> JournalLine {
-        JournalLine::new(Event::Start, domain, None)
+    fn start(domain: &str) -> JournalEntry {
+        JournalEntry::new(Event::Start, domain, None)
     }
 
     #[test]

@@ -21,7 +21,7 @@ use wmrw_shared::store::archive::{self, ArchiveWriter, Compression, SpooledSite}
 use wmrw_shared::store::data_dir::DataDir;
 use wmrw_shared::store::manifest::{Manifest, Session};
 
-use self::journal::{Event, Journal, JournalLine, Withheld};
+use self::journal::{Event, Journal, JournalEntry, Withheld};
 use self::purge::Scope;
 
 /// A finished site is durable within a second: this long at most, and then the sync.
@@ -47,7 +47,7 @@ impl From<io::Error> for Unwritten {
 }
 
 enum Order {
-    Journal(JournalLine, oneshot::Sender<()>),
+    Journal(JournalEntry, oneshot::Sender<()>),
     Site(Box<SpooledSite>, oneshot::Sender<()>),
     Session(Box<Session>),
     Purge(OptOuts, oneshot::Sender<Vec<String>>),
@@ -61,12 +61,12 @@ pub(crate) struct Store(Sender<Order>);
 impl Store {
     /// Returns once the site's start is durable in the journal.
     pub(crate) async fn start(&self, domain: &str) -> Result<(), Unwritten> {
-        self.order(|done| Order::Journal(JournalLine::new(Event::Start, domain, None), done)).await
+        self.order(|done| Order::Journal(JournalEntry::new(Event::Start, domain, None), done)).await
     }
 
     /// Takes the site's start back. Nothing waits for that line.
     pub(crate) fn withdraw(&self, domain: &str, withheld: Option<Withheld>) {
-        let line = JournalLine::new(Event::Withdraw, domain, withheld);
+        let line = JournalEntry::new(Event::Withdraw, domain, withheld);
         let _ = self.0.send(Order::Journal(line, oneshot::channel().0));
     }
 

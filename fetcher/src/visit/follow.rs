@@ -14,7 +14,7 @@ use super::log::Log;
 use super::pending::{PendingRequest, earlier};
 use super::redirect;
 use crate::plan::{
-    self, Access, Ask, Bar, Crawler, EarlierResponse, MAX_HOSTS, ROBOTS_PATH, host_of,
+    self, Access, Ask, Crawler, EarlierResponse, MAX_HOSTS, ROBOTS_PATH, SkipCause, host_of,
 };
 use crate::source::{Message, Sent, Source};
 
@@ -48,7 +48,7 @@ impl<'a, S: Source> Follower<'a, S> {
         match &ask.url {
             None => self.discover(ask, &mut pending, log).await?,
             Some(url) if self.is_others_opt_out(url, log) => {
-                pending.bar(Bar::Reason(NotFetchedReason::Disallowed));
+                pending.bar(SkipCause::Reason(NotFetchedReason::Disallowed));
             }
             Some(_) => {}
         }
@@ -77,9 +77,13 @@ impl<'a, S: Source> Follower<'a, S> {
     }
 
     /// Reads a host's robots.txt, or says why the host must be left alone without it.
-    async fn consult(&mut self, ask: &Ask, log: &mut Log<'_>) -> Result<Option<Bar>, S::Abandoned> {
+    async fn consult(
+        &mut self,
+        ask: &Ask,
+        log: &mut Log<'_>,
+    ) -> Result<Option<SkipCause>, S::Abandoned> {
         if log.visit().consulted.len() >= MAX_HOSTS {
-            return Ok(Some(Bar::Reason(NotFetchedReason::RobotsUnreachable)));
+            return Ok(Some(SkipCause::Reason(NotFetchedReason::RobotsUnreachable)));
         }
         let mut pending = PendingRequest::to(ask.url.clone());
         while let Some(url) = pending.next() {
@@ -94,7 +98,7 @@ impl<'a, S: Source> Follower<'a, S> {
             _ => result.rate_limited.then_some(NotFetchedReason::RateLimitedStop),
         };
         log.consulted(ask, fetch, result);
-        Ok(reason.map(Bar::Reason))
+        Ok(reason.map(SkipCause::Reason))
     }
 
     /// The visited site's own opt-out ends the whole visit, in the source.
@@ -165,7 +169,7 @@ impl<'a, S: Source> Follower<'a, S> {
         log: &mut Log<'_>,
     ) -> Result<bool, S::Abandoned> {
         if !self.can_afford(ask, pending) {
-            pending.bar(Bar::Reason(NotFetchedReason::BudgetSpent));
+            pending.bar(SkipCause::Reason(NotFetchedReason::BudgetSpent));
             return Ok(false);
         }
         let message = Message {
@@ -197,7 +201,7 @@ impl<'a, S: Source> Follower<'a, S> {
             Sent::Voided(hop) => log.void(hop),
             Sent::Stale => log.forget_rules(),
             Sent::Forgotten => pending.start_over().for_each(|hop| log.void(hop)),
-            Sent::OptedOut => pending.bar(Bar::Reason(NotFetchedReason::Disallowed)),
+            Sent::OptedOut => pending.bar(SkipCause::Reason(NotFetchedReason::Disallowed)),
         }
         Ok(false)
     }

@@ -6,7 +6,7 @@ use wmrw_shared::model::visit::{
     RefusalCheck, Request, Stop, Visit,
 };
 
-use crate::plan::{Ask, Bar, Crawler, FetchResult, Findings};
+use crate::plan::{Ask, Crawler, FetchResult, Findings, SkipCause};
 
 /// A bad spell voids the same hop again and again, and the first few show it well enough.
 const MAX_VOIDED: usize = 50;
@@ -77,10 +77,10 @@ impl<'a> Log<'a> {
     }
 
     /// Notes a probe that is not sent.
-    pub(super) fn skip(&mut self, ask: &Ask, bar: Bar) {
+    pub(super) fn skip(&mut self, ask: &Ask, bar: SkipCause) {
         let reason = match bar {
-            Bar::Reason(reason) => reason,
-            Bar::Rule(rule) => {
+            SkipCause::Reason(reason) => reason,
+            SkipCause::Rule(rule) => {
                 if let Some(own) = &mut self.visit.own_policy {
                     let (id, rfc, lenient) = (ask.id.clone(), rule.rfc, rule.lenient);
                     own.disallowed_probes.push(DisallowedProbe { id, rfc, lenient });
@@ -97,7 +97,7 @@ impl<'a> Log<'a> {
         self.take_in(ask, result);
     }
 
-    /// Notes a robots.txt that was read for our conduct alone.
+    /// Notes a robots.txt that was read only to obey it.
     pub(super) fn consulted(&mut self, ask: &Ask, fetch: Fetch, result: FetchResult) {
         let fetch = Fetch { seq: self.visit.consulted.len() as u32 + 1, ..fetch };
         self.visit.consulted.push(request(ask, ask.url.as_ref(), Outcome::Fetched(fetch)));

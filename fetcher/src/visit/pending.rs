@@ -5,7 +5,7 @@ use wmrw_shared::model::response::Response;
 use wmrw_shared::model::visit::{Fetch, Hop, NotFetchedReason, RateLimit, Readings, RedirectStop};
 
 use super::redirect;
-use crate::plan::{Ask, Bar, EarlierResponse, FetchResult};
+use crate::plan::{Ask, EarlierResponse, FetchResult, SkipCause};
 
 #[derive(Default)]
 pub(super) struct PendingRequest {
@@ -24,7 +24,7 @@ pub(super) struct PendingRequest {
     pub(super) rate_limit: Option<RateLimit>,
     pub(super) must_stop: bool,
     pub(super) has_reached_the_site: bool,
-    barred: Option<Bar>,
+    barred: Option<SkipCause>,
 }
 
 impl PendingRequest {
@@ -38,10 +38,10 @@ impl PendingRequest {
     }
 
     /// Ends the request short of its next URL.
-    pub(super) fn bar(&mut self, bar: Bar) {
+    pub(super) fn bar(&mut self, bar: SkipCause) {
         if self.response.as_ref().is_some_and(redirect::is_redirect) {
             self.redirect_stop = Some(match bar {
-                Bar::Reason(NotFetchedReason::BudgetSpent) => RedirectStop::BudgetSpent,
+                SkipCause::Reason(NotFetchedReason::BudgetSpent) => RedirectStop::BudgetSpent,
                 _ => RedirectStop::Disallowed,
             });
             self.not_followed = self.urls.pop();
@@ -65,11 +65,13 @@ impl PendingRequest {
     }
 
     /// What happened, as the visit keeps it and as planners read it, or why nothing was sent.
-    pub(super) fn conclude(self, ask: &Ask) -> Result<(Fetch, FetchResult), Bar> {
+    pub(super) fn conclude(self, ask: &Ask) -> Result<(Fetch, FetchResult), SkipCause> {
         let (Some(first), Some(last), Some(final_url)) =
             (self.hops.first(), self.hops.last(), self.urls.last())
         else {
-            return Err(self.barred.unwrap_or(Bar::Reason(NotFetchedReason::OriginUnreachable)));
+            return Err(self
+                .barred
+                .unwrap_or(SkipCause::Reason(NotFetchedReason::OriginUnreachable)));
         };
         let confirmed = earlier(ask, final_url).filter(|_| last.status == Some(304));
         let until_last = last.started_at.timestamp().duration_since(first.started_at.timestamp());

@@ -60,7 +60,7 @@ impl Chain {
         !self.is_broken() && self.latest.is_some_and(|latest| latest.ended + FRESH >= now)
     }
 
-    /// Whether there has been no doubt from `time` on.
+    /// Whether no witness has failed or been missing from `time` on.
     pub(super) fn is_unbroken_since(&self, time: At) -> bool {
         self.has_begun() && !self.is_broken() && time >= self.unbroken_since
     }

@@ -9,7 +9,7 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout};
 use wmrw_shared::model::visit::Failure;
 
-use super::{Check, Proof, Watch};
+use super::{Check, Handshake, Watch};
 use crate::locked;
 use crate::source::live::{self, Family};
 
@@ -60,7 +60,11 @@ impl Watch {
     }
 
     /// Shakes hands, and reports as soon as a known host is late.
-    async fn in_time(&self, check: &Check, mut addresses: Vec<IpAddr>) -> Result<Proof, Failure> {
+    async fn in_time(
+        &self,
+        check: &Check,
+        mut addresses: Vec<IpAddr>,
+    ) -> Result<Handshake, Failure> {
         let Some(before) = check.proof else {
             return self.shake_hands(&check.host, addresses).await;
         };
@@ -74,7 +78,7 @@ impl Watch {
         handshake.await
     }
 
-    async fn shake_hands(&self, host: &str, addresses: Vec<IpAddr>) -> Result<Proof, Failure> {
+    async fn shake_hands(&self, host: &str, addresses: Vec<IpAddr>) -> Result<Handshake, Failure> {
         let mut last = live::blocked();
         for ip in addresses.into_iter().take(crate::run::live::MAX_ADDRESSES) {
             let (began, address) = (Instant::now(), self.guard.socket(ip, 443));
@@ -82,7 +86,7 @@ impl Watch {
                 Err(failure) if !self.accepts(&failure) => last = failure,
                 _ => {
                     self.saw_family_of(ip);
-                    return Ok(Proof { ip, took: began.elapsed() });
+                    return Ok(Handshake { ip, took: began.elapsed() });
                 }
             }
         }

@@ -28,7 +28,7 @@ use self::lookups::Lookups;
 use self::meddling::Meddling;
 use self::vouching::{Check, Vouching};
 pub(crate) use self::watch::Watch;
-pub(crate) use self::witnesses::Proof;
+pub(crate) use self::witnesses::Handshake;
 
 /// A want of witnesses, or of a resolver, that lasts this long is a pause.
 const PAUSE_AFTER: Duration = Duration::from_secs(3);
@@ -105,7 +105,7 @@ impl Health {
     pub(crate) fn connected(
         &mut self,
         host: Option<&str>,
-        proof: Proof,
+        proof: Handshake,
         lookup_began: Option<At>,
         now: At,
     ) {
@@ -115,7 +115,7 @@ impl Health {
         }
     }
 
-    fn check_succeeded(&mut self, check: &Check, proof: Proof, now: At) {
+    fn check_succeeded(&mut self, check: &Check, proof: Handshake, now: At) {
         self.vouching.check_succeeded(check, proof, now);
         if let Some(before) = check.proof {
             self.load.bandwidth.shook_hands(proof.took, Some(before.took), now);

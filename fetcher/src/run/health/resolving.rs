@@ -10,7 +10,7 @@ use wmrw_shared::model::visit::Failure;
 
 use super::{Attribution, Span, Watch};
 use crate::locked;
-use crate::source::live::{self, Family, Found, LocalCause, is_answer, is_denial};
+use crate::source::live::{self, Family, LocalCause, LookupResult, is_answer, is_denial};
 
 const TRIES: usize = 3;
 /// A question that is this old no longer fills the resolver's socket buffer.
@@ -24,7 +24,7 @@ impl Watch {
         host: &str,
         family: Family,
         is_decisive: bool,
-    ) -> (Found, Span) {
+    ) -> (LookupResult, Span) {
         let mut denials = 0;
         loop {
             let place = self.questions.acquire().await;
@@ -57,7 +57,7 @@ impl Watch {
 
     /// Some resolvers deny the names that they have no time for. So the question is put again, with
     /// one right behind it for a host that has answered. `None` if that gets no address either.
-    async fn confirm_denial(&self, host: &str, family: Family) -> Option<Found> {
+    async fn confirm_denial(&self, host: &str, family: Family) -> Option<LookupResult> {
         self.take_turn(2).await;
         let (known, asked_at) = self.with(|health, now| (health.vouching.a_proven_host(), now));
         let known = known.filter(|(known, _)| known != host && !self.opt_outs.covers(known));
@@ -104,7 +104,7 @@ impl Watch {
         host: &str,
         family: Family,
         is_paced: bool,
-    ) -> Option<Found> {
+    ) -> Option<LookupResult> {
         let began = self.now();
         let (mut questions, mut canaries, mut failed) = (JoinSet::new(), Vec::new(), None);
         for attempt in 1..=TRIES {

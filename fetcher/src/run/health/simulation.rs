@@ -13,8 +13,8 @@ use wmrw_shared::base::time::Time;
 use wmrw_shared::model::profile::Profile;
 use wmrw_shared::model::visit::{Hop, Phase};
 
-use super::{At, Attribution, Check, Health, Proof, Span, Wait};
-use crate::run::schedule::{Agenda, Errand, Look};
+use super::{At, Attribution, Check, Handshake, Health, Span, Wait};
+use crate::run::schedule::{Agenda, Look, SiteJob};
 
 const TICK: Duration = Duration::from_millis(50);
 /// As in the study.
@@ -64,7 +64,7 @@ enum Activity {
 }
 
 struct Visit {
-    errand: Errand,
+    job: SiteJob,
     hops_done: u32,
     is_connected: bool,
     is_seated: bool,
@@ -180,22 +180,22 @@ impl Simulation {
                 self.visits.push(visit);
                 continue;
             };
-            self.agenda.ended(visit.errand.look);
+            self.agenda.ended(visit.job.look);
             if let Some(span) = first_look {
-                self.agenda.look_again(visit.errand, Hop::new("", Time::now()), span);
+                self.agenda.look_again(visit.job, Hop::new("", Time::now()), span);
             }
         }
         self.outcome.most_at_once = self.outcome.most_at_once.max(seated);
         let none_waits = self.visits.iter().all(|visit| visit.is_seated);
         while (none_waits || self.health.outage().is_some())
             && seated < self.health.load.window()
-            && let Some(errand) = self.agenda.next(&mut self.health, now)
+            && let Some(job) = self.agenda.next(&mut self.health, now)
         {
             seated += 1;
             let activity = Activity::Resting(now);
             let (is_connected, is_seated, is_repeat) = (false, true, false);
             self.visits.push(Visit {
-                errand,
+                job,
                 hops_done: 0,
                 is_connected,
                 is_seated,
@@ -213,8 +213,8 @@ impl Simulation {
         seated: usize,
         open: usize,
     ) -> Option<Option<Span>> {
-        let (now, site) = (self.now, self.sites[visit.errand.place as usize]);
-        let is_first = visit.errand.look == Look::First && visit.hops_done == 0;
+        let (now, site) = (self.now, self.sites[visit.job.place as usize]);
+        let is_first = visit.job.look == Look::First && visit.hops_done == 0;
         match visit.activity {
             Activity::Resting(until) if until > now => {}
             Activity::Resting(_) => {
@@ -297,7 +297,7 @@ impl Simulation {
     fn answered(&mut self, visit: &mut Visit, began: At, was_late: bool) -> bool {
         let (now, bytes) = (self.now, size_of_hop(visit.hops_done));
         if visit.hops_done == 0 {
-            let host = format!("{}.test", visit.errand.place);
+            let host = format!("{}.test", visit.job.place);
             self.health.connected(Some(&host), proof(now - began), Some(began), now);
         }
         if !was_late {
@@ -315,8 +315,8 @@ fn size_of_hop(number: u32) -> f64 {
     if number == HOME { 300_000.0 } else { 1_000.0 }
 }
 
-fn proof(took: Duration) -> Proof {
-    Proof { ip: Ipv4Addr::LOCALHOST.into(), took }
+fn proof(took: Duration) -> Handshake {
+    Handshake { ip: Ipv4Addr::LOCALHOST.into(), took }
 }
 
 #[test]

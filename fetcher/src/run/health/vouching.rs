@@ -10,7 +10,7 @@ use std::time::Duration;
 use wmrw_shared::input::domain;
 
 use super::chain::{Chain, SETTLING};
-use super::witnesses::{Proof, Witnesses};
+use super::witnesses::{Handshake, Witnesses};
 use super::{At, Attribution, Span};
 
 /// While the run's own sites give witnesses this often, no host is troubled for one.
@@ -25,7 +25,7 @@ const ROUTINE: Duration = Duration::from_secs(1);
 pub(crate) struct Check {
     pub(super) host: String,
     /// Present if the host's last handshake succeeded, so that a failure now points to us.
-    pub(super) proof: Option<Proof>,
+    pub(super) proof: Option<Handshake>,
     pub(super) began: At,
 }
 
@@ -83,7 +83,7 @@ impl Vouching {
     pub(super) fn connected(
         &mut self,
         host: Option<&str>,
-        proof: Proof,
+        proof: Handshake,
         lookup_began: Option<At>,
         now: At,
     ) {
@@ -152,7 +152,7 @@ impl Vouching {
         self.checks.iter().position(is_it).map(|place| self.checks.remove(place)).is_some()
     }
 
-    pub(super) fn check_succeeded(&mut self, check: &Check, proof: Proof, now: At) {
+    pub(super) fn check_succeeded(&mut self, check: &Check, proof: Handshake, now: At) {
         self.end(check);
         self.witnesses.succeeded(&check.host, proof);
         self.witnessed(Span { began: check.began, ended: now });

@@ -10,7 +10,7 @@ use tokio::sync::{Notify, Semaphore};
 use tokio::time::Instant;
 use wmrw_shared::model::visit::Failure;
 
-use super::{At, Health, Outage, Proof, Wait};
+use super::{At, Handshake, Health, Outage, Wait};
 use crate::locked;
 use crate::run::politeness::LiveOptOuts;
 use crate::run::session::FinishedVisits;
@@ -128,7 +128,7 @@ impl Watch {
     }
 
     /// See [`Health::connected`].
-    pub(crate) fn connected(&self, host: Option<&str>, proof: Proof, lookup_began: Option<At>) {
+    pub(crate) fn connected(&self, host: Option<&str>, proof: Handshake, lookup_began: Option<At>) {
         self.saw_family_of(proof.ip);
         self.received.fetch_add(HANDSHAKE_BYTES, Ordering::Relaxed);
         self.report(|health, now| health.connected(host, proof, lookup_began, now));
@@ -174,22 +174,22 @@ impl Watch {
     }
 
     /// Marks a hop or a look-up as under way, until the value is dropped.
-    pub(crate) fn open(&self) -> Open<'_> {
+    pub(crate) fn open(&self) -> InFlight<'_> {
         let began = self.with(|health, now| {
             health.vouching.opened();
             now
         });
-        Open { watch: self, began, late_for: None }
+        InFlight { watch: self, began, late_for: None }
     }
 }
 
-pub(crate) struct Open<'a> {
+pub(crate) struct InFlight<'a> {
     watch: &'a Watch,
     pub(crate) began: At,
     late_for: Option<Wait>,
 }
 
-impl Open<'_> {
+impl InFlight<'_> {
     pub(crate) fn received(&self, bytes: usize) {
         self.watch.received.fetch_add(bytes as u64, Ordering::Relaxed);
     }
@@ -210,7 +210,7 @@ impl Open<'_> {
     }
 }
 
-impl Drop for Open<'_> {
+impl Drop for InFlight<'_> {
     fn drop(&mut self) {
         self.watch.with(|health, _| {
             health.vouching.closed();

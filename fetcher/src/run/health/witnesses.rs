@@ -17,7 +17,7 @@ const MANY: usize = 8;
 
 /// A handshake that succeeded.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Proof {
+pub(crate) struct Handshake {
     pub(crate) ip: IpAddr,
     /// With the connection before it. Of a known host, the quickest so far.
     pub(crate) took: Duration,
@@ -28,7 +28,7 @@ struct Entry {
     /// The contact page's host, or one of `--witness`.
     is_named: bool,
     /// Present if its last handshake succeeded.
-    proof: Option<Proof>,
+    proof: Option<Handshake>,
     has_ever_answered: bool,
     failures: u32,
     asked_at: Option<At>,
@@ -92,7 +92,7 @@ impl Witnesses {
         self.entries.iter().enumerate().filter(move |(_, it)| !(it.is_named && distrusts_named))
     }
 
-    pub(super) fn proven(&self) -> impl Iterator<Item = (&str, Proof)> {
+    pub(super) fn proven(&self) -> impl Iterator<Item = (&str, Handshake)> {
         self.usable().filter_map(|(_, entry)| Some((entry.host.as_str(), entry.proof?)))
     }
 
@@ -110,10 +110,10 @@ impl Witnesses {
         self.entry(host);
     }
 
-    pub(super) fn succeeded(&mut self, host: &str, proof: Proof) {
+    pub(super) fn succeeded(&mut self, host: &str, proof: Handshake) {
         let entry = self.entry(host);
         let took = entry.proof.map_or(proof.took, |known| known.took.min(proof.took));
-        (entry.proof, entry.failures) = (Some(Proof { took, ..proof }), 0);
+        (entry.proof, entry.failures) = (Some(Handshake { took, ..proof }), 0);
         entry.has_ever_answered = true;
         if !entry.is_named {
             self.sites_lost = 0;
@@ -134,7 +134,7 @@ impl Witnesses {
     }
 
     /// The host whose turn it is, if one has rested and the rate allows.
-    pub(super) fn next(&mut self, now: At) -> Option<(String, Option<Proof>)> {
+    pub(super) fn next(&mut self, now: At) -> Option<(String, Option<Handshake>)> {
         self.allowance = BURST.min(self.allowance + RATE * (now - self.allowed_at).as_secs_f64());
         self.allowed_at = now;
         let (has_proven, has_many) = (self.has_proven(), self.proven_sites() >= MANY);
@@ -163,7 +163,8 @@ impl Witnesses {
 mod tests {
     use super::*;
 
-    const PROOF: Proof = Proof { ip: IpAddr::V4(std::net::Ipv4Addr::LOCALHOST), took: REST };
+    const PROOF: Handshake =
+        Handshake { ip: IpAddr::V4(std::net::Ipv4Addr::LOCALHOST), took: REST };
 
     /// The contact page, and so many sites that have answered.
     fn witnesses(sites: usize) -> Witnesses {

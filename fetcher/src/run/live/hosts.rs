@@ -6,7 +6,7 @@ use std::net::IpAddr;
 use wmrw_shared::model::visit::Failure;
 
 use crate::run::{Context, Span};
-use crate::source::live::{Family, Found, failure, has_no_address, is_denial};
+use crate::source::live::{Family, LookupResult, failure, has_no_address, is_denial};
 
 /// Of each family, the first address and two to fall back on.
 pub(crate) const MAX_ADDRESSES: usize = 3;
@@ -127,7 +127,7 @@ impl Hosts {
     }
 }
 
-fn admit(found: Found, context: &Context) -> Result<Vec<IpAddr>, Box<Unresolved>> {
+fn admit(found: LookupResult, context: &Context) -> Result<Vec<IpAddr>, Box<Unresolved>> {
     let mut addresses = found.map_err(|failure| Unresolved { failure, blocked: None })?;
     let blocked = addresses.first().copied();
     addresses.retain(|&ip| !ip.is_unspecified() && context.settings.guard.admits(ip));

@@ -18,7 +18,7 @@ const MAX_SETBACKS: u32 = 9;
 const SHORTAGE_WAIT: Duration = Duration::from_secs(1);
 
 /// An attempt that has not been judged.
-pub(super) struct Trial {
+pub(super) struct Unjudged {
     pub(super) hop: Hop,
     pub(super) response: Option<Response>,
     /// The time that witnesses must vouch for.
@@ -30,22 +30,22 @@ pub(super) struct Trial {
 impl Live<'_> {
     pub(super) async fn judge(
         &mut self,
-        trial: &Trial,
+        unjudged: &Unjudged,
         is_https: bool,
     ) -> Result<Attribution, Abandoned> {
-        let attribution = match &trial.hop.error {
+        let attribution = match &unjudged.hop.error {
             None if is_https => Attribution::Stands,
-            None => self.witnesses_attribution(trial.span).await?,
-            Some(failure) => self.judge_failure(trial, failure).await?,
+            None => self.witnesses_attribution(unjudged.span).await?,
+            Some(failure) => self.judge_failure(unjudged, failure).await?,
         };
-        let Hop { url, status, error, .. } = &trial.hop;
+        let Hop { url, status, error, .. } = &unjudged.hop;
         let failure = error.as_ref().map(|failure| &failure.code);
         if attribution == Attribution::Stands {
-            tracing::debug!(url, status, failure, ms = trial.hop.elapsed_ms, "hop");
+            tracing::debug!(url, status, failure, ms = unjudged.hop.elapsed_ms, "hop");
             return Ok(attribution);
         }
         tracing::info!(url, status, failure, "voided, since it may have been our doing");
-        self.setbacks += if trial.hop.has_reached_the_site() { 3 } else { 1 };
+        self.setbacks += if unjudged.hop.has_reached_the_site() { 3 } else { 1 };
         Ok(attribution)
     }
 
@@ -62,15 +62,15 @@ impl Live<'_> {
 
     async fn judge_failure(
         &mut self,
-        trial: &Trial,
+        unjudged: &Unjudged,
         failure: &Failure,
     ) -> Result<Attribution, Abandoned> {
         let watch = &self.context.watch;
         // A host without IPv6 has no address to connect from, however long it waits.
-        let is_over_ipv6 = trial.hop.remote_ip.is_some_and(|ip| ip.is_ipv6());
+        let is_over_ipv6 = unjudged.hop.remote_ip.is_some_and(|ip| ip.is_ipv6());
         let lacks_a_source = is_over_ipv6 && failure.code == "EADDRNOTAVAIL";
         if local_cause(failure) == LocalCause::Exhaustion && !lacks_a_source {
-            watch.with(|health, now| health.load.ran_short(trial.began, now));
+            watch.with(|health, now| health.load.ran_short(unjudged.began, now));
             self.connections.clear();
             tokio::time::sleep(SHORTAGE_WAIT).await;
             return Ok(Attribution::Void);
@@ -80,12 +80,12 @@ impl Live<'_> {
             watch.with(|health, _| health.meddling.saw_unknown_issuer(self.place));
         }
         if self.is_on_first_look() {
-            return Err(Abandoned::FirstLook(Box::new(trial.hop.clone()), trial.span));
+            return Err(Abandoned::FirstLook(Box::new(unjudged.hop.clone()), unjudged.span));
         }
-        if self.witnesses_attribution(trial.span).await? == Attribution::Void {
+        if self.witnesses_attribution(unjudged.span).await? == Attribution::Void {
             return Ok(Attribution::Void);
         }
-        self.look_for_a_filter(&trial.hop, failure)?;
+        self.look_for_a_filter(&unjudged.hop, failure)?;
         let is_suspect = failure.code == UNKNOWN_ISSUER && self.context.settings.certificate_alarm;
         if is_suspect && watch.proxy_intercepts().await {
             return Err(Abandoned::Withheld(Withheld::Intercepted));
@@ -93,7 +93,7 @@ impl Live<'_> {
         Ok(watch.with(|health, now| {
             let is_repeat = self.setbacks > 0;
             let is_load = local_cause(failure) == LocalCause::Load
-                && health.load.attribution(trial.began, failure.phase, is_repeat, now)
+                && health.load.attribution(unjudged.began, failure.phase, is_repeat, now)
                     == Attribution::Void;
             if is_load {
                 return Attribution::Void;
@@ -130,7 +130,11 @@ impl Live<'_> {
 
     /// The family that we lack, if a failure to connect to `ip` says nothing of the site. The witnesses that
     /// vouch for it may all have come over the other family of addresses.
-    pub(super) async fn lack_of(&self, ip: IpAddr, failure: &Failure) -> Option<Withheld> {
+    pub(super) async fn family_missing_for(
+        &self,
+        ip: IpAddr,
+        failure: &Failure,
+    ) -> Option<Withheld> {
         let family = Family::of(ip);
         if failure.code == "ECONNREFUSED" || self.context.watch.reaches(family).await {
             return None;

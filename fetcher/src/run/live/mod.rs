@@ -17,11 +17,11 @@ use wmrw_shared::model::visit::{AddressFallback, Hop, Phase};
 
 use self::hosts::Unresolved;
 pub(super) use self::hosts::{Hosts, MAX_ADDRESSES};
-use self::judging::Trial;
+use self::judging::Unjudged;
 pub(super) use self::spooled::Spooled;
 use crate::millis;
 use crate::plan::{host_of, wait_asked_by};
-use crate::run::{Attribution, Context, Errand, Look, Pass, Seat, Span};
+use crate::run::{Attribution, Context, Look, Pass, Seat, SiteJob, Span};
 use crate::source::live::connection::Connection;
 use crate::source::{Message, Sent, Source};
 use crate::store::journal::Withheld;
@@ -68,7 +68,7 @@ pub(crate) struct Live<'a> {
     /// What the present hop's voided attempts weigh.
     setbacks: u32,
     /// The family of an address that we could not try for the site's sake.
-    lacking: Option<Withheld>,
+    missing_family: Option<Withheld>,
     /// Those of the cookies that were set since they were last taken.
     cookie_values: Vec<Vec<u8>>,
     pass: Option<Pass<'a>>,
@@ -79,27 +79,27 @@ pub(crate) struct Live<'a> {
 impl<'a> Live<'a> {
     pub(crate) fn new(
         context: &'a Context,
-        errand: &Errand,
+        job: &SiteJob,
         hosts: Hosts,
         seat: &'a mut Seat,
         pass: Option<Pass<'a>>,
     ) -> Self {
         Self {
             context,
-            place: errand.place,
-            look: errand.look,
-            domain: &context.site(errand.place).domain,
+            place: job.place,
+            look: job.look,
+            domain: &context.site(job.place).domain,
             hosts,
             seat,
             connections: Vec::new(),
             // A request may have been in flight until a moment ago.
-            last_hop_ended: (errand.is_spooled || errand.rest.is_some()).then(Instant::now),
-            owed: errand.rest.unwrap_or_default(),
+            last_hop_ended: (job.is_spooled || job.rest.is_some()).then(Instant::now),
+            owed: job.rest.unwrap_or_default(),
             crawl_delay: Duration::ZERO,
             quickest: None,
-            has_reached_the_site: errand.is_spooled,
+            has_reached_the_site: job.is_spooled,
             setbacks: 0,
-            lacking: None,
+            missing_family: None,
             cookie_values: Vec::new(),
             pass,
             may_be_set_aside: false,
@@ -122,19 +122,19 @@ impl<'a> Live<'a> {
         // The attempts at addresses that could not be connected to.
         let (mut failed, mut next) = (Vec::<Hop>::new(), 0);
         while let Some(&ip) = addresses.get(next) {
-            let Some(trial) = self.attempt(message, ip, host.unproven).await? else {
+            let Some(unjudged) = self.attempt(message, ip, host.unproven).await? else {
                 return Ok(Sent::OptedOut);
             };
-            if self.judge(&trial, is_https).await? == Attribution::Void {
-                return self.void(trial);
+            if self.judge(&unjudged, is_https).await? == Attribution::Void {
+                return self.void(unjudged);
             }
-            let Trial { hop, response, .. } = trial;
+            let Unjudged { hop, response, .. } = unjudged;
             let Some(failure) = hop.error.as_ref().filter(|it| it.phase == Phase::Connect) else {
                 self.hosts.pin(name, ip);
                 return Ok(Sent::Done(after(failed, hop), response));
             };
-            match self.lack_of(ip, failure).await {
-                Some(withheld) => self.lacking = Some(withheld),
+            match self.family_missing_for(ip, failure).await {
+                Some(withheld) => self.missing_family = Some(withheld),
                 None => failed.push(hop),
             }
             next += 1;
@@ -146,12 +146,12 @@ impl<'a> Live<'a> {
         }
         match failed.pop() {
             Some(last) => Ok(Sent::Done(after(failed, last), None)),
-            None => Err(Abandoned::Withheld(self.lacking.unwrap_or(Withheld::NoIpv6))),
+            None => Err(Abandoned::Withheld(self.missing_family.unwrap_or(Withheld::NoIpv6))),
         }
     }
 
     /// What came may not be the site's, so it is not archived. It may be, so a wait in it is kept.
-    fn void(&mut self, Trial { hop, response, .. }: Trial) -> Result<Sent, Abandoned> {
+    fn void(&mut self, Unjudged { hop, response, .. }: Unjudged) -> Result<Sent, Abandoned> {
         let wait = response.and_then(|response| wait_asked_by(&response, hop.started_at));
         if wait > self.context.settings.crawler.limits.max_retry_after {
             return Err(Abandoned::Withheld(Withheld::Unsteady));
@@ -174,10 +174,10 @@ impl<'a> Live<'a> {
         };
         // An address that the site itself gave needs no witness.
         let Some(span) = lookup else { return Ok(Sent::Done(hop, None)) };
-        let trial = Trial { hop, response: None, span, began: span.began };
-        Ok(match self.judge(&trial, false).await? {
-            Attribution::Stands => Sent::Done(trial.hop, None),
-            Attribution::Void => Sent::Voided(trial.hop),
+        let unjudged = Unjudged { hop, response: None, span, began: span.began };
+        Ok(match self.judge(&unjudged, false).await? {
+            Attribution::Stands => Sent::Done(unjudged.hop, None),
+            Attribution::Void => Sent::Voided(unjudged.hop),
         })
     }
 }

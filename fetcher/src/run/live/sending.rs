@@ -8,13 +8,13 @@ use wmrw_shared::base::time::Time;
 use wmrw_shared::model::response::Response;
 use wmrw_shared::model::visit::{Hop, Phase, Wire};
 
-use super::judging::Trial;
+use super::judging::Unjudged;
 use super::waiting::FRESH_LOOKUP;
 use super::{Abandoned, Live};
 use crate::millis;
 use crate::plan::{MAX_URL_BYTES, host_of};
-use crate::run::{Proof, Span, Wait};
-use crate::source::live::connection::{Allowance, Attempt, Connection, Event, Received};
+use crate::run::{Handshake, Span, Wait};
+use crate::source::live::connection::{Attempt, Connection, Event, Received, RequestLimits};
 use crate::source::live::failure;
 use crate::source::{Message, Source};
 
@@ -28,7 +28,7 @@ impl Live<'_> {
         message: &Message<'_>,
         ip: IpAddr,
         lookup: Option<Span>,
-    ) -> Result<Option<Trial>, Abandoned> {
+    ) -> Result<Option<Unjudged>, Abandoned> {
         let turn = self.wait_for_a_turn(message, ip, lookup).await?;
         let (host, is_https) = (host_of(message.url), message.url.scheme() == "https");
         if self.is_opted_out(self.domain) {
@@ -41,7 +41,7 @@ impl Live<'_> {
         let memory = &self.context.memory;
         let port = message.url.port_or_known_default().unwrap_or_default();
         let mut connection = self.connection(message, settings.guard.socket(ip, port));
-        let allowance = Allowance {
+        let limits = RequestLimits {
             body_cap: settings.crawler.limits.body_cap,
             late_after: self.quickest.unwrap_or_default() + watch.with(|it, _| it.load.slack()),
             timeout: settings.crawler.limits.timeout,
@@ -52,7 +52,7 @@ impl Live<'_> {
         let fresh = lookup.filter(|lookup| began < lookup.ended + FRESH_LOOKUP);
         let shook_hands = || {
             // A check goes to port 443.
-            let proof = Proof { ip, took: watch.now() - began };
+            let proof = Handshake { ip, took: watch.now() - began };
             let host = Some(host).filter(|_| message.url.port().is_none());
             watch.connected(host, proof, fresh.map(|lookup| lookup.began));
             watch.now()
@@ -71,7 +71,7 @@ impl Live<'_> {
         };
         let Attempt { received, failure } = tokio::select! {
             biased;
-            attempt = connection.send(message, allowance, observe) => attempt,
+            attempt = connection.send(message, limits, observe) => attempt,
             () = memory.overflow(), if self.pass.is_none() => {
                 let failure = Some(failure::out_of_memory(connection.phase()));
                 Attempt { received: None, failure }
@@ -105,7 +105,7 @@ impl Live<'_> {
         let response = received.map(|received| self.describe(received, &mut hop)).or(limited);
         // A certificate vouches for all before it. Without one, the address itself may be false.
         let since = verified_at.or(lookup.map(|lookup| lookup.began)).unwrap_or(began);
-        Ok(Some(Trial { hop, response, span: Span { began: since, ended }, began }))
+        Ok(Some(Unjudged { hop, response, span: Span { began: since, ended }, began }))
     }
 
     fn connection(&mut self, message: &Message<'_>, address: SocketAddr) -> Connection {

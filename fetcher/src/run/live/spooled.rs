@@ -82,7 +82,9 @@ impl<'a> Spooled<'a> {
         mut self,
         mut visit: Visit,
     ) -> Result<(Spool, Visit, Duration), Abandoned> {
-        if let (Some(withheld), Some(Stop::OriginUnreachable)) = (self.live.lacking, visit.stop) {
+        if let (Some(withheld), Some(Stop::OriginUnreachable)) =
+            (self.live.missing_family, visit.stop)
+        {
             return Err(Abandoned::Withheld(withheld));
         }
         self.pass_over(self.kept.len());

@@ -24,7 +24,7 @@ pub(crate) enum Look {
 }
 
 /// A site that is to be visited.
-pub(crate) struct Errand {
+pub(crate) struct SiteJob {
     /// In the sample.
     pub(crate) place: u32,
     pub(crate) look: Look,
@@ -37,7 +37,7 @@ pub(crate) struct Errand {
     postponements: u8,
 }
 
-impl Errand {
+impl SiteJob {
     pub(super) fn new(place: u32, is_spooled: bool) -> Self {
         let voided = Vec::new();
         Self { place, look: Look::First, is_spooled, rest: None, voided, postponements: 0 }
@@ -49,13 +49,13 @@ pub(crate) struct Agenda {
     new: std::vec::IntoIter<u32>,
     spooled: HashSet<u32>,
     /// First looks that failed, until witnesses have spoken.
-    unjudged: VecDeque<(Errand, Span)>,
+    unjudged: VecDeque<(SiteJob, Span)>,
     /// Sites whose first look is to be made again.
-    again: VecDeque<Errand>,
+    again: VecDeque<SiteJob>,
     /// Sites that wait for a second look, each with the end of its first.
-    second: VecDeque<(Errand, At)>,
-    last: VecDeque<Errand>,
-    /// For each look, the errands that have been given out and have not ended.
+    second: VecDeque<(SiteJob, At)>,
+    last: VecDeque<SiteJob>,
+    /// For each look, the jobs that have been given out and have not ended.
     out: [usize; 3],
 }
 
@@ -84,17 +84,17 @@ impl Agenda {
     }
 
     /// The site to start now. Its end must be reported.
-    pub(crate) fn next(&mut self, health: &mut Health, now: At) -> Option<Errand> {
-        let errand = self.next_in_calm(health, now).or_else(|| {
+    pub(crate) fn next(&mut self, health: &mut Health, now: At) -> Option<SiteJob> {
+        let job = self.next_in_calm(health, now).or_else(|| {
             let place =
                 (self.has_new() && health.admits_a_site(now)).then(|| self.new.next())??;
-            Some(Errand::new(place, self.spooled.contains(&place)))
+            Some(SiteJob::new(place, self.spooled.contains(&place)))
         })?;
-        self.out[errand.look as usize] += 1;
-        Some(errand)
+        self.out[job.look as usize] += 1;
+        Some(job)
     }
 
-    fn next_in_calm(&mut self, health: &mut Health, now: At) -> Option<Errand> {
+    fn next_in_calm(&mut self, health: &mut Health, now: At) -> Option<SiteJob> {
         // Once nothing else is left, a long wait would only make the run longer.
         let delay = if self.has_first_looks() { 2 * self.timeout } else { self.timeout / 10 };
         let second_is_due = self.second.front().is_some_and(|&(_, first)| now >= first + delay);
@@ -105,53 +105,53 @@ impl Agenda {
             return None;
         }
         (self.again.pop_front())
-            .or_else(|| second_is_due.then(|| self.second.pop_front())?.map(|(errand, _)| errand))
+            .or_else(|| second_is_due.then(|| self.second.pop_front())?.map(|(job, _)| job))
             .or_else(|| self.last.pop_front())
     }
 
-    /// Takes in that an errand which was given out for `look` has ended, in whatever way.
+    /// Takes in that a job which was given out for `look` has ended, in whatever way.
     pub(crate) fn ended(&mut self, look: Look) {
         self.out[look as usize] -= 1;
     }
 
     /// Takes back a site whose first look ended with the failure of `hop`.
-    pub(crate) fn look_again(&mut self, mut errand: Errand, hop: Hop, span: Span) {
-        errand.voided.push(hop);
-        self.unjudged.push_back((errand, span));
+    pub(crate) fn look_again(&mut self, mut job: SiteJob, hop: Hop, span: Span) {
+        job.voided.push(hop);
+        self.unjudged.push_back((job, span));
     }
 
     /// Sorts the first looks of which witnesses have spoken.
     pub(crate) fn judge(&mut self, health: &mut Health, now: At) {
-        for (errand, span) in std::mem::take(&mut self.unjudged) {
+        for (job, span) in std::mem::take(&mut self.unjudged) {
             match health.attribution(span, now) {
-                None => self.unjudged.push_back((errand, span)),
-                Some(Attribution::Void) if errand.voided.len() < MAX_FIRST_LOOKS => {
-                    self.again.push_back(errand);
+                None => self.unjudged.push_back((job, span)),
+                Some(Attribution::Void) if job.voided.len() < MAX_FIRST_LOOKS => {
+                    self.again.push_back(job);
                 }
                 Some(_) => {
                     health.grow(now);
-                    self.second.push_back((Errand { look: Look::Second, ..errand }, span.ended));
+                    self.second.push_back((SiteJob { look: Look::Second, ..job }, span.ended));
                 }
             }
         }
     }
 
     /// Puts a site off until the others are done.
-    pub(super) fn put_off(&mut self, errand: Errand) {
-        self.last.push_back(Errand { look: Look::Last, ..errand });
+    pub(super) fn put_off(&mut self, job: SiteJob) {
+        self.last.push_back(SiteJob { look: Look::Last, ..job });
     }
 
     /// [`Self::put_off`] for a visit that keeps being voided. `false` if it has had its chances.
-    pub(crate) fn postpone(&mut self, errand: Errand) -> bool {
-        let has_a_chance = errand.postponements < MAX_POSTPONEMENTS;
+    pub(crate) fn postpone(&mut self, job: SiteJob) -> bool {
+        let has_a_chance = job.postponements < MAX_POSTPONEMENTS;
         if has_a_chance {
-            self.put_off(Errand { postponements: errand.postponements + 1, ..errand });
+            self.put_off(SiteJob { postponements: job.postponements + 1, ..job });
         }
         has_a_chance
     }
 
     /// Adds a new visit to a site, after a `rest`.
     pub(super) fn revisit(&mut self, place: u32, rest: Duration) {
-        self.again.push_back(Errand { rest: Some(rest), ..Errand::new(place, false) });
+        self.again.push_back(SiteJob { rest: Some(rest), ..SiteJob::new(place, false) });
     }
 }

@@ -25,7 +25,7 @@ use wmrw_shared::base::text::counted;
 use wmrw_shared::model::visit::Status;
 use wmrw_shared::store::manifest::Session;
 
-pub(crate) use self::agenda::{Agenda, Errand, Look};
+pub(crate) use self::agenda::{Agenda, Look, SiteJob};
 pub(super) use self::disk::Disk;
 pub(crate) use self::machine::runtime;
 pub(super) use self::machine::sites_that_fit;
@@ -108,7 +108,7 @@ impl<'a> Scheduler<'a> {
     }
 
     /// Runs until every due site has ended, or says why it stopped before.
-    pub(super) async fn run(&mut self, signals: &mut StopSignals) -> Option<Halt> {
+    pub(super) async fn run(&mut self, stop_signals: &mut StopSignals) -> Option<Halt> {
         let mut next_tick = Instant::now() + TICK;
         let seats = self.seats.clone();
         while !self.must_abort {
@@ -118,7 +118,7 @@ impl<'a> Scheduler<'a> {
             }
             tokio::select! {
                 biased;
-                name = signals.next() => self.signalled(name),
+                name = stop_signals.next() => self.signalled(name),
                 () = sleep_until(next_tick) => {
                     self.tick(next_tick.elapsed());
                     next_tick = Instant::now() + TICK;
@@ -150,10 +150,9 @@ impl<'a> Scheduler<'a> {
                 self.seat(waiter, seat);
             } else if may_start
                 && !self.seats.are_full()
-                && let Some(errand) =
-                    context.watch.with(|health, now| self.agenda.next(health, now))
+                && let Some(job) = context.watch.with(|health, now| self.agenda.next(health, now))
             {
-                self.scout(errand);
+                self.scout(job);
             } else {
                 return;
             }
@@ -171,19 +170,18 @@ impl<'a> Scheduler<'a> {
         has_room && self.tasks.len() < self.most_visits && !self.context.memory.is_wanted()
     }
 
-    fn scout(&mut self, errand: Errand) {
-        let (context, seat, key) =
-            (self.context.clone(), self.seats.take(), (errand.place, errand.look));
+    fn scout(&mut self, job: SiteJob) {
+        let (context, seat, key) = (self.context.clone(), self.seats.take(), (job.place, job.look));
         let task = self.scouts.spawn(async move {
-            let site = context.site(errand.place);
+            let site = context.site(job.place);
             let mut hosts = Hosts::default();
             let is_opted_out = context.opt_outs.covers(&site.domain);
-            let is_first = errand.look == Look::First && !errand.is_spooled;
+            let is_first = job.look == Look::First && !job.is_spooled;
             let addresses = match status_without_contact(site, is_opted_out) {
                 Some(_) => Vec::new(),
                 None => hosts.scout(&site.domain, is_first, &context).await,
             };
-            (Waiter::New(Box::new((errand, hosts))), addresses, seat)
+            (Waiter::New(Box::new((job, hosts))), addresses, seat)
         });
         self.tasks.insert(task.id(), key);
     }
@@ -200,17 +198,17 @@ impl<'a> Scheduler<'a> {
     }
 
     fn seat(&mut self, waiter: Waiter, mut seat: Seat) {
-        let (errand, hosts) = match waiter {
+        let (job, hosts) = match waiter {
             Waiter::Back(site) => return drop(site.send(seat)),
             Waiter::New(_) if self.halt.is_some() => return,
             Waiter::New(scouted) => *scouted,
         };
-        let (context, key) = (self.context.clone(), (errand.place, errand.look));
-        self.started.insert(errand.place);
-        let is_journalled = self.set_aside.remove(&errand.place).is_some();
-        let span = tracing::info_span!("site", domain = context.site(errand.place).domain);
+        let (context, key) = (self.context.clone(), (job.place, job.look));
+        self.started.insert(job.place);
+        let is_journalled = self.set_aside.remove(&job.place).is_some();
+        let span = tracing::info_span!("site", domain = context.site(job.place).domain);
         let visit =
-            async move { site::collect(&context, errand, is_journalled, hosts, &mut seat).await };
+            async move { site::collect(&context, job, is_journalled, hosts, &mut seat).await };
         self.tasks.insert(self.visits.spawn(visit.instrument(span)).id(), key);
     }
 
@@ -234,23 +232,23 @@ impl<'a> Scheduler<'a> {
                     self.agenda.revisit(place, rest);
                 }
             }
-            Ok(Ending::Abandoned(errand, why)) => self.abandoned(errand, why),
+            Ok(Ending::Abandoned(job, why)) => self.abandoned(job, why),
             Err(Unwritten(error)) => self.abort(Halt::Unwritten(error)),
         }
     }
 
-    fn abandoned(&mut self, errand: Errand, why: Abandoned) {
-        let (context, place) = (self.context.clone(), errand.place);
+    fn abandoned(&mut self, job: SiteJob, why: Abandoned) {
+        let (context, place) = (self.context.clone(), job.place);
         let domain = &context.site(place).domain;
-        self.set_aside.insert(place, errand.is_spooled);
+        self.set_aside.insert(place, job.is_spooled);
         let withheld = match why {
             Abandoned::FirstLook(hop, span) => {
                 let failure = hop.error.as_ref().map(|failure| &failure.code);
                 tracing::info!(domain, failure, "not reached, so it gets a second look");
-                return self.agenda.look_again(errand, *hop, span);
+                return self.agenda.look_again(job, *hop, span);
             }
-            Abandoned::NullAddress => return self.agenda.put_off(errand),
-            Abandoned::Unsteady if self.agenda.postpone(errand) => return,
+            Abandoned::NullAddress => return self.agenda.put_off(job),
+            Abandoned::Unsteady if self.agenda.postpone(job) => return,
             Abandoned::Unsteady => Withheld::Unsteady,
             Abandoned::Withheld(withheld) => withheld,
             Abandoned::RunStopped

@@ -8,14 +8,14 @@ use std::sync::{Arc, Mutex};
 use tokio::sync::{Notify, oneshot};
 
 use super::admission::{Admission, Applicant};
-use super::agenda::Errand;
+use super::agenda::SiteJob;
 use crate::locked;
 use crate::run::live::Hosts;
 
 /// Who wants a seat.
 pub(super) enum Waiter {
     /// A site whose addresses are known. It has not been contacted.
-    New(Box<(Errand, Hosts)>),
+    New(Box<(SiteJob, Hosts)>),
     Back(oneshot::Sender<Seat>),
 }
 

@@ -12,7 +12,7 @@ use wmrw_shared::model::response::Response;
 use wmrw_shared::model::visit::{Status, Stop, Visit};
 use wmrw_shared::store::archive::{Spool, SpoolHead, Step};
 
-use super::agenda::Errand;
+use super::agenda::SiteJob;
 use super::memory::{Pass, Resuming};
 use super::seats::Seat;
 use crate::run::Context;
@@ -31,7 +31,7 @@ pub(super) enum Ending {
         /// The wait after which another visit is welcome, if one is.
         rest: Option<Duration>,
     },
-    Abandoned(Errand, Abandoned),
+    Abandoned(SiteJob, Abandoned),
 }
 
 /// The status of a site that must not be contacted, or even looked up.
@@ -45,12 +45,12 @@ pub(crate) fn status_without_contact(site: &Site, is_opted_out: bool) -> Option<
 
 pub(super) async fn collect(
     context: &Context,
-    mut errand: Errand,
+    mut job: SiteJob,
     is_journalled: bool,
     hosts: Hosts,
     seat: &mut Seat,
 ) -> Result<Ending, Unwritten> {
-    let site = context.site(errand.place);
+    let site = context.site(job.place);
     if let Some(status) = status_without_contact(site, context.opt_outs.covers(&site.domain)) {
         return record_bare(context, site, status, None).await;
     }
@@ -63,13 +63,13 @@ pub(super) async fn collect(
         "a defect was injected"
     );
 
-    let (spool, mut visit, crawl_delay) = match visit(context, &mut errand, hosts, seat).await {
+    let (spool, mut visit, crawl_delay) = match visit(context, &mut job, hosts, seat).await {
         Ok(finished) => finished,
         Err(Abandoned::OptedOut) => {
             return record_bare(context, site, Status::Excluded, None).await;
         }
         Err(Abandoned::Write(error)) => return Err(error.into()),
-        Err(abandoned) => return Ok(Ending::Abandoned(errand, abandoned)),
+        Err(abandoned) => return Ok(Ending::Abandoned(job, abandoned)),
     };
     if matches!(visit.stop, Some(Stop::RateLimitedStop | Stop::EdgeRefused | Stop::Declined)) {
         context.watch.with(|health, _| health.vouching.spare(&site.domain));
@@ -83,14 +83,14 @@ pub(super) async fn collect(
 /// memory goes on from its spool.
 async fn visit(
     context: &Context,
-    errand: &mut Errand,
+    job: &mut SiteJob,
     mut hosts: Hosts,
     seat: &mut Seat,
 ) -> Result<(Spool, Visit, Duration), Abandoned> {
-    let (site, crawler) = (context.site(errand.place), &context.settings.crawler);
+    let (site, crawler) = (context.site(job.place), &context.settings.crawler);
     let mut observe = refusal_counter(context);
     loop {
-        let turn = match errand.is_spooled {
+        let turn = match job.is_spooled {
             true => tokio::select! {
                 biased;
                 () = context.opt_outs.covered(&site.domain) => return Err(Abandoned::OptedOut),
@@ -101,18 +101,18 @@ async fn visit(
         };
         let (resuming, pass) = turn.unzip();
         let (spool, head, kept) =
-            open_spool(context, site, errand.is_spooled).map_err(Abandoned::Write)?;
-        errand.is_spooled = !kept.is_empty();
-        tracing::debug!(look = ?errand.look, kept_steps = kept.len(), "visiting");
+            open_spool(context, site, job.is_spooled).map_err(Abandoned::Write)?;
+        job.is_spooled = !kept.is_empty();
+        tracing::debug!(look = ?job.look, kept_steps = kept.len(), "visiting");
         let visit = Visit {
             started_at: head.started_at,
-            voided: errand.voided.clone(),
+            voided: job.voided.clone(),
             body_cap: Some(crawler.limits.body_cap),
             own_probes: crawler.codebook.own_probes(),
             ..new_visit(context, site, Status::Collected)
         };
         let planner = plan::planner(crawler, &head.salt, &context.earlier, &site.domain);
-        let live = Live::new(context, errand, hosts, seat, pass.flatten());
+        let live = Live::new(context, job, hosts, seat, pass.flatten());
         let mut source = Spooled::new(live, spool, kept, resuming);
         let result = tokio::select! {
             biased;
@@ -122,10 +122,10 @@ async fn visit(
         if let Err(Abandoned::ShortOfMemory) = result {
             tracing::info!("set aside until there is memory");
             hosts = source.into_hosts();
-            errand.is_spooled = true;
+            job.is_spooled = true;
             continue;
         }
-        errand.is_spooled = source.has_reached_the_site;
+        job.is_spooled = source.has_reached_the_site;
         return source.finish(result?);
     }
 }

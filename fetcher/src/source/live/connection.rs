@@ -48,7 +48,7 @@ pub(crate) enum Event {
 
 /// What a request may take.
 #[derive(Clone, Copy)]
-pub(crate) struct Allowance {
+pub(crate) struct RequestLimits {
     pub(crate) body_cap: usize,
     pub(crate) late_after: Duration,
     pub(crate) timeout: Duration,
@@ -123,12 +123,12 @@ impl Connection {
     pub(crate) async fn send(
         &mut self,
         message: &Message<'_>,
-        allowance: Allowance,
+        limits: RequestLimits,
         mut observe: impl FnMut(Event),
     ) -> Attempt {
         let started = Instant::now();
         let mut clock =
-            Clock { late: Some(started + allowance.late_after), end: started + allowance.timeout };
+            Clock { late: Some(started + limits.late_after), end: started + limits.timeout };
         let head = {
             let (mut sending, stage) = (pin!(self.request(message).send()), &self.stage);
             loop {
@@ -157,7 +157,7 @@ impl Connection {
         if matches!(received.response.status, 429 | 503) {
             observe(Event::Limited(received.response.clone()));
         }
-        let body = read_body(&mut head, &mut received.response, allowance.body_cap, clock, observe);
+        let body = read_body(&mut head, &mut received.response, limits.body_cap, clock, observe);
         let failure = body.await.err();
         let status_seen = Some(received.response.status);
         let failure = failure.map(|failure| Failure { status_seen, ..failure });

@@ -29,20 +29,20 @@ const EXTENDED_ERROR: EdnsCode = EdnsCode::Unknown(15);
 const FILTERING: std::ops::RangeInclusive<u16> = 15..=17;
 const SERVER_FAILURE: &str = "ESERVFAIL";
 
-pub(crate) type Found = Result<Vec<IpAddr>, Failure>;
+pub(crate) type LookupResult = Result<Vec<IpAddr>, Failure>;
 
 /// Whether the resolver has spoken for the name, be it to say that there is none.
-pub(crate) fn is_answer(found: &Found) -> bool {
+pub(crate) fn is_answer(found: &LookupResult) -> bool {
     let local_cause = found.as_ref().err().map(failure::local_cause);
     !matches!(local_cause, Some(LocalCause::Resolver | LocalCause::Exhaustion))
 }
 
-pub(crate) fn is_denial(found: &Found) -> bool {
+pub(crate) fn is_denial(found: &LookupResult) -> bool {
     found.as_ref().is_err_and(|failure| failure.code == NO_SUCH_NAME)
 }
 
 /// Whether the name exists, without an address of the family that was asked for.
-pub(crate) fn has_no_address(found: &Found) -> bool {
+pub(crate) fn has_no_address(found: &LookupResult) -> bool {
     found.as_ref().is_err_and(|failure| failure.code == NO_DATA)
 }
 
@@ -86,7 +86,7 @@ impl Resolver {
         self: &Arc<Self>,
         host: &str,
         family: Family,
-    ) -> impl Future<Output = Found> + use<> {
+    ) -> impl Future<Output = LookupResult> + use<> {
         let resolver = self.clone();
         let kind = if family == Family::V4 { RecordType::A } else { RecordType::AAAA };
         let query = Name::from_ascii(format!("{host}.")).map(|name| Query::query(name, kind));
@@ -111,7 +111,7 @@ impl Resolver {
         first: usize,
         question: io::Result<Question>,
         query: Query,
-    ) -> Found {
+    ) -> LookupResult {
         let (count, deadline) = (self.servers.len(), Instant::now() + self.timeout);
         let stagger = (self.timeout / 2 / count as u32).min(Duration::from_secs(1));
         let (mut open, mut question, mut failure) = (JoinSet::new(), Some(question), None);
@@ -169,7 +169,7 @@ impl Question {
         Ok(Self { message, server, socket })
     }
 
-    async fn outcome(sent: io::Result<Self>) -> Found {
+    async fn outcome(sent: io::Result<Self>) -> LookupResult {
         let reply = async {
             let question = sent?;
             let (query, server) = (question.message.queries[0].clone(), question.server);
@@ -216,7 +216,7 @@ fn replies_to(reply: &Message, question: &Message) -> bool {
         && (is_rejection || reply.queries == question.queries)
 }
 
-fn read(reply: &Message) -> Found {
+fn read(reply: &Message) -> LookupResult {
     let is_filtering = |option: &&EdnsOption| {
         matches!(option, EdnsOption::Unknown(_, data)
             if data.first_chunk().is_some_and(|&code| FILTERING.contains(&u16::from_be_bytes(code))))

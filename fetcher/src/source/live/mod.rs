@@ -9,7 +9,7 @@ mod routes;
 mod stage;
 pub(crate) mod tls;
 
-pub(crate) use self::dns::{Family, Found, Resolver, has_no_address, is_answer, is_denial};
+pub(crate) use self::dns::{Family, LookupResult, Resolver, has_no_address, is_answer, is_denial};
 pub(crate) use self::failure::{LocalCause, blocked, local_cause, silence};
 pub(crate) use self::guard::{Guard, PortMapping};
 pub(crate) use self::routes::has_ipv6;

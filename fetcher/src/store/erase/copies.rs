@@ -55,7 +55,7 @@ pub(super) fn erase_proof(eraser: &mut Eraser, folder: &Path) -> Result<()> {
 
 /// Why what was made before may be out of date.
 #[derive(Clone, Copy)]
-pub(super) struct News {
+pub(super) struct Staleness {
     pub(super) has_an_entry: bool,
     /// The collection had a site's answers until now.
     pub(super) had_answers: bool,
@@ -63,11 +63,16 @@ pub(super) struct News {
 
 /// `report/` and `export/` may name a site in any way, be it in another's redirect, so they go unless
 /// they were made after the last entry. A copy elsewhere may be the only one, and goes only for cause.
-pub(super) fn remove_outdated(eraser: &mut Eraser, folder: &Path, news: News) -> Result<()> {
+pub(super) fn remove_outdated(
+    eraser: &mut Eraser,
+    folder: &Path,
+    staleness: Staleness,
+) -> Result<()> {
     let modified = |path: &Path| path.metadata().and_then(|it| it.modified()).ok();
     let last_entry = modified(&eraser.dir.opt_out());
-    let is_old =
-        |path: &Path| news.has_an_entry || news.had_answers || modified(path) <= last_entry;
+    let is_old = |path: &Path| {
+        staleness.has_an_entry || staleness.had_answers || modified(path) <= last_entry
+    };
     let inside = files::names(folder).unwrap_or_default();
     for name in &inside {
         let path = folder.join(name);
@@ -89,7 +94,7 @@ pub(super) fn remove_outdated(eraser: &mut Eraser, folder: &Path, news: News) ->
         let parts = inside.iter().filter(|name| is_part(&folder.join(name))).cloned();
         let names: Vec<_> = parts.chain([mark.to_owned()]).collect();
         let has_the_site = |name: &String| match name.ends_with(".parquet") {
-            true => news.had_answers,
+            true => staleness.had_answers,
             false => names_a_site(&folder.join(name), &eraser.opt_outs),
         };
         if folder == home || names.iter().any(has_the_site) {

@@ -74,12 +74,12 @@ pub(crate) fn erase(dir: &DataDir, occasion: Occasion) -> Result<Erased> {
     }
     eraser.attempt(scans::erase);
     eraser.attempt(|it| ledger::erase(it, ledger));
-    let news = copies::News {
+    let staleness = copies::Staleness {
         has_an_entry: occasion == Occasion::NewEntry,
         had_answers: eraser.done.purged.visits > 0 || !eraser.done.rewritten.is_empty(),
     };
     for folder in &folders {
-        eraser.attempt(|it| copies::remove_outdated(it, folder, news));
+        eraser.attempt(|it| copies::remove_outdated(it, folder, staleness));
     }
     Ok(eraser.done)
 }

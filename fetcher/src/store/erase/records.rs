@@ -27,7 +27,7 @@ const FORMAT: &str = "wmrw-site-record/1";
 /// The members that an `excluded` record has, in their order.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Identity {
+struct ExcludedRecord {
     schema: String,
     status: Status,
     domain: String,
@@ -103,7 +103,7 @@ fn copy(part: &Path, opt_outs: &OptOuts, mut sink: impl Write) -> io::Result<(Ve
         }
         let json = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
         if !json.is_empty() {
-            let mut record: Identity = serde_json::from_slice(json)?;
+            let mut record: ExcludedRecord = serde_json::from_slice(json)?;
             version::refuse_newer(&record.schema, FORMAT)?;
             if record.status != Status::Excluded && opt_outs.covers(&record.domain) {
                 (record.status, has_changed) = (Status::Excluded, true);
