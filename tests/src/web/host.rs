@@ -16,6 +16,8 @@ const HOME: &str =
 pub enum Address {
     /// 127.0.0.1, with HTTPS and HTTP.
     Main,
+    /// `Main` as the IPv6 address `::ffff:127.0.0.1`, which works also where `::1` is turned off.
+    MainV6,
     /// Like `Main`, at 127.1.x.y.
     Numbered(u16),
     /// Refuses HTTPS.
@@ -48,6 +50,7 @@ impl Address {
             Self::Silent => [127, 2, 0, 4],
             Self::Portal => [127, 2, 0, 5],
             Self::Guarded => [127, 200, 0, 1],
+            Self::MainV6 => return Ipv4Addr::LOCALHOST.to_ipv6_mapped().into(),
             Self::GuardedV6 | Self::SilentV6 => return Ipv6Addr::LOCALHOST.into(),
         };
         Ipv4Addr::from(octets).into()

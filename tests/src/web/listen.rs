@@ -34,7 +34,7 @@ impl Listeners {
         Ok(Self {
             https_port: listen(true)?,
             http_port: listen(false)?,
-            open: HashSet::from([Address::Main]),
+            open: HashSet::from([Address::Main, Address::MainV6]),
             refusing: Vec::new(),
         })
     }

@@ -1,5 +1,6 @@
 //! The machine's limits: descriptors and disk.
 
+use std::fs::{self, File};
 use std::time::Duration;
 
 use wmrw_tests::{Host, Product, Reply, Web, json, noise};
@@ -41,31 +42,33 @@ fn a_write_error_ends_the_run_and_a_resume_repairs_the_archive() {
     assert!(assert_each_whole(&product, &web, &names) <= 2, "only those in flight are repeated");
 }
 
+/// Only root can make a disk small, so the archive is made large: sparse files, which take no room,
+/// make each site seem to need all that is free.
 #[test]
-#[cfg(target_os = "linux")]
 fn the_run_stops_before_the_disk_is_full_and_resumes_with_room() {
-    const NAMESPACE: [&str; 3] = ["unshare", "--map-root-user", "--mount"];
-    let product = Product::new();
-    let disk = product.path("small-disk");
-    std::fs::create_dir(&disk).unwrap();
-    let mut trial = std::process::Command::new(NAMESPACE[0]);
-    trial.args(&NAMESPACE[1..]).args(["mount", "-t", "tmpfs", "none"]).arg(&disk);
-    if !trial.output().is_ok_and(|output| output.status.success()) {
-        eprintln!("skipped: this system gives no user namespace with a tmpfs");
-        return;
-    }
+    /// Within the largest file of ext4.
+    const FILE_BYTES: u64 = 1 << 40;
+    let (names, product) = (names(20), Product::new());
+    let space = rustix::fs::statvfs(product.data().parent().unwrap()).unwrap();
+    let bytes = space.f_bavail * space.f_frsize * names.len() as u64;
+    let path = |number| product.data().join(format!("archive/ballast.warc.{number}"));
+    let ballast: Vec<_> = (0..bytes.div_ceil(FILE_BYTES)).map(path).collect();
 
-    let names = names(26);
-    let web = Web::start(names.iter().map(|name| heavy(name, 400_000)));
-    let run = product.fetch(&web, &names).flag("--concurrency", "2").flag("--gap", "20ms");
-    // The mount ends with the namespace, so the script copies the directory out.
-    let script = r#"mount -t tmpfs -o size=10m none "$DISK" || exit 99
-                    "$@"; code=$?; cp -R "$DISK/data" "$COPY"; exit $code"#;
-    let cramped = run.clone().flag("--data-dir", disk.join("data"));
-    let cramped = cramped.env("DISK", &disk).env("COPY", product.data());
-    cramped.under(["sh", "-c", script, "sh"]).under(NAMESPACE).exits(1).says("nearly full");
+    let web = Web::start(names.iter().map(brief));
+    let paths = ballast.clone();
+    web.put(brief(&names[2]).behind(move |_, reply| {
+        for path in paths.iter().filter(|path| !path.exists()) {
+            File::create(path).unwrap().set_len(FILE_BYTES).unwrap();
+        }
+        reply
+    }));
+    let run = product.fetch(&web, &names).flag("--concurrency", "2");
+    run.clone().flag("--gap", "200ms").exits(1).says("nearly full");
+    product.manifest().expect(json!({"sessions.0.outcome": "stopped-early"}));
     assert!(product.manifest().number("sessions.0.counts.collected") > 0);
+    assert!(web.paths(&names[19]).is_empty());
 
+    ballast.iter().for_each(|path| fs::remove_file(path).unwrap());
     run.ok();
     assert_eq!(assert_each_whole(&product, &web, &names), 0);
 }

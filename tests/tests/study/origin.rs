@@ -173,24 +173,22 @@ mod addresses {
 
     #[test]
     fn ipv6_is_used_only_when_no_ipv4_address_can_be_connected_to() {
-        let web = Web::start([]);
-        if web.listen_on(Address::GuardedV6).is_err() {
-            eprintln!("skipped: this system has no ::1");
-            return;
-        }
-        web.put(closed(SITE).at([Address::GuardedV6, Address::Main]));
-        web.put(closed("b.test").at([Address::GuardedV6]));
-        web.put(closed("c.test").at([Address::Refusing, Address::GuardedV6]));
-        let scenario =
-            collect(&[SITE, "b.test", "c.test"], web, |call| call.arg("--allow-net=::1/128"));
+        let web = Web::start([
+            closed(SITE).at([Address::MainV6, Address::Main]),
+            closed("b.test").at([Address::MainV6]),
+            closed("c.test").at([Address::Refusing, Address::MainV6]),
+        ]);
+        let scenario = collect(&[SITE, "b.test", "c.test"], web, |call| call);
+        let ipv6 = "::ffff:127.0.0.1";
         scenario.expect(json!({"robots-txt.remoteIp": "127.0.0.1"}));
+        assert!(!scenario.web.lookups().iter().any(|it| it.name == SITE && it.kind == "AAAA"));
         scenario.records["b.test"].expect(json!({
-            "robots-txt.remoteIp": "::1",
+            "robots-txt.remoteIp": ipv6,
             "robots-txt.status": 200,
         }));
         scenario.records["c.test"].expect(json!({
             "origin.candidates.*.outcome": ["connected"],
-            "requests.*.remoteIp": ["::1", "::1"],
+            "requests.*.remoteIp": [ipv6, ipv6],
         }));
     }
 

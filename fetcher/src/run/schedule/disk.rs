@@ -94,3 +94,20 @@ fn warc_bytes(archive: &Path) -> u64 {
     let warcs = files.filter(|file| file.file_name().to_string_lossy().contains(".warc."));
     warcs.filter_map(|file| Some(file.metadata().ok()?.len())).sum()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sites_are_started_until_a_small_disk_has_little_but_its_spare_room() {
+        const SITE_BYTES: u64 = 400_000;
+        let mut disk = Disk { free: 10_000_000, ..Disk::default() };
+        while let Some(sites) = [2, 1].into_iter().find(|&sites| disk.has_room_for(sites)) {
+            disk.sites_written += sites as u64;
+            disk.bytes_written += sites as u64 * SITE_BYTES;
+            disk.free -= sites as u64 * SITE_BYTES;
+        }
+        assert!((SPARE_BYTES..2 * SPARE_BYTES).contains(&disk.free), "{}", disk.free);
+    }
+}
