@@ -63,23 +63,26 @@ pub fn make_private(path: &Path) {
     }
 }
 
+/// `None` in place of the error that a file does not exist.
+pub(crate) fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        result => result.map(Some),
+    }
+}
+
 /// Removes a file, if it is there.
 pub fn remove(path: &Path) -> io::Result<()> {
-    match fs::remove_file(path) {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(at(path, error)),
-        _ => Ok(()),
-    }
+    if_found(fs::remove_file(path)).map(drop).map_err(|error| at(path, error))
 }
 
 /// The names in `directory`; none if it does not exist.
 pub fn names(directory: &Path) -> io::Result<BTreeSet<String>> {
-    let names = match fs::read_dir(directory) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(BTreeSet::new()),
-        entries => entries.and_then(|entries| {
-            (entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))).collect()
-        }),
-    };
-    names.map_err(|error| at(directory, error))
+    let entries = if_found(fs::read_dir(directory)).map_err(|error| at(directory, error))?;
+    let names = entries.into_iter().flatten().map(|entry| {
+        Ok(entry.map_err(|error| at(directory, error))?.file_name().to_string_lossy().into_owned())
+    });
+    names.collect()
 }
 
 /// The refusal to replace a file that may be the user's.

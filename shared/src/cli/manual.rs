@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context;
-use clap::{ArgMatches, Command, FromArgMatches, Subcommand, ValueHint};
+use clap::{Command, Subcommand, ValueHint};
 use clap_complete::Shell;
 
 use super::{conclude, results};
@@ -38,10 +38,6 @@ impl Manual {
         Self::augment_subcommands(binary)
             .mut_subcommand("completions", |command| command.after_help(completions))
             .mut_subcommand("man", |command| command.after_help(man))
-    }
-
-    pub(super) fn requested(matches: &ArgMatches) -> Option<Self> {
-        Self::from_arg_matches(matches).ok()
     }
 
     pub(super) fn run(self, mut binary: Command) -> anyhow::Result<ExitCode> {

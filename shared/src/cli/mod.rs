@@ -11,7 +11,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{ColorChoice, Parser, ValueHint};
+use clap::{ColorChoice, FromArgMatches, Parser, ValueHint};
 
 use self::manual::Manual;
 pub use self::output::{can_redraw, conclude, raw_results, results, tell, warn};
@@ -28,9 +28,9 @@ pub fn main<C: Parser>(run: impl FnOnce(C) -> anyhow::Result<ExitCode>) -> ExitC
     let colour = if output::takes_styles() { ColorChoice::Auto } else { ColorChoice::Never };
     let matches = definition::<C>().color(colour).get_matches();
     log::start(&matches);
-    let result = match Manual::requested(&matches) {
-        Some(manual) => manual.run(definition::<C>()),
-        None => run(C::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())),
+    let result = match Manual::from_arg_matches(&matches) {
+        Ok(manual) => manual.run(definition::<C>()),
+        Err(_) => run(C::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())),
     };
     result.unwrap_or_else(|error| exit::report(&error))
 }

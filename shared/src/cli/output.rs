@@ -17,7 +17,7 @@ pub fn results() -> impl Write {
 }
 
 /// Standard output, byte for byte. Once its reader has gone, it drops what it is given, so that
-/// the command still comes to its verdict.
+/// the command still comes to its exit code.
 pub fn raw_results() -> impl Write {
     Results(Some(io::stdout().lock()))
 }

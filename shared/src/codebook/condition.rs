@@ -1,8 +1,6 @@
 //! The condition language of edge signatures. `classify` evaluates it.
 
-use std::borrow::Cow;
-
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Marker, Pattern};
@@ -86,8 +84,10 @@ impl HeaderTest {
 }
 
 /// One status, such as `"403"`, or a class of them, such as `"4xx"`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String", into = "String")]
+#[schemars(description = "One status, such as 403, or a class, such as 4xx.")]
+#[schemars(extend("pattern" = "^[1-9]([0-9][0-9]|xx)$"))]
 pub enum StatusRange {
     /// This status.
     One(u16),
@@ -122,19 +122,5 @@ impl From<StatusRange> for String {
             StatusRange::One(status) => status.to_string(),
             StatusRange::Class(class) => format!("{class}xx"),
         }
-    }
-}
-
-impl JsonSchema for StatusRange {
-    fn schema_name() -> Cow<'static, str> {
-        "StatusRange".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({
-            "description": "One status, such as 403, or a class, such as 4xx.",
-            "type": "string",
-            "pattern": "^[1-9]([0-9][0-9]|xx)$",
-        })
     }
 }

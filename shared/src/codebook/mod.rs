@@ -24,7 +24,6 @@ pub(crate) use check::mistakes_in_requests;
 pub use condition::{Condition, HeaderTest, StatusRange};
 pub use edge::{CookieHint, EdgeKind, EdgeSignature, Evidence, HandCheck, HeaderHint};
 pub use fingerprint::{LlmsTxtGenerator, RobotsFingerprint, RobotsMarker};
-pub use load::CodebookError;
 pub use pattern::{Marker, Pattern};
 pub use probe::{Probe, Tier, Validator, ValidatorRules};
 pub use scan::{Criterion, CriterionId, Grade, Hint, HintPlace, ScanCheck, ScanMethod};

@@ -1,16 +1,16 @@
 //! The two ways to describe text in a codebook: a regular expression, and a literal marker.
 
-use std::borrow::Cow;
 use std::fmt::Write;
 use std::sync::{Arc, OnceLock};
 
 use regex::bytes::{Regex, RegexBuilder};
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// A regular expression on bytes that ignores ASCII case.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String", into = "String")]
+#[schemars(description = "A regular expression of Rust's regex crate. It ignores ASCII case.")]
 pub struct Pattern(Regex);
 
 impl Pattern {
@@ -63,23 +63,11 @@ impl PartialEq for Pattern {
     }
 }
 
-impl JsonSchema for Pattern {
-    fn schema_name() -> Cow<'static, str> {
-        "Pattern".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({
-            "description": "A regular expression of Rust's regex crate. It ignores ASCII case.",
-            "type": "string",
-        })
-    }
-}
-
 /// Literal text to find in a page, in any ASCII case, with any white space between its words,
 /// and with its punctuation written plainly or as HTML character references.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String", into = "String")]
+#[schemars(description = "Literal text. Case, white space and HTML escapes do not matter.")]
 pub struct Marker {
     text: String,
     /// Compiled at first use: most markers sit behind a status or header that a run never sees.
@@ -161,18 +149,5 @@ impl From<Marker> for String {
 impl PartialEq for Marker {
     fn eq(&self, other: &Self) -> bool {
         self.text == other.text
-    }
-}
-
-impl JsonSchema for Marker {
-    fn schema_name() -> Cow<'static, str> {
-        "Marker".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({
-            "description": "Literal text. Case, white space and HTML escapes do not matter.",
-            "type": "string",
-        })
     }
 }

@@ -220,7 +220,7 @@ mod tests {
         scan["checks"][2]["criteria"] = json!([]);
         let mistakes = Codebook::parse(codebook.to_string().as_bytes()).unwrap_err();
         assert_eq!(
-            mistakes.iter().map(|mistake| mistake.place.as_str()).collect::<Vec<_>>(),
+            mistakes.iter().map(|mistake| mistake.location.as_str()).collect::<Vec<_>>(),
             [
                 "scan.docsSubdomains",
                 "scan.grades",

@@ -1,15 +1,14 @@
 //! `sampling-frame.json`: what a sample was drawn from, and how. Population estimates rest on it.
 
-use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use anyhow::{anyhow, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use url::Url;
 
-use crate::base::limit;
 use crate::base::time::Time;
-use crate::base::version;
+use crate::base::{files, limit, version};
 
 /// The identifier of the format.
 pub const SCHEMA: &str = "wmrw-sampling-frame/1";
@@ -113,23 +112,16 @@ pub struct Stratum {
     pub sampled: u64,
 }
 
-/// Why a sampling frame cannot be used.
-#[derive(Debug, thiserror::Error)]
-#[error("{}: {cause}", path.display())]
-pub struct FrameError {
-    path: PathBuf,
-    cause: String,
-}
-
 impl SamplingFrame {
     /// Reads a frame. A plain list has none, so a missing file is no error.
-    pub fn read(path: &Path) -> Result<Option<Self>, FrameError> {
-        let frame = match limit::SAMPLING_FRAME.read_stored(path) {
-            Ok(bytes) => Self::parse(&bytes).map(Some),
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            Err(error) => Err(format!("cannot be read: {error}")),
-        };
-        frame.map_err(|cause| FrameError { path: path.to_owned(), cause })
+    pub fn read(path: &Path) -> anyhow::Result<Option<Self>> {
+        let file = path.display();
+        let bytes = files::if_found(limit::SAMPLING_FRAME.read_stored(path))
+            .map_err(|error| anyhow!("{file}: cannot be read: {error}"))?;
+        let Some(bytes) = bytes else { return Ok(None) };
+        version::refuse_newer_json(&bytes, SCHEMA).map_err(|it| anyhow!("{file}: {it}"))?;
+        let advice = "run `fetcher sample` with the same list and seed to write it again";
+        Self::parse(&bytes).map(Some).map_err(|damage| anyhow!("{file}: {damage}; {advice}"))
     }
 
     /// The bytes of `sampling-frame.json`.
@@ -139,25 +131,13 @@ impl SamplingFrame {
         json
     }
 
-    fn parse(bytes: &[u8]) -> Result<Self, String> {
-        version::refuse_newer_json(bytes, SCHEMA).map_err(|refusal| refusal.to_string())?;
-        let damaged = |cause: &dyn std::fmt::Display| {
-            format!("{cause}; run `fetcher sample` with the same list and seed to write it again")
-        };
-        let frame: Self = serde_json::from_slice(bytes).map_err(|error| damaged(&error))?;
-        if frame.schema != SCHEMA {
-            return Err(damaged(&format_args!("its format is {:?}", frame.schema)));
+    fn parse(bytes: &[u8]) -> anyhow::Result<Self> {
+        let frame: Self = serde_json::from_slice(bytes)?;
+        ensure!(frame.schema == SCHEMA, "its format is {:?}", frame.schema);
+        for Stratum { id, population, sampled, .. } in &frame.strata {
+            let is_possible = (1..=*population).contains(sampled);
+            ensure!(is_possible, "stratum {id:?} has an impossible sample size");
         }
-        match frame
-            .strata
-            .iter()
-            .find(|stratum| !(1..=stratum.population).contains(&stratum.sampled))
-        {
-            Some(stratum) => Err(damaged(&format_args!(
-                "stratum {:?} has an impossible sample size",
-                stratum.id
-            ))),
-            None => Ok(frame),
-        }
+        Ok(frame)
     }
 }

@@ -252,12 +252,8 @@ impl Manifest {
     /// The data directory's manifest, or `None` if it has none.
     pub fn read(dir: &DataDir) -> io::Result<Option<Self>> {
         let path = dir.manifest();
-        match limit::MANIFEST.read_stored(&path) {
-            Ok(bytes) => Self::parse(&bytes).map(Some),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            Err(error) => Err(error),
-        }
-        .map_err(|error| files::at(&path, error))
+        files::if_found(limit::MANIFEST.read_stored(&path).and_then(|bytes| Self::parse(&bytes)))
+            .map_err(|error| files::at(&path, error))
     }
 
     fn parse(bytes: &[u8]) -> io::Result<Self> {

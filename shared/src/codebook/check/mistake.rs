@@ -1,31 +1,24 @@
-//! A mistake in a codebook, and its place.
-
-use std::fmt;
+//! A mistake in a codebook, and where it is.
 
 use serde_json::Value;
 
 /// One mistake in a codebook.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{location}: {cause}")]
 pub struct Mistake {
     /// Where it is, such as `tokens[3] (Amazonbot).purpose`.
-    pub place: String,
+    pub location: String,
     /// What is wrong.
     pub cause: String,
-}
-
-impl fmt::Display for Mistake {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{}: {}", self.place, self.cause)
-    }
 }
 
 #[derive(Default)]
 pub(super) struct Mistakes(pub(super) Vec<Mistake>);
 
 impl Mistakes {
-    pub(super) fn add(&mut self, place: &JsonPath, cause: impl Into<String>) {
-        let place = if place.0.is_empty() { "top level" } else { &place.0 };
-        self.0.push(Mistake { place: place.into(), cause: cause.into() });
+    pub(super) fn add(&mut self, at: &JsonPath, cause: impl Into<String>) {
+        let location = if at.0.is_empty() { "top level" } else { &at.0 };
+        self.0.push(Mistake { location: location.into(), cause: cause.into() });
     }
 }
 

@@ -29,7 +29,7 @@ pub(super) fn parse(text: &str) -> Result<Codebook, Vec<Mistake>> {
             json["schema"],
             Codebook::SCHEMA
         );
-        return Err(vec![Mistake { place: "schema".into(), cause }]);
+        return Err(vec![Mistake { location: "schema".into(), cause }]);
     }
     shape::check(&mut json, &mut mistakes);
     check_meaning(&json, &mut mistakes);
@@ -64,7 +64,7 @@ fn at_line(error: &serde_json::Error) -> Mistake {
         ""
     };
     Mistake {
-        place: format!("line {}, column {}", error.line(), error.column()),
+        location: format!("line {}, column {}", error.line(), error.column()),
         cause: format!("{cause}{advice}"),
     }
 }
@@ -72,9 +72,9 @@ fn at_line(error: &serde_json::Error) -> Mistake {
 /// The entries of the list at a dotted path.
 fn entries<'a>(json: &'a Value, path: &str) -> impl Iterator<Item = (JsonPath, &'a Value)> {
     let list = path.split('.').fold(json, |json, name| &json[name]);
-    let place = JsonPath(path.into());
+    let at = JsonPath(path.into());
     let entries = list.as_array().into_iter().flatten().enumerate();
-    entries.map(move |(index, entry)| (place.entry(index, entry), entry))
+    entries.map(move |(index, entry)| (at.entry(index, entry), entry))
 }
 
 /// Checks those entries of a list that have the right shape; the others are already reported.
@@ -84,9 +84,9 @@ fn each<'a, T: Deserialize<'a>>(
     mistakes: &mut Mistakes,
     check: fn(&T, &JsonPath, &mut Mistakes),
 ) {
-    for (place, entry) in entries(json, path) {
+    for (at, entry) in entries(json, path) {
         if let Ok(entry) = T::deserialize(entry) {
-            check(&entry, &place, mistakes);
+            check(&entry, &at, mistakes);
         }
     }
 }
@@ -109,13 +109,13 @@ fn check_meaning(json: &Value, mistakes: &mut Mistakes) {
         method.check(mistakes);
     }
     check_probes(json, mistakes);
-    for (place, entry) in entries(json, "tokens") {
-        check_token(entry["token"].as_str().unwrap_or_default(), &place, mistakes);
+    for (at, entry) in entries(json, "tokens") {
+        check_token(entry["token"].as_str().unwrap_or_default(), &at, mistakes);
     }
-    each::<&str>(json, "recordedHeaders", mistakes, |name, place, mistakes| {
-        check_header_name(name, place, mistakes);
+    each::<&str>(json, "recordedHeaders", mistakes, |name, at, mistakes| {
+        check_header_name(name, at, mistakes);
         if name.eq_ignore_ascii_case("set-cookie") {
-            mistakes.add(place, "cookies are never stored; records have setCookieCount");
+            mistakes.add(at, "cookies are never stored; records have setCookieCount");
         }
     });
     each(json, "fingerprints.edgeSignatures", mistakes, check_signature);
@@ -125,26 +125,26 @@ fn check_meaning(json: &Value, mistakes: &mut Mistakes) {
 
 fn check_names(json: &Value, path: &str, key: &str, mistakes: &mut Mistakes) {
     let mut seen: HashMap<String, JsonPath> = HashMap::new();
-    for (place, entry) in entries(json, path) {
+    for (at, entry) in entries(json, path) {
         let Some(name) = entry[key].as_str() else { continue };
         if name.trim().is_empty() {
-            mistakes.add(&place, format!("the {key} is empty"));
+            mistakes.add(&at, format!("the {key} is empty"));
         } else if let Some(first) = seen.get(&name.to_lowercase()) {
-            mistakes.add(&place, format!("duplicate {key}: {} has it too", first.0));
+            mistakes.add(&at, format!("duplicate {key}: {} has it too", first.0));
         } else {
-            seen.insert(name.to_lowercase(), place);
+            seen.insert(name.to_lowercase(), at);
         }
     }
 }
 
-fn check_token(token: &str, place: &JsonPath, mistakes: &mut Mistakes) {
+fn check_token(token: &str, at: &JsonPath, mistakes: &mut Mistakes) {
     if token == "*" {
-        mistakes.add(place, "`*` is no token; every record already has its verdict, under `star`");
+        mistakes.add(at, "`*` is no token; every record already has its verdict, under `star`");
     } else if token.trim() != token || token.contains('#') {
-        mistakes.add(place, "no User-agent line can match a token with `#` or a space at an end");
+        mistakes.add(at, "no User-agent line can match a token with `#` or a space at an end");
     } else if let Some(odd) = token.chars().find(|c| !(' '..='~').contains(c)) {
         // A dash or space pasted from a web page looks right, and would silently match nothing.
         let code = u32::from(odd);
-        mistakes.add(place, format!("U+{code:04X} is not printable ASCII; type the token again"));
+        mistakes.add(at, format!("U+{code:04X} is not printable ASCII; type the token again"));
     }
 }

@@ -24,69 +24,69 @@ pub(super) fn check_probes(json: &Value, mistakes: &mut Mistakes) {
     }
     check_names(json, "probes", "id", mistakes);
     let mut last_n = 0;
-    for (place, entry) in entries(json, "probes") {
+    for (at, entry) in entries(json, "probes") {
         // One that has the wrong shape is already reported.
         let Ok(probe) = Probe::deserialize(entry) else { continue };
         let built_in = BUILT_IN.probe(&probe.id);
         match built_in.filter(|fixed| fixed.has_role()) {
-            Some(fixed) => check_role(&probe, fixed, &place, mistakes),
-            None => check_file(&probe, &place, mistakes),
+            Some(fixed) => check_role(&probe, fixed, &at, mistakes),
+            None => check_file(&probe, &at, mistakes),
         }
         if built_in.is_none() {
-            check_added(&probe, all, &place, mistakes);
+            check_added(&probe, all, &at, mistakes);
         } else if !entry["tier"].is_null()
             && probe.tier != probe.validator.tier()
             && !probe.has_role()
         {
             let cause = format!("must be {}, as its validator is", json!(probe.validator.tier()));
-            mistakes.add(&place.member("tier"), cause + "; or leave it out");
+            mistakes.add(&at.member("tier"), cause + "; or leave it out");
         }
         if probe.n <= last_n {
             let cause = format!("must be above {last_n}, to keep the order of the numbers");
-            mistakes.add(&place.member("n"), cause);
+            mistakes.add(&at.member("n"), cause);
         }
         last_n = probe.n;
-        check_header_value(&probe.accept, &place.member("accept"), mistakes);
+        check_header_value(&probe.accept, &at.member("accept"), mistakes);
     }
 }
 
-fn check_role(probe: &Probe, fixed: &Probe, place: &JsonPath, mistakes: &mut Mistakes) {
+fn check_role(probe: &Probe, fixed: &Probe, at: &JsonPath, mistakes: &mut Mistakes) {
     let [given, wanted] = [json!(probe), json!(fixed)];
     for member in ["n", "validator", "path"] {
         if given[member] != wanted[member] && !(member == "path" && fixed.is_control()) {
             let cause = format!("must be {} for this probe", wanted[member]);
-            mistakes.add(&place.member(member), cause);
+            mistakes.add(&at.member(member), cause);
         }
     }
     if fixed.is_control() {
-        check_path(probe, true, place, mistakes);
+        check_path(probe, true, at, mistakes);
     } else if fixed.validator == Validator::RobotsTxt && probe.accept != fixed.accept {
         let cause = format!("must be {}, as the pair differs only in User-Agent", fixed.accept);
-        mistakes.add(&place.member("accept"), cause);
+        mistakes.add(&at.member("accept"), cause);
     }
 }
 
-fn check_file(probe: &Probe, place: &JsonPath, mistakes: &mut Mistakes) {
+fn check_file(probe: &Probe, at: &JsonPath, mistakes: &mut Mistakes) {
     if probe.has_role() {
         let cause = "serves only its own probe; choose a file's, such as text, json or xml";
-        mistakes.add(&place.member("validator"), cause);
+        mistakes.add(&at.member("validator"), cause);
     }
-    check_path(probe, false, place, mistakes);
+    check_path(probe, false, at, mistakes);
 }
 
 /// Joining the path to an origin must lead nowhere else.
-fn check_path(probe: &Probe, is_control: bool, place: &JsonPath, mistakes: &mut Mistakes) {
+fn check_path(probe: &Probe, is_control: bool, at: &JsonPath, mistakes: &mut Mistakes) {
     let path = probe.path.as_deref().unwrap_or_default().replace(Probe::RANDOM, "");
     let allowed = |c: char| c.is_ascii_alphanumeric() || "/-._~".contains(c);
-    let place = place.member("path");
+    let at = at.member("path");
     if !path.starts_with('/') || path.starts_with("//") || !path.chars().all(allowed) {
-        mistakes.add(&place, "must start with one `/` and have only letters, digits and `/-._~`");
+        mistakes.add(&at, "must start with one `/` and have only letters, digits and `/-._~`");
     } else if probe.is_control() != is_control {
-        mistakes.add(&place, "the two controls need `<random>`, and no other probe may have it");
+        mistakes.add(&at, "the two controls need `<random>`, and no other probe may have it");
     }
 }
 
-fn check_added(probe: &Probe, all: &[Value], place: &JsonPath, mistakes: &mut Mistakes) {
+fn check_added(probe: &Probe, all: &[Value], at: &JsonPath, mistakes: &mut Mistakes) {
     let Probe { id, path, .. } = probe;
     let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
     if id.starts_with('-') || !id.chars().all(allowed) || id.len() > MAX_ID_BYTES {
@@ -94,16 +94,16 @@ fn check_added(probe: &Probe, all: &[Value], place: &JsonPath, mistakes: &mut Mi
             "names columns and files, so write it like ads-txt: up to {MAX_ID_BYTES} small \
              letters, digits and hyphens"
         );
-        mistakes.add(&place.member("id"), cause);
+        mistakes.add(&at.member("id"), cause);
     } else if id == HOST_ROBOTS_TXT {
-        mistakes.add(&place.member("id"), "is what a visit calls another host's robots.txt");
+        mistakes.add(&at.member("id"), "is what a visit calls another host's robots.txt");
     }
-    let (path, place) = (path.as_deref().unwrap_or_default(), place.member("path"));
+    let (path, at) = (path.as_deref().unwrap_or_default(), at.member("path"));
     if path.len() > MAX_PATH_BYTES || path.split('/').any(|part| matches!(part, "." | "..")) {
         let cause =
             format!("must have at most {MAX_PATH_BYTES} characters, and no part `.` or `..`");
-        mistakes.add(&place, cause);
+        mistakes.add(&at, cause);
     } else if let Some(other) = all.iter().find(|it| it["path"] == path && it["id"] != **id) {
-        mistakes.add(&place, format!("duplicate path: {} asks for it too", other["id"]));
+        mistakes.add(&at, format!("duplicate path: {} asks for it too", other["id"]));
     }
 }

@@ -6,34 +6,34 @@ use crate::input::domain;
 
 impl ScanMethod {
     pub(super) fn check(&self, mistakes: &mut Mistakes) {
-        let place = JsonPath::default().member("scan");
+        let at = JsonPath::default().member("scan");
         for label in &self.docs_subdomains {
             if !domain::is_usable(&format!("{label}.example.com")) {
                 let cause = format!("\"{label}\" is no subdomain; write it like \"docs\"");
-                mistakes.add(&place.member("docsSubdomains"), cause);
+                mistakes.add(&at.member("docsSubdomains"), cause);
             }
         }
         let descends = self.grades.is_sorted_by(|better, worse| better.from > worse.from);
         if !descends || self.grades.last().is_none_or(|worst| worst.from != 0.0) {
-            mistakes.add(&place.member("grades"), "must fall from the best to one that is from 0");
+            mistakes.add(&at.member("grades"), "must fall from the best to one that is from 0");
         }
         if !(0.0..=1.0).contains(&self.min_coverage) {
-            mistakes.add(&place.member("minCoverage"), "must be a share from 0 to 1");
+            mistakes.add(&at.member("minCoverage"), "must be a share from 0 to 1");
         }
         let fixed = &BUILT_IN.scan.checks;
         if !self.checks.iter().map(|check| &check.id).eq(fixed.iter().map(|check| &check.id)) {
-            return mistakes.add(&place.member("checks"), "must be A1 to C4, in order");
+            return mistakes.add(&at.member("checks"), "must be A1 to C4, in order");
         }
         for (index, (check, fixed)) in self.checks.iter().zip(fixed).enumerate() {
-            let place = place.member(&format!("checks[{index}] ({})", check.id));
+            let at = at.member(&format!("checks[{index}] ({})", check.id));
             if !check.criteria.iter().map(|it| it.id).eq(fixed.criteria.iter().map(|it| it.id)) {
                 let cause = "must be the built-in ones, in order; to drop one, give it 0 points";
-                mistakes.add(&place.member("criteria"), cause);
+                mistakes.add(&at.member("criteria"), cause);
                 continue;
             }
             for (index, criterion) in check.criteria.iter().enumerate() {
-                let place = place.member(&format!("criteria[{index}]"));
-                criterion.check(&fixed.criteria[index], &place, mistakes);
+                let at = at.member(&format!("criteria[{index}]"));
+                criterion.check(&fixed.criteria[index], &at, mistakes);
             }
         }
     }
@@ -50,22 +50,22 @@ impl Criterion {
         ]
     }
 
-    fn check(&self, fixed: &Self, place: &JsonPath, mistakes: &mut Mistakes) {
+    fn check(&self, fixed: &Self, at: &JsonPath, mistakes: &mut Mistakes) {
         for ((name, given), (_, needed)) in self.members().into_iter().zip(fixed.members()) {
             match (given, needed) {
-                (true, false) => mistakes.add(&place.member(name), "this rule does not read it"),
-                (false, true) => mistakes.add(&place.member(name), "this rule needs it"),
+                (true, false) => mistakes.add(&at.member(name), "this rule does not read it"),
+                (false, true) => mistakes.add(&at.member(name), "this rule needs it"),
                 _ => {}
             }
         }
         if !(0.0..=1000.0).contains(&self.points) {
-            mistakes.add(&place.member("points"), "must be from 0 to 1000");
+            mistakes.add(&at.member("points"), "must be from 0 to 1000");
         }
         if self.part_share.is_some_and(|share| !(0.0..=1.0).contains(&share)) {
-            mistakes.add(&place.member("partShare"), "must be a share from 0 to 1");
+            mistakes.add(&at.member("partShare"), "must be a share from 0 to 1");
         }
         if self.part_from.zip(self.full_from).is_some_and(|(part, full)| part > full) {
-            mistakes.add(&place.member("partFrom"), "cannot be more than `fullFrom`");
+            mistakes.add(&at.member("partFrom"), "cannot be more than `fullFrom`");
         }
     }
 }

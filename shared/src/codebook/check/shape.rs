@@ -17,45 +17,45 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn value(&mut self, value: &mut Value, schema: &Value, place: &JsonPath) {
+    fn value(&mut self, value: &mut Value, schema: &Value, at: &JsonPath) {
         if let Some(reference) = schema["$ref"].as_str() {
             let name = reference.trim_start_matches("#/$defs/");
             if let Some(cause) = value.as_str().and_then(|text| unusable(name, text)) {
-                return self.mistakes.add(place, cause);
+                return self.mistakes.add(at, cause);
             }
-            return self.value(value, &self.root["$defs"][name], place);
+            return self.value(value, &self.root["$defs"][name], at);
         }
         // `anyOf` is how the schema says "this, or null".
         if let Some(inner) = schema["anyOf"].get(0) {
             if !value.is_null() {
-                self.value(value, inner, place);
+                self.value(value, inner, at);
             }
             return;
         }
         if let Some(variants) = schema["oneOf"].as_array() {
-            return self.variant(value, variants, place);
+            return self.variant(value, variants, at);
         }
         if let Some(cause) = wrong_type(value, schema) {
-            return self.mistakes.add(place, cause);
+            return self.mistakes.add(at, cause);
         }
         match value {
-            Value::Object(members) => self.object(members, schema, place),
+            Value::Object(members) => self.object(members, schema, at),
             Value::Array(items) => {
                 for (index, item) in items.iter_mut().enumerate() {
-                    let place = place.entry(index, item);
-                    self.value(item, &schema["items"], &place);
+                    let at = at.entry(index, item);
+                    self.value(item, &schema["items"], &at);
                 }
             }
             _ => {}
         }
     }
 
-    fn object(&mut self, members: &mut Map<String, Value>, schema: &Value, place: &JsonPath) {
+    fn object(&mut self, members: &mut Map<String, Value>, schema: &Value, at: &JsonPath) {
         let known: Vec<&str> = keys(&schema["properties"]).collect();
         let unknown = members.keys().filter(|name| !known.contains(&name.as_str()));
         for name in unknown.cloned().collect::<Vec<_>>() {
             let meant = closest(&name, &known);
-            self.mistakes.add(place, format!("unknown member `{name}`; {}", advice(meant, &known)));
+            self.mistakes.add(at, format!("unknown member `{name}`; {}", advice(meant, &known)));
             if let (Some(value), Some(meant)) = (members.shift_remove(&name), meant) {
                 members.entry(meant).or_insert(value);
             }
@@ -63,22 +63,22 @@ impl Walk<'_> {
         let required = schema["required"].as_array().into_iter().flatten();
         for name in required.filter_map(Value::as_str) {
             if !members.contains_key(name) {
-                self.mistakes.add(place, format!("the member `{name}` is missing"));
+                self.mistakes.add(at, format!("the member `{name}` is missing"));
             }
         }
         for (name, value) in members {
-            self.value(value, &schema["properties"][name], &place.member(name));
+            self.value(value, &schema["properties"][name], &at.member(name));
         }
     }
 
     /// An enum: one of some words, or an object whose one member names the variant.
-    fn variant(&mut self, value: &mut Value, variants: &[Value], place: &JsonPath) {
+    fn variant(&mut self, value: &mut Value, variants: &[Value], at: &JsonPath) {
         let words: Vec<&str> = variants.iter().filter_map(|v| v["const"].as_str()).collect();
         if !words.is_empty() {
             if !value.as_str().is_some_and(|word| words.contains(&word)) {
                 let meant = value.as_str().and_then(|word| closest(word, &words));
                 let cause = format!("{} is not allowed; {}", show(value), advice(meant, &words));
-                self.mistakes.add(place, cause);
+                self.mistakes.add(at, cause);
             }
             return;
         }
@@ -88,10 +88,10 @@ impl Walk<'_> {
             _ => None,
         };
         match names.iter().position(|&name| Some(name) == given) {
-            Some(index) => self.value(value, &variants[index], place),
+            Some(index) => self.value(value, &variants[index], at),
             None => {
                 let cause = format!("must have exactly one member; {}", advice(None, &names));
-                self.mistakes.add(place, cause);
+                self.mistakes.add(at, cause);
             }
         }
     }
@@ -147,25 +147,12 @@ fn advice(meant: Option<&str>, known: &[&str]) -> String {
 
 /// The known name that `name` is a likely misspelling of.
 fn closest<'a>(name: &str, known: &[&'a str]) -> Option<&'a str> {
-    let letters = |text: &str| -> Vec<u8> {
-        let kept = text.bytes().filter(u8::is_ascii_alphanumeric).take(64);
-        kept.map(|byte| byte.to_ascii_lowercase()).collect()
+    let letters = |text: &str| -> String {
+        let kept = text.chars().filter(char::is_ascii_alphanumeric).take(64);
+        kept.map(|c| c.to_ascii_lowercase()).collect()
     };
     let name = letters(name);
-    let scored = known.iter().map(|&candidate| (distance(&name, &letters(candidate)), candidate));
+    let scored = known.iter().map(|&it| (strsim::levenshtein(&name, &letters(it)), it));
     let (edits, best) = scored.min_by_key(|&(edits, _)| edits)?;
     (edits <= (name.len() / 2).min(2)).then_some(best)
-}
-
-/// Levenshtein distance.
-fn distance(a: &[u8], b: &[u8]) -> usize {
-    let mut row: Vec<usize> = (0..=b.len()).collect();
-    for (i, x) in a.iter().enumerate() {
-        let mut diagonal = std::mem::replace(&mut row[0], i + 1);
-        for (j, y) in b.iter().enumerate() {
-            let best = (diagonal + usize::from(x != y)).min(row[j] + 1).min(row[j + 1] + 1);
-            diagonal = std::mem::replace(&mut row[j + 1], best);
-        }
-    }
-    row[b.len()]
 }
