@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::scan::Scrutiny;
+use super::contents::Verify;
 use super::{Damage, WarcFile, cache};
 
 /// What a check of one file found.
@@ -19,7 +19,7 @@ pub struct Checked {
 impl WarcFile {
     /// Verifies every checksum, digest, commit mark and revisit, and the manifest's size and hash.
     pub fn check(&self) -> io::Result<Checked> {
-        let contents = self.survey(Scrutiny::Digests)?;
+        let contents = self.survey(Verify::Digests)?;
         let mut damage = contents.damage;
         let before = damage.len();
         damage.extend((contents.entries.iter()).filter_map(|entry| self.read(entry).err()));

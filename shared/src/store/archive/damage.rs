@@ -3,6 +3,8 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use warc_like::Record;
+
 use crate::base::text::printable;
 
 /// Where the archive is damaged, how, and which sites that costs.
@@ -21,6 +23,10 @@ pub struct Damage {
 impl Damage {
     pub(super) fn new(file: &Path, offset: Option<u64>, cause: impl ToString) -> Self {
         Self { file: file.to_owned(), offset, cause: cause.to_string(), sites: Vec::new() }
+    }
+
+    pub(super) fn in_record(file: &Path, record: &Record<'_>, cause: impl ToString) -> Self {
+        Self::new(file, Some(record.offset()), cause)
     }
 
     pub(super) fn add_site(&mut self, site: &str) {

@@ -6,6 +6,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use warc_like::Record;
+
 use super::{Compression, cache, format};
 use crate::base::files;
 use crate::base::hash::Hashing;
@@ -67,7 +69,7 @@ impl WarcFile {
         self.open()
             .and_then(|file| io::copy(&mut io::BufReader::with_capacity(1 << 20, file), &mut sink))
             .map_err(|error| files::at(&self.path, error))?;
-        Ok(sink.finish(&self.name).1)
+        Ok(measured(&self.name, &sink))
     }
 
     pub(super) fn open(&self) -> io::Result<File> {
@@ -75,22 +77,21 @@ impl WarcFile {
         File::open(&self.path).or_else(|_| File::open(&self.closed_path))
     }
 
-    /// Goes by the file's first record. If that is damaged, reading the file will say so.
-    fn refuse_newer(&self) -> io::Result<()> {
-        let Ok(mut reader) = self.reader(0..OPENING_BYTES) else { return Ok(()) };
-        let Some(Ok(record)) = reader.next_record() else { return Ok(()) };
-        format::refuse_newer(&record).map_err(|error| files::at(&self.path, error))
+    /// What `read` makes of the file's first record. If that is damaged, reading the file says so.
+    fn with_first_record<T>(&self, read: impl FnOnce(&Record<'_>) -> T) -> Option<T> {
+        Some(read(&self.reader(0..OPENING_BYTES).ok()?.next_record()?.ok()?))
     }
 
     /// Whether a fetcher wrote the file, going by its name or else by its first record.
     pub(super) fn is_ours(&self) -> bool {
-        let names_our_format = |mut reader: warc_like::Reader<File>| matches!(reader.next_record(), Some(Ok(it)) if it.field(format::FORMAT_FIELD).is_some());
-        has_our_stem(&self.name) || self.reader(0..OPENING_BYTES).is_ok_and(names_our_format)
+        let names_our_format = |record: &Record<'_>| record.field(format::FORMAT_FIELD).is_some();
+        has_our_stem(&self.name) || self.with_first_record(names_our_format) == Some(true)
     }
 
-    pub(super) fn size(&self) -> io::Result<u64> {
-        let metadata = fs::metadata(&self.path).or_else(|_| fs::metadata(&self.closed_path))?;
-        Ok(metadata.len())
+    /// `None` if the file is missing.
+    pub(super) fn size(&self) -> io::Result<Option<u64>> {
+        let metadata = fs::metadata(&self.path).or_else(|_| fs::metadata(&self.closed_path));
+        files::if_found(metadata.map(|it| it.len())).map_err(|error| files::at(&self.path, error))
     }
 }
 
@@ -126,7 +127,10 @@ pub(super) fn list(dir: &DataDir) -> io::Result<Vec<WarcFile>> {
         })
     };
     let files: Vec<_> = wanted.into_iter().filter_map(file).collect();
-    files.iter().try_for_each(WarcFile::refuse_newer)?;
+    for file in &files {
+        let refusal = file.with_first_record(format::refuse_newer).transpose();
+        refusal.map_err(|error| files::at(&file.path, error))?;
+    }
     tracing::debug!(files = files.len(), archive = %archive.display(), "listed");
     Ok(files)
 }
@@ -159,10 +163,7 @@ pub(super) fn rename(from: &Path, to: &Path) -> io::Result<()> {
         .map_err(|error| files::at(from, error))
 }
 
-impl<W> Hashing<W> {
-    /// What was written to, and the manifest's entry for it.
-    pub(super) fn finish(self, name: &str) -> (W, ArchiveFile) {
-        let (name, sha256) = (name.to_owned(), self.sha256_hex());
-        (self.inner, ArchiveFile { name, bytes: self.bytes, sha256 })
-    }
+/// The manifest's entry for all that went through `sink`.
+pub(super) fn measured<W>(name: &str, sink: &Hashing<W>) -> ArchiveFile {
+    ArchiveFile { name: name.to_owned(), bytes: sink.bytes, sha256: sink.sha256_hex() }
 }

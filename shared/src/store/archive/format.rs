@@ -1,9 +1,10 @@
 //! What writing and reading must agree on: our own fields, renamed headers, the commit mark.
 
 use std::borrow::Cow;
+use std::io;
 use std::str::FromStr;
-use std::{fmt, io};
 
+use serde::Serialize;
 use warc_like::{Codec, Record, http};
 
 use crate::base::version;
@@ -23,7 +24,8 @@ const RENAMED: &str = "X-Wmrw-Original-";
 const URL_HEADERS: [&str; 4] = ["location", "content-location", "link", "refresh"];
 
 /// How the archive's records are compressed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Compression {
     /// A zstd frame per record.
     #[default]
@@ -54,14 +56,7 @@ impl Compression {
     }
 }
 
-impl fmt::Display for Compression {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Zstd => "zstd",
-            Self::Gzip => "gzip",
-        })
-    }
-}
+crate::display_as_stored!(Compression);
 
 impl FromStr for Compression {
     type Err = &'static str;

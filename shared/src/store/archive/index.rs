@@ -5,10 +5,9 @@ use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::contents::{self, Contents, Verify};
 use super::file::{self, WarcFile};
-use super::scan::{Contents, Scrutiny, scan};
 use super::{ArchivedSite, Damage, cache};
-use crate::base::files;
 use crate::base::time::Time;
 use crate::model::visit::{Status, Stop, Visit};
 use crate::store::data_dir::DataDir;
@@ -132,15 +131,17 @@ impl WarcFile {
 
     /// The file's visits: at least those to `domain`, or all.
     fn contents(&self, domain: Option<&str>) -> io::Result<Contents> {
-        let size = self.size_if_present()?;
-        if let Some(size) = size.filter(|&size| self.may_have_cache(size))
+        // Only a closed file of the size that the manifest lists may have a cache.
+        let is_as_listed = |size: &u64| self.listed.as_ref().is_none_or(|it| it.bytes == *size);
+        let closed_size = self.size()?.filter(|size| !self.is_open() && is_as_listed(size));
+        if let Some(size) = closed_size
             && let Some(entries) = cache::load(&self.closed_path, &self.name, size, domain)
         {
             return Ok(Contents { entries, ..Contents::default() });
         }
         tracing::info!(file = &*self.name, "no index fits, so the whole file is read");
-        let contents = self.survey(Scrutiny::Checksums)?;
-        if let Some(size) = size.filter(|&size| self.may_have_cache(size))
+        let contents = self.survey(Verify::Checksums)?;
+        if let Some(size) = closed_size
             && contents.damage.is_empty()
         {
             cache::store(&self.closed_path, size, &contents.entries);
@@ -148,23 +149,11 @@ impl WarcFile {
         Ok(contents)
     }
 
-    fn may_have_cache(&self, size: u64) -> bool {
-        !self.is_open() && self.listed.as_ref().is_none_or(|it| it.bytes == size)
-    }
-
-    fn size_if_present(&self) -> io::Result<Option<u64>> {
-        match self.size() {
-            Ok(size) => Ok(Some(size)),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            Err(error) => Err(files::at(&self.path, error)),
-        }
-    }
-
     /// Reads the whole file, and holds its size to the manifest's.
-    pub(super) fn survey(&self, scrutiny: Scrutiny) -> io::Result<Contents> {
-        let size = self.size_if_present()?;
+    pub(super) fn survey(&self, verify: Verify) -> io::Result<Contents> {
+        let size = self.size()?;
         let mut contents = match size {
-            Some(_) => scan(self, scrutiny)?,
+            Some(_) => contents::read(self, verify)?,
             None => Contents::default(),
         };
         let expected = self.listed.as_ref().map(|listed| listed.bytes).or(size);

@@ -29,6 +29,7 @@
 
 mod cache;
 mod check;
+mod contents;
 mod damage;
 mod file;
 mod format;
@@ -37,7 +38,6 @@ mod records;
 mod recovery;
 mod revisit;
 mod rewrite;
-mod scan;
 mod site;
 mod spool;
 mod writer;

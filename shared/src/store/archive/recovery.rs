@@ -3,8 +3,8 @@
 use std::fs::OpenOptions;
 use std::io::{self, BufReader, Read};
 
+use super::contents::{self, Verify};
 use super::file::{self, DRAFT, OPENING_BYTES, PURGED};
-use super::scan::{Scrutiny, scan};
 use super::{WarcFile, cache};
 use crate::base::files;
 use crate::store::data_dir::DataDir;
@@ -40,7 +40,7 @@ pub fn recover(dir: &DataDir) -> io::Result<Vec<ArchiveFile>> {
 
 /// Closes an open file. One without a whole site is removed instead, which gives `false`.
 fn close(file: &WarcFile) -> io::Result<bool> {
-    let contents = scan(file, Scrutiny::Checksums)?;
+    let contents = contents::read(file, Verify::Checksums)?;
     let length = contents.committed_bytes();
     if contents.records == 0 && is_foreign(file)? {
         let message = "no record in it can be read. If a later release wrote it, upgrade; \

@@ -77,6 +77,6 @@ impl WarcFile {
             .and_then(|_| sink.flush())
             .and_then(|()| sink.inner.get_ref().sync_all())
             .map_err(at_draft)?;
-        Ok(sink.finish(&self.name).1)
+        Ok(file::measured(&self.name, &sink))
     }
 }

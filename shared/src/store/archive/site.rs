@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use warc_like::{Digest, Fault, Reader, Record};
 
-use super::scan::damage_at;
 use super::{Damage, Entry, Location, WarcFile, format};
 use crate::base::memory::Claim;
 use crate::http::session_id;
@@ -85,13 +84,14 @@ fn stated_cap(visit: &Visit) -> usize {
     visit.body_cap.unwrap_or(then).min(MAX_BODY_CAP)
 }
 
-/// Whether every response that the mark speaks of is among the records `answers`.
-fn is_complete(visit: &Visit, answers: &HashSet<String>) -> bool {
+/// Whether every response that the mark speaks of is among `response_ids`.
+fn is_complete(visit: &Visit, response_ids: &HashSet<String>) -> bool {
     let hops = visit.all_requests().filter_map(|it| it.fetch()).flat_map(|fetch| &fetch.hops);
-    visit.purged || hops.flat_map(|hop| &hop.wire).all(|wire| answers.contains(&wire.record_id))
+    visit.purged
+        || hops.flat_map(|hop| &hop.wire).all(|wire| response_ids.contains(&wire.record_id))
 }
 
-fn is_answer(record: &Record<'_>) -> bool {
+fn is_response(record: &Record<'_>) -> bool {
     matches!(record.kind(), "response" | "revisit")
 }
 
@@ -190,13 +190,14 @@ impl WarcFile {
         tracing::debug!(site = entry.domain, %file, offset, "reading a visit");
         let mut read = || {
             let mut reader = self.reader(entry.location.range())?;
-            let mut answers = HashSet::with_capacity(32);
+            let mut response_ids = HashSet::with_capacity(32);
             while let Some(record) = reader.next_record() {
                 let record = record.map_err(|error| self.within_the_site(error, entry))?;
-                let damage = |cause: &str| damage_at(&self.path, &record, cause);
+                let damage = |cause: &str| Damage::in_record(&self.path, &record, cause);
                 if format::committed_records(&record).is_none() {
                     each(&record).map_err(damage)?;
-                    answers.extend(record.id().filter(|_| is_answer(&record)).map(String::from));
+                    response_ids
+                        .extend(record.id().filter(|_| is_response(&record)).map(String::from));
                     continue;
                 }
                 let visit =
@@ -204,7 +205,7 @@ impl WarcFile {
                 if visit.site.domain != entry.domain {
                     return Err(damage("the index has another site here"));
                 }
-                if !is_complete(&visit, &answers) {
+                if !is_complete(&visit, &response_ids) {
                     return Err(damage("the commit mark names a response that is not there"));
                 }
                 return Ok((visit, record.block().len()));
@@ -219,7 +220,7 @@ impl WarcFile {
 
     /// Only the site's own bytes were read, so they can end where the file does not.
     fn within_the_site(&self, mut error: warc_like::Error, entry: &Entry) -> warc_like::Error {
-        let goes_on = self.size().is_ok_and(|size| size > entry.location.range().end);
+        let goes_on = self.size().is_ok_and(|size| size > Some(entry.location.range().end));
         if goes_on && matches!(error.fault, Fault::Cut) {
             error.fault = Fault::Malformed("the record runs past the end of its site");
         }
@@ -247,7 +248,7 @@ impl Responses {
 
     /// Takes in the next record of a visit.
     pub(super) fn add(&mut self, record: &Record<'_>) -> Result<(), &'static str> {
-        if !is_answer(record) {
+        if !is_response(record) {
             return Ok(());
         }
         let (Some(id), Some(mut response), true) =

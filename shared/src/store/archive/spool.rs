@@ -264,10 +264,8 @@ fn create(path: &Path) -> io::Result<File> {
 
 /// `None` if the file is gone, or has no whole first line.
 fn open(path: &Path) -> io::Result<Option<(SpoolHead, BufReader<File>)>> {
-    let mut source = match File::open(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-        file => BufReader::new(file?),
-    };
+    let Some(file) = files::if_found(File::open(path))? else { return Ok(None) };
+    let mut source = BufReader::new(file);
     let line = next_line(&mut source)?;
     version::refuse_newer_json(&line, FORMAT)?;
     Ok(serde_json::from_slice::<FirstLine>(&line).ok().map(|first| (first.head, source)))

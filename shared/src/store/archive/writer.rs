@@ -97,7 +97,7 @@ impl ArchiveWriter {
             return Ok(None);
         };
         let closed_path = self.directory.join(&*current.name);
-        let (_, closed) = current.sink.finish(&current.name);
+        let closed = file::measured(&current.name, &current.sink);
         cache::store(&closed_path, closed.bytes, &current.entries);
         file::rename(&current.path, &closed_path)?;
         Ok(Some(closed))

@@ -1,7 +1,6 @@
 //! Finding the whole sites of a file by reading it.
 
 use std::io;
-use std::path::Path;
 
 use url::Url;
 use warc_like::{Fault, Reader, Record};
@@ -20,16 +19,17 @@ pub(super) struct Contents {
     pub(super) records: u64,
 }
 
-/// How closely records are looked at.
+/// What is verified of each record.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Scrutiny {
+pub(super) enum Verify {
     /// Each frame's checksum.
     Checksums,
     /// Each record's digests too.
     Digests,
 }
 
-struct Scan<'a> {
+/// Sorts a file's records into whole sites and damage.
+struct Collector<'a> {
     file: &'a WarcFile,
     contents: Contents,
     uncommitted: Option<Uncommitted>,
@@ -46,24 +46,24 @@ struct Uncommitted {
 }
 
 /// Reads `file` from end to end. An error means that it could not be judged, not that it is bad.
-pub(super) fn scan(file: &WarcFile, scrutiny: Scrutiny) -> io::Result<Contents> {
+pub(super) fn read(file: &WarcFile, verify: Verify) -> io::Result<Contents> {
     let at = |error| files::at(&file.path, error);
     let source = file.open().map_err(at)?;
     let size = source.metadata().map_err(at)?.len();
     // In a file that has kept its size, what looks like a cut is a damaged length.
     let may_be_cut = file.listed.as_ref().is_none_or(|it| size < it.bytes);
     let mut reader = Reader::with_range(source, &file.path, 0..size).map_err(io::Error::other)?;
-    let mut scan =
-        Scan { file, contents: Contents::default(), uncommitted: None, after_damage: false };
+    let mut collector =
+        Collector { file, contents: Contents::default(), uncommitted: None, after_damage: false };
     while let Some(result) = reader.next_record() {
         match result {
-            Ok(record) => scan.take(&record, scrutiny).map_err(at)?,
+            Ok(record) => collector.take(&record, verify).map_err(at)?,
             Err(error) => {
                 if let Fault::Io(error) = error.fault {
                     return Err(at(error));
                 }
                 let is_cut = may_be_cut && matches!(error.fault, Fault::Cut);
-                scan.note(error.into());
+                collector.note(error.into());
                 // A torn frame holds a site's body, which may itself be dressed up as records.
                 if is_cut {
                     break;
@@ -71,15 +71,15 @@ pub(super) fn scan(file: &WarcFile, scrutiny: Scrutiny) -> io::Result<Contents> 
             }
         }
     }
-    Ok(scan.finish())
+    Ok(collector.finish())
 }
 
-impl Scan<'_> {
-    fn take(&mut self, record: &Record<'_>, scrutiny: Scrutiny) -> io::Result<()> {
-        if scrutiny == Scrutiny::Digests
+impl Collector<'_> {
+    fn take(&mut self, record: &Record<'_>, verify: Verify) -> io::Result<()> {
+        if verify == Verify::Digests
             && let Err(fault) = record.verify()
         {
-            self.note(damage_at(&self.file.path, record, fault));
+            self.note(Damage::in_record(&self.file.path, record, fault));
             return Ok(());
         }
         self.contents.records += 1;
@@ -114,10 +114,10 @@ impl Scan<'_> {
             Ok(_) if after_damage => {}
             Ok(_) => {
                 let cause = format!("the commit mark counts {records} records, and has {found}");
-                damage.push(damage_at(path, mark, cause));
+                damage.push(Damage::in_record(path, mark, cause));
             }
             Err(error) if version::is_refusal(&error) => return Err(error),
-            Err(error) => damage.push(damage_at(path, mark, error)),
+            Err(error) => damage.push(Damage::in_record(path, mark, error)),
         }
         if let (Some(damage), Some(site)) = (damage.last_mut(), mark.field(SITE_FIELD)) {
             damage.add_site(site);
@@ -152,10 +152,6 @@ impl Contents {
     pub(super) fn committed_bytes(&self) -> u64 {
         self.entries.last().map_or(0, |it| it.location.range().end)
     }
-}
-
-pub(super) fn damage_at(file: &Path, record: &Record<'_>, cause: impl ToString) -> Damage {
-    Damage::new(file, Some(record.offset()), cause)
 }
 
 /// The site that a record was requested for, going by its host.
