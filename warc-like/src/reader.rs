@@ -48,14 +48,14 @@ enum State {
 }
 
 /// Why reading stopped, by what it means for the search that follows.
-enum Setback {
+enum ReadError {
     /// The frame does not decode, so nothing more in it can be used.
     Frame(Fault),
     /// The decoded bytes are no record, but one may follow in them.
     Record(Fault),
 }
 
-impl From<Fault> for Setback {
+impl From<Fault> for ReadError {
     fn from(fault: Fault) -> Self {
         Self::Frame(fault)
     }
@@ -126,8 +126,8 @@ impl<R: Read + Seek> Reader<R> {
             self.frames.consume(std::mem::take(&mut self.spent));
             let (fault, offset) = match self.read_record() {
                 Ok(layout) => break layout?,
-                Err(Setback::Record(fault)) => (fault, self.offset),
-                Err(Setback::Frame(fault)) => {
+                Err(ReadError::Record(fault)) => (fault, self.offset),
+                Err(ReadError::Frame(fault)) => {
                     let offset = self.frames.offset();
                     self.spent = 0;
                     (self.frames.abandon_frame().err().unwrap_or(fault), offset)
@@ -157,7 +157,7 @@ impl<R: Read + Seek> Reader<R> {
         }))
     }
 
-    fn read_record(&mut self) -> Result<Option<Layout>, Setback> {
+    fn read_record(&mut self) -> Result<Option<Layout>, ReadError> {
         if !self.find_start()? {
             return Ok(None);
         }
@@ -201,12 +201,12 @@ impl<R: Read + Seek> Reader<R> {
     }
 
     /// Decodes more of a record that has begun. It may go on in the next frame.
-    fn more(&mut self) -> Result<(), Setback> {
+    fn more(&mut self) -> Result<(), ReadError> {
         let had = self.frames.unread().len();
         let mut crossed = false;
         while !self.frames.fill()? {
             if !self.frames.next_frame()? {
-                return Err(Setback::Record(Fault::Cut));
+                return Err(ReadError::Record(Fault::Cut));
             }
             crossed = true;
         }
@@ -218,7 +218,7 @@ impl<R: Read + Seek> Reader<R> {
     }
 
     /// Reads the version line and the fields, and returns their length.
-    fn read_header(&mut self) -> Result<usize, Setback> {
+    fn read_header(&mut self) -> Result<usize, ReadError> {
         self.spans.clear();
         self.spent = 1;
         let (mut start, mut searched) = (0, 0);
@@ -249,7 +249,7 @@ impl<R: Read + Seek> Reader<R> {
     }
 
     /// Reads a block of `length` bytes at `start`, and returns where the part that is kept ends.
-    fn read_block(&mut self, start: usize, length: u64) -> Result<usize, Setback> {
+    fn read_block(&mut self, start: usize, length: u64) -> Result<usize, ReadError> {
         let kept = length.min(self.max_block as u64);
         let end = start.saturating_add(kept as usize);
         while self.frames.unread().len() < end {
@@ -271,7 +271,7 @@ impl<R: Read + Seek> Reader<R> {
     }
 
     /// Makes sure that the record ends with the block at `start`, and returns where it does.
-    fn read_trailer(&mut self, start: usize) -> Result<usize, Setback> {
+    fn read_trailer(&mut self, start: usize) -> Result<usize, ReadError> {
         let plain = self.codec() == Codec::Plain;
         // In a sound frame with one record this reaches the end, and so checks the checksum.
         while self.frames.unread().len() < start + MAX_TRAILER + VERSION.len()
@@ -283,7 +283,7 @@ impl<R: Read + Seek> Reader<R> {
         let complete = trailer.iter().filter(|&&byte| byte == b'\n').count() >= 2;
         let shares_frame = plain || self.previous_offset == Some(self.offset);
         match next {
-            [] if plain && !complete => Err(Setback::Record(Fault::Cut)),
+            [] if plain && !complete => Err(ReadError::Record(Fault::Cut)),
             [] => Ok(start + length),
             _ if next.starts_with(VERSION) || (complete && shares_frame) => Ok(start + length),
             _ => Err(malformed("the record does not end where it says")),
@@ -295,8 +295,8 @@ fn at_start(file: &Path, fault: Fault) -> Error {
     Error { file: file.to_owned(), offset: 0, fault }
 }
 
-fn malformed(why: &'static str) -> Setback {
-    Setback::Record(Fault::Malformed(why))
+fn malformed(why: &'static str) -> ReadError {
+    ReadError::Record(Fault::Malformed(why))
 }
 
 fn is_line_end(byte: &u8) -> bool {

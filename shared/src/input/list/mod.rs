@@ -146,7 +146,7 @@ pub fn drop_duplicates(sites: &mut Vec<Site>) -> usize {
 
 /// A file's lines as UTF-8, however it was saved.
 pub(crate) fn plain_text(path: &Path, limit: Limit) -> Result<String, Fault> {
-    let mut lines = source::Lines::open(path, limit)?;
+    let mut lines = source::RawRows::open(path, limit)?;
     let mut text = String::new();
     while let Some(line) = lines.next()? {
         text = text + &line.text + "\n";

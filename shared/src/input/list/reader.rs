@@ -13,7 +13,7 @@ const HASHED: &str = "the line starts with # and may be a comment or a site's ro
 
 /// Something worth a warning, which is given once, for the first such line.
 #[derive(Clone, Copy)]
-enum Remark {
+enum Warning {
     Skipped,
     Unusable,
     GuessedEncoding,
@@ -22,8 +22,8 @@ enum Remark {
 pub(super) struct Reader {
     columns: Columns,
     pub sites: Vec<Site>,
-    /// For each kind of remark, its first warning and how many lines deserve one.
-    remarks: [Option<(Fault, u64)>; 3],
+    /// For each kind of warning, its first and how many lines deserve one.
+    warned: [Option<(Fault, u64)>; 3],
     /// The first site's line that starts with `#`, and whether another's does not.
     hashed: (Option<u64>, bool),
 }
@@ -41,7 +41,7 @@ impl Reader {
         let mut reader = Self {
             columns: Columns::detect(&head)?,
             sites: Vec::new(),
-            remarks: Default::default(),
+            warned: Default::default(),
             hashed: (None, false),
         };
         for row in head {
@@ -70,7 +70,7 @@ impl Reader {
             let is_title =
                 self.columns.header.is_some() && !self.is_below_header(row) && !row.holds_name();
             if !is_title {
-                self.remark(Remark::Skipped, row, row.filled().next().unwrap_or_default());
+                self.warn(Warning::Skipped, row, row.filled().next().unwrap_or_default());
             }
             return Ok(());
         }
@@ -79,9 +79,9 @@ impl Reader {
             self.check_is_not_commented_out(row)?;
         }
         if !usable {
-            self.remark(Remark::Unusable, row, cell);
+            self.warn(Warning::Unusable, row, cell);
         } else if row.guessed_encoding && !cell.is_ascii() {
-            self.remark(Remark::GuessedEncoding, row, cell);
+            self.warn(Warning::GuessedEncoding, row, cell);
         }
         let text = |column: Option<usize>| {
             column.map(|column| row.cell(column)).filter(|text| !alone && !text.is_empty())
@@ -172,12 +172,12 @@ impl Reader {
         }
     }
 
-    fn remark(&mut self, remark: Remark, row: &Row, text: &str) {
-        let (_, lines) = self.remarks[remark as usize].get_or_insert_with(|| {
-            let what = match remark {
-                Remark::Skipped => "was read as a title or a note, not as a site",
-                Remark::Unusable => "is not a usable host name; it stays in the count and is never contacted",
-                Remark::GuessedEncoding => "is not UTF-8 and was read as Windows-1252; if it looks wrong, save the file as UTF-8",
+    fn warn(&mut self, kind: Warning, row: &Row, text: &str) {
+        let (_, lines) = self.warned[kind as usize].get_or_insert_with(|| {
+            let what = match kind {
+                Warning::Skipped => "was read as a title or a note, not as a site",
+                Warning::Unusable => "is not a usable host name; it stays in the count and is never contacted",
+                Warning::GuessedEncoding => "is not UTF-8 and was read as Windows-1252; if it looks wrong, save the file as UTF-8",
             };
             (Fault::at(row.line, format!("{} {what}", quoted(text))), 0)
         });
@@ -185,12 +185,12 @@ impl Reader {
     }
 
     pub(super) fn finish(self) -> Result<(Vec<Site>, Vec<Fault>), Fault> {
-        let Self { columns, mut sites, remarks, .. } = self;
+        let Self { columns, mut sites, warned, .. } = self;
         if sites.is_empty() {
             return Err(Fault::whole("the list has a header but no domains"));
         }
         let mut warnings = Vec::new();
-        for (mut warning, lines) in remarks.into_iter().flatten() {
+        for (mut warning, lines) in warned.into_iter().flatten() {
             if lines > 1 {
                 warning.cause += &format!(" ({lines} such lines)");
             }

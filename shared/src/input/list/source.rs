@@ -52,9 +52,9 @@ pub(super) const MAX_LINE_BYTES: usize = 1 << 16;
 
 const SAVE_AS_CSV: &str = "this is a spreadsheet or document, not a text file; save it as CSV";
 
-/// One line, without its ending.
+/// One line of a list, without its ending and not yet split into cells.
 #[derive(Clone, Debug)]
-pub(crate) struct Line {
+pub(crate) struct RawRow {
     pub number: u64,
     pub text: String,
     /// The line was not UTF-8, and was read as Windows-1252, which is what Excel saves.
@@ -62,7 +62,7 @@ pub(crate) struct Line {
 }
 
 /// The lines of a file. They may end in LF, CRLF or CR.
-pub(super) struct Lines {
+pub(super) struct RawRows {
     input: Box<dyn BufRead>,
     limit: Limit,
     number: u64,
@@ -70,7 +70,7 @@ pub(super) struct Lines {
     after_cr: bool,
 }
 
-impl Lines {
+impl RawRows {
     pub(super) fn open(path: &Path, limit: Limit) -> Result<Self, Fault> {
         let open = || File::open(path).map(|file| Box::new(BufReader::new(file)));
         // A pipe can be read only once, and is measured as it is read.
@@ -91,7 +91,7 @@ impl Lines {
         Ok(Self { input, limit, number: 0, bytes: 0, after_cr: false })
     }
 
-    pub(super) fn next(&mut self) -> Result<Option<Line>, Fault> {
+    pub(super) fn next(&mut self) -> Result<Option<RawRow>, Fault> {
         self.number += 1;
         let number = self.number;
         let Some(bytes) = self.next_bytes().map_err(|error| Fault::at(number, error))? else {
@@ -106,7 +106,7 @@ impl Lines {
             ));
         }
         let (text, encoding, _) = saved_encoding(&bytes).decode(&bytes);
-        Ok(Some(Line { number, text: text.into(), guessed_encoding: encoding != UTF_8 }))
+        Ok(Some(RawRow { number, text: text.into(), guessed_encoding: encoding != UTF_8 }))
     }
 
     fn next_bytes(&mut self) -> Result<Option<Vec<u8>>, String> {

@@ -6,7 +6,7 @@ use std::path::Path;
 use csv_core::{ReadFieldResult, Terminator};
 
 use super::heading::Heading;
-use super::source::{Line, Lines, MAX_LINE_BYTES};
+use super::source::{MAX_LINE_BYTES, RawRow, RawRows};
 use super::{Fault, Limit};
 use crate::input::domain;
 
@@ -58,8 +58,8 @@ pub(super) fn is_name(cell: &str) -> bool {
 
 /// The rows of a file, without comments and blank rows.
 pub(crate) struct Table {
-    lines: Lines,
-    head: VecDeque<Line>,
+    lines: RawRows,
+    head: VecDeque<RawRow>,
     splitter: Splitter,
     /// The header's number of columns, once it has been read.
     width: Option<usize>,
@@ -67,10 +67,10 @@ pub(crate) struct Table {
 
 impl Table {
     pub(crate) fn open(path: &Path, limit: Limit) -> Result<Self, Fault> {
-        Self::new(Lines::open(path, limit)?)
+        Self::new(RawRows::open(path, limit)?)
     }
 
-    pub(super) fn new(mut lines: Lines) -> Result<Self, Fault> {
+    pub(super) fn new(mut lines: RawRows) -> Result<Self, Fault> {
         let mut head = VecDeque::new();
         let mut declared = None;
         let mut filled = 0;
@@ -101,7 +101,7 @@ impl Table {
             let mut cells = self.cells(&line.text);
             let mut quotes = 0;
             // A quoted cell may hold line breaks. It can only end on a line that has a quote.
-            while cells == Err(Unsplit::Open) {
+            while cells == Err(BadQuote::Open) {
                 let more = self
                     .next_line()?
                     .filter(|_| line.text.len() < MAX_LINE_BYTES && quotes < HEAD_LINES);
@@ -119,7 +119,7 @@ impl Table {
             if cells.iter().any(|cell| !cell.is_empty()) {
                 let text = domain::trim(&line.text);
                 let is_hashed = text.starts_with('#') && !is_spreadsheet_error(text);
-                let Line { number, guessed_encoding, .. } = line;
+                let RawRow { number, guessed_encoding, .. } = line;
                 let row = Row { line: number, cells, guessed_encoding, is_hashed };
                 if self.width.is_none() && row.is_header() {
                     self.width = Some(row.cells.len());
@@ -131,7 +131,7 @@ impl Table {
     }
 
     /// Under a header, a `#` in one column must not hide a name in a later one.
-    fn cells(&mut self, line: &str) -> Result<Vec<String>, Unsplit> {
+    fn cells(&mut self, line: &str) -> Result<Vec<String>, BadQuote> {
         let text = without_comment(line);
         let cells = self.splitter.split(text)?;
         let Some(width) = self.width.filter(|&it| cells.len() < it && text.len() < line.len())
@@ -154,7 +154,7 @@ impl Table {
         Ok(whole.iter().map(own_text).collect())
     }
 
-    fn next_line(&mut self) -> Result<Option<Line>, Fault> {
+    fn next_line(&mut self) -> Result<Option<RawRow>, Fault> {
         self.head.pop_front().map_or_else(|| self.lines.next(), |line| Ok(Some(line)))
     }
 }
@@ -167,7 +167,7 @@ fn declared_delimiter(line: &str) -> Option<char> {
 
 /// The delimiter that splits a header and every row below it, or else the one under which most
 /// lines hold a domain. A space is the last resort, since cells hold spaces.
-fn likeliest_delimiter(head: &VecDeque<Line>) -> char {
+fn likeliest_delimiter(head: &VecDeque<RawRow>) -> char {
     let merit = |delimiter: char| {
         let (mut names, mut headers, mut split_rows) = (0, 0, 0);
         let (mut is_a_table, mut splitter) = (false, Splitter::new(delimiter));
@@ -246,7 +246,7 @@ fn is_tag(cell: &str) -> bool {
 }
 
 #[derive(Debug, PartialEq)]
-enum Unsplit {
+enum BadQuote {
     /// A quoted cell has not ended yet.
     Open,
     /// A quote opened on one line, and what closed it on another was not the end of a cell.
@@ -267,7 +267,7 @@ impl Splitter {
         Self { delimiter, csv: builder.build() }
     }
 
-    fn split(&mut self, line: &str) -> Result<Vec<String>, Unsplit> {
+    fn split(&mut self, line: &str) -> Result<Vec<String>, BadQuote> {
         let is_spaced = self.delimiter == ' ';
         let is_padding = |c: char| c.is_whitespace() && (c != self.delimiter || is_spaced);
         let line = line.replace(|c| is_spaced && c != '\n' && is_padding(c), " ") + "\0";
@@ -277,11 +277,11 @@ impl Splitter {
             rest = rest.trim_start_matches(is_padding);
             let (result, read, written) = self.csv.read_field(rest.as_bytes(), &mut cell);
             if !matches!(result, ReadFieldResult::Field { .. }) && rest != "\0" {
-                return Err(Unsplit::Open);
+                return Err(BadQuote::Open);
             }
             let text = String::from_utf8_lossy(&cell[..written]);
             if text.contains('\n') && !rest[..read - 1].trim_end().ends_with('"') {
-                return Err(Unsplit::Stray);
+                return Err(BadQuote::Stray);
             }
             cells.push(domain::trim(&text).to_owned());
             rest = &rest[read..];

@@ -3,12 +3,12 @@ use std::io::{Cursor, Write};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::source::Lines;
+use super::source::RawRows;
 use super::table::Table;
 use super::*;
 
 fn parse(content: impl AsRef<[u8]>) -> Result<(Vec<Site>, Vec<Fault>), Fault> {
-    let lines = Lines::new(Box::new(Cursor::new(content.as_ref().to_vec())), Limit::LIST)?;
+    let lines = RawRows::new(Box::new(Cursor::new(content.as_ref().to_vec())), Limit::LIST)?;
     Reader::read(Table::new(lines)?)?.finish()
 }
 
@@ -175,8 +175,8 @@ fn a_file_past_the_limit_is_refused_however_it_is_packed() {
     ] {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, &content).unwrap();
-        let ahead = Lines::open(file.path(), Limit::OPT_OUTS).map(drop);
-        let piped = Lines::new(Box::new(Cursor::new(content)), Limit::OPT_OUTS);
+        let ahead = RawRows::open(file.path(), Limit::OPT_OUTS).map(drop);
+        let piped = RawRows::new(Box::new(Cursor::new(content)), Limit::OPT_OUTS);
         for refusal in [ahead, piped.and_then(Table::new).map(drop)] {
             assert!(refusal.unwrap_err().to_string().contains(message));
         }
