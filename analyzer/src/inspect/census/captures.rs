@@ -99,8 +99,8 @@ impl Finder {
     }
 
     fn add_foreign(&mut self, record: &Record<'_>, out: &mut Outbox) -> Result<(), String> {
-        let is_answer = matches!(record.kind(), "response" | "revisit");
-        let Some(uri) = record.target_uri().filter(|_| is_answer) else { return Ok(()) };
+        let is_response = matches!(record.kind(), "response" | "revisit");
+        let Some(uri) = record.target_uri().filter(|_| is_response) else { return Ok(()) };
         let mut asked = self.targets.take(uri);
         // Most addresses can be ruled out without parsing them.
         if !self.is_second_pass && uri.contains("/robots.txt") {

@@ -72,30 +72,24 @@ impl Census<'_> {
         mut warn: impl FnMut(&str),
     ) -> Result<Tally> {
         let mut tally = Tally::default();
+        let mut pass =
+            |tasks, is_first| self.pass(tasks, is_first, &mut tally, &mut out, &mut warn);
         let tasks = files.iter().map(|file| (vec![file.clone()], Finder::default()));
-        let unmet = self.pass(tasks, true, &mut tally, &mut out, &mut warn)?;
-        tally.unfollowed = unmet.dropped as u64;
+        let unmet = pass(tasks.collect(), true)?;
+        let unfollowed = unmet.dropped as u64;
         // A target may lie before its redirect, or in another file. A pipe is read once only.
         if !unmet.from.is_empty() {
-            let records = tally.records;
             let files = files.iter().filter(|file| file.is_file()).cloned().collect();
-            self.pass(
-                [(files, Finder::second_pass(unmet))],
-                false,
-                &mut tally,
-                &mut out,
-                &mut warn,
-            )?;
-            tally.records = records;
+            pass(vec![(files, Finder::second_pass(unmet))], false)?;
         }
         out.flush()?;
-        Ok(tally)
+        Ok(Tally { unfollowed, ..tally })
     }
 
     /// Returns the targets of redirects that it did not meet.
     fn pass(
         &self,
-        tasks: impl IntoIterator<Item = (Vec<PathBuf>, Finder)>,
+        tasks: Vec<(Vec<PathBuf>, Finder)>,
         is_first: bool,
         tally: &mut Tally,
         out: &mut impl Write,
@@ -118,20 +112,16 @@ impl Census<'_> {
             (lines, batch, claim)
         };
         let mut unmet = Targets::default();
-        map_in_order(
-            self.threads,
-            batches.map(|it| (claim(it.bytes), it)),
-            work,
-            |(lines, batch, _claim)| {
-                tally.records += batch.records;
-                tally.revisits += batch.revisits;
-                tally.responses += lines.len() as u64;
-                tally.faults += batch.faults.len() as u64;
-                unmet.extend(batch.unmet);
-                batch.faults.iter().for_each(|fault| warn(fault));
-                lines.into_iter().try_for_each(|line| Ok(writeln!(out, "{}", line?)?))
-            },
-        )?;
+        let batches = batches.map(|it| (claim(it.bytes), it));
+        map_in_order(self.threads, batches, work, |(lines, batch, _claim)| {
+            tally.records += if is_first { batch.records } else { 0 };
+            tally.revisits += batch.revisits;
+            tally.responses += lines.len() as u64;
+            tally.faults += batch.faults.len() as u64;
+            unmet.extend(batch.unmet);
+            batch.faults.iter().for_each(|fault| warn(fault));
+            lines.into_iter().try_for_each(|line| Ok(writeln!(out, "{}", line?)?))
+        })?;
         Ok(unmet)
     }
 

@@ -34,7 +34,7 @@ impl Catalog {
 
     pub(super) fn add_capture(&self, capture: &Capture, offset: u64, length: u64) -> Result<()> {
         if self.lists {
-            let line = capture.line(offset, length)?;
+            let line = capture.line(offset, length);
             self.db.prepare_cached("INSERT INTO captures VALUES (?)")?.execute([line])?;
         }
         Ok(())

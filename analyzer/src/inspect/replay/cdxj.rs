@@ -1,6 +1,6 @@
 //! One line of the index.
 
-use serde::Serialize;
+use serde_json::{Value, json};
 use url::Url;
 use warc_like::{Digest, Record};
 use wmrw_shared::base::text::head;
@@ -23,21 +23,6 @@ pub(super) struct Capture {
     mime: Option<String>,
     status: Option<u16>,
     digest: Option<String>,
-}
-
-/// Other indexers write every value as a string.
-#[derive(Serialize)]
-struct Fields<'a> {
-    url: &'a str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    mime: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    status: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    digest: Option<&'a str>,
-    length: String,
-    offset: String,
-    filename: &'static str,
 }
 
 impl Capture {
@@ -69,16 +54,20 @@ impl Capture {
         Self { status: None, digest: Some(payload.to_string()), ..self.into_revisit() }
     }
 
-    pub(super) fn line(&self, offset: u64, length: u64) -> serde_json::Result<String> {
-        let fields = serde_json::to_string(&Fields {
-            url: &self.url,
-            mime: self.mime.as_deref(),
-            status: self.status.map(|status| status.to_string()),
-            digest: self.digest.as_deref(),
-            length: length.to_string(),
-            offset: offset.to_string(),
-            filename: WARC_NAME,
-        })?;
-        Ok(format!("{} {} {fields}", self.key, self.time.timestamp().strftime("%Y%m%d%H%M%S")))
+    /// Other indexers write every value as a string, and leave out those that are missing.
+    pub(super) fn line(&self, offset: u64, length: u64) -> String {
+        let mut fields = json!({
+            "url": self.url,
+            "mime": self.mime,
+            "status": self.status.map(|status| status.to_string()),
+            "digest": self.digest,
+            "length": length.to_string(),
+            "offset": offset.to_string(),
+            "filename": WARC_NAME,
+        });
+        if let Value::Object(fields) = &mut fields {
+            fields.retain(|_, value| !value.is_null());
+        }
+        format!("{} {} {fields}", self.key, self.time.timestamp().strftime("%Y%m%d%H%M%S"))
     }
 }

@@ -21,10 +21,10 @@ use wmrw_shared::store::archive::Index;
 use wmrw_shared::store::data_dir::DataDir;
 
 use self::catalog::Catalog;
+use self::cdxj::WARC_NAME;
 use self::output::{Form, Output};
 use self::wacz::Wacz;
 pub(crate) use self::warc::Exported;
-use self::warc::Source;
 
 /// Writes the archive to `out`, and tells `progress` how many of its files are done.
 pub(crate) fn export(
@@ -36,15 +36,17 @@ pub(crate) fn export(
     let opt_outs = OptOuts::read(&dir.opt_out())?;
     let output = Output::begin(out, dir)?;
     let write = || {
-        let source = Source { index, opt_outs: &opt_outs, scratch: output.folder() };
-        let catalog = Catalog::new(output.folder(), output.form == Form::Wacz)?;
-        let mut sink = BufWriter::with_capacity(1 << 20, output.file());
+        let catalog = Catalog::new(&output.folder, output.form == Form::Wacz)?;
+        let write_warc = |sink: &mut dyn Write| {
+            warc::write(index, &opt_outs, &output.folder, sink, &catalog, progress)
+        };
+        let mut sink = BufWriter::with_capacity(1 << 20, &output.file);
         let exported = match output.form {
-            Form::Warc => source.write(&mut sink, &catalog, progress)?,
+            Form::Warc => write_warc(&mut sink)?,
             Form::Wacz => {
                 let mut wacz = Wacz::new(&mut sink);
-                let exported = wacz.add_warc(|warc| source.write(warc, &catalog, progress))?;
-                wacz.finish(&catalog, output.folder())?;
+                let exported = wacz.add_resource("archive", WARC_NAME, write_warc)?;
+                wacz.finish(&catalog, &output.folder)?;
                 exported
             }
         };

@@ -19,8 +19,9 @@ pub(super) enum Form {
 pub(super) struct Output {
     pub(super) form: Form,
     path: PathBuf,
-    folder: PathBuf,
-    file: File,
+    /// Where the file goes. It has room, which the system's folder for scratch files may lack.
+    pub(super) folder: PathBuf,
+    pub(super) file: File,
     /// The draft's name, if it has one.
     draft: Option<TempPath>,
 }
@@ -54,15 +55,6 @@ impl Output {
             }
         };
         Ok(Self { form, path: path.to_owned(), folder, file, draft })
-    }
-
-    pub(super) fn file(&self) -> &File {
-        &self.file
-    }
-
-    /// Where the file goes. It has room, which the system's folder for scratch files may lack.
-    pub(super) fn folder(&self) -> &Path {
-        &self.folder
     }
 
     pub(super) fn finish(self) -> Result<()> {

@@ -21,14 +21,14 @@ use super::cdxj::Capture;
 /// A visit that converts to more than this waits for its turn on disk.
 const IN_MEMORY: usize = 4 << 20;
 
+/// What is known of a visit's converted records.
+#[derive(Default)]
 pub(super) struct Converted {
-    /// The records, a gzip member each.
-    pub(super) members: SpooledTempFile,
-    /// Each response and revisit, with its place in `members`.
+    /// Each response and revisit, with its range among the converted records.
     pub(super) captures: Vec<(Capture, Range<u64>)>,
-    /// These are not in `members`: what they become depends on earlier visits.
+    /// These are not among them: what they become depends on earlier visits.
     pub(super) not_modified: Vec<NotModified>,
-    /// The bodies that a later 304 may confirm, by the id of the response that got them.
+    /// For each response with a whole body, the record that holds it, which a later 304 may confirm.
     pub(super) bodies: HashMap<String, Original>,
     /// A line for the list of pages.
     pub(super) page: Option<String>,
@@ -38,6 +38,7 @@ pub(super) struct Converted {
 
 /// A 304.
 pub(super) struct NotModified {
+    id: String,
     pub(super) record: NewRecord,
     pub(super) block: Vec<u8>,
     pub(super) capture: Capture,
@@ -50,33 +51,24 @@ struct Converter<'a> {
     writer: Writer<SpooledTempFile>,
     /// A failure to write, which is not the archive's fault.
     failure: Option<io::Error>,
-    captures: Vec<(Capture, Range<u64>)>,
-    not_modified: Vec<NotModified>,
-    /// The ids of `not_modified`.
-    not_modified_ids: Vec<String>,
-    /// For each response with a whole body, the record of the export that holds it.
-    bodies: HashMap<String, Original>,
+    done: Converted,
     /// Bodies that were left out with their records. A revisit by another host takes one over.
     orphans: HashMap<String, Vec<u8>>,
-    withheld: u64,
 }
 
+/// Gives the records, a gzip member each.
 pub(super) fn convert(
     file: &WarcFile,
     entry: &Entry,
     opt_outs: &OptOuts,
     scratch: &Path,
-) -> io::Result<Result<Converted, Damage>> {
+) -> io::Result<Result<(SpooledTempFile, Converted), Damage>> {
     let mut converter = Converter {
         opt_outs,
         writer: Writer::new(tempfile::spooled_tempfile_in(IN_MEMORY, scratch), Codec::Gzip),
         failure: None,
-        captures: Vec::new(),
-        not_modified: Vec::new(),
-        not_modified_ids: Vec::new(),
-        bodies: HashMap::new(),
+        done: Converted::default(),
         orphans: HashMap::new(),
-        withheld: 0,
     };
     match file.read_records(entry, |record| converter.add(record)) {
         Ok(visit) => converter.finish(&visit).map(Ok),
@@ -92,16 +84,16 @@ impl Converter<'_> {
         }
         let url = record.target_uri().and_then(|uri| Url::parse(uri).ok());
         let url = url.ok_or("the record names no URL")?;
-        let is_answer = matches!(record.kind(), "response" | "revisit");
+        let is_response = matches!(record.kind(), "response" | "revisit");
         if self.is_opted_out(&url) {
-            self.withheld += u64::from(is_answer);
+            self.done.withheld += u64::from(is_response);
             if let Some(body) = Original::of(record) {
                 self.orphans.insert(body.id, record.http().body().to_vec());
             }
             return Ok(());
         }
         let (copy, block) = (NewRecord::like(record), record.block());
-        if !is_answer {
+        if !is_response {
             self.write(&copy, &[block], None);
             return Ok(());
         }
@@ -110,14 +102,15 @@ impl Converter<'_> {
         };
         if record.kind() == "revisit" {
             let body = self.add_revisit(record, capture);
-            self.bodies
+            self.done
+                .bodies
                 .insert(id.into(), body.ok_or("the revisit refers to a body that is not there")?);
         } else if capture.is_not_modified() {
-            let block = block.to_vec();
-            self.not_modified.push(NotModified { record: copy, block, capture, confirms: None });
-            self.not_modified_ids.push(id.into());
+            let (id, block) = (id.into(), block.to_vec());
+            let response = NotModified { id, record: copy, block, capture, confirms: None };
+            self.done.not_modified.push(response);
         } else {
-            self.bodies.extend(Original::of(record).map(|body| (id.into(), body)));
+            self.done.bodies.extend(Original::of(record).map(|body| (id.into(), body)));
             self.write(&copy, &[block], Some(capture));
         }
         Ok(())
@@ -129,10 +122,11 @@ impl Converter<'_> {
         let (copy, head) = (NewRecord::like(record), record.block());
         if let Some(body) = self.orphans.remove(refers_to).filter(|it| own.payload.matches(it)) {
             self.write(&own.held_by(copy), &[head, &body], Some(capture));
-            self.bodies.insert(refers_to.into(), own.clone());
+            self.done.bodies.insert(refers_to.into(), own.clone());
             return Some(own);
         }
-        let original = self.bodies.get(refers_to).filter(|it| it.payload == own.payload)?.clone();
+        let original =
+            self.done.bodies.get(refers_to).filter(|it| it.payload == own.payload)?.clone();
         self.write(&original.repeated_by(copy), &[head], Some(capture.into_revisit()));
         Some(original)
     }
@@ -140,7 +134,7 @@ impl Converter<'_> {
     fn write(&mut self, record: &NewRecord, block: &[&[u8]], capture: Option<Capture>) {
         match self.writer.write(record, block) {
             Ok(start) => {
-                self.captures.extend(capture.map(|it| (it, start..self.writer.position())))
+                self.done.captures.extend(capture.map(|it| (it, start..self.writer.position())))
             }
             Err(error) => self.failure = Some(error),
         }
@@ -164,23 +158,22 @@ impl Converter<'_> {
         })
     }
 
-    fn finish(mut self, visit: &Visit) -> io::Result<Converted> {
+    fn finish(mut self, visit: &Visit) -> io::Result<(SpooledTempFile, Converted)> {
         self.failure.take().map_or(Ok(()), Err)?;
-        let page = self.page(visit);
-        for (answer, id) in self.not_modified.iter_mut().zip(&self.not_modified_ids) {
-            answer.confirms = visit.all_requests().find_map(|request| {
+        self.done.page = self.page(visit);
+        for response in &mut self.done.not_modified {
+            response.confirms = visit.all_requests().find_map(|request| {
                 let fetch = request.fetch()?;
-                let is_it = fetch.hops.last()?.wire.as_ref()?.record_id == *id;
+                let is_it = fetch.hops.last()?.wire.as_ref()?.record_id == response.id;
                 fetch.revalidates.clone().filter(|_| is_it)
             });
         }
-        let Self { writer, captures, not_modified, mut bodies, withheld, .. } = self;
         // No other profile sends conditional requests.
         if visit.profile != Profile::Ledger {
-            bodies.clear();
+            self.done.bodies.clear();
         }
-        let mut members = writer.into_inner();
+        let mut members = self.writer.into_inner();
         members.rewind()?;
-        Ok(Converted { members, captures, not_modified, bodies, page, withheld })
+        Ok((members, self.done))
     }
 }

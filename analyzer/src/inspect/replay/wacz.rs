@@ -13,7 +13,6 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
 use super::catalog::Catalog;
-use super::cdxj::WARC_NAME;
 
 const INDEX_NAME: &str = "index.cdx.gz";
 /// A reader fetches and unpacks one block of the index for a look-up. This is some 1,000 lines.
@@ -27,13 +26,6 @@ pub(super) struct Wacz<W: Write + Seek> {
 impl<W: Write + Seek> Wacz<W> {
     pub(super) fn new(sink: W) -> Self {
         Self { zip: ZipWriter::new(sink), resources: Vec::new() }
-    }
-
-    pub(super) fn add_warc<T>(
-        &mut self,
-        write: impl FnOnce(&mut dyn Write) -> Result<T>,
-    ) -> Result<T> {
-        self.add_resource("archive", WARC_NAME, write)
     }
 
     pub(super) fn finish(mut self, catalog: &Catalog, scratch: &Path) -> Result<()> {
@@ -67,7 +59,7 @@ impl<W: Write + Seek> Wacz<W> {
         Ok(())
     }
 
-    fn add_resource<T>(
+    pub(super) fn add_resource<T>(
         &mut self,
         folder: &str,
         name: &str,

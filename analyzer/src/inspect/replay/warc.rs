@@ -1,11 +1,10 @@
 //! The one WARC file of an export.
 
 use std::io::{self, Write};
-use std::num::NonZeroUsize;
 use std::path::Path;
-use std::thread::available_parallelism;
 
 use anyhow::Result;
+use tempfile::SpooledTempFile;
 use warc_like::{Codec, NewRecord, RecordId, Writer};
 use wmrw_shared::base::time::Time;
 use wmrw_shared::input::opt_out::OptOuts;
@@ -15,9 +14,6 @@ use wmrw_shared::store::derived::{MAKER, MAKER_FIELD};
 use super::catalog::Catalog;
 use super::visit::{Converted, NotModified, convert};
 use crate::parallel::map_in_order;
-
-/// Each thread has several visits in memory.
-const MOST_THREADS: NonZeroUsize = NonZeroUsize::new(8).unwrap();
 
 /// What an export holds, and what it lacks.
 #[derive(Default)]
@@ -32,12 +28,6 @@ pub(crate) struct Exported {
     pub(crate) damage: Vec<Damage>,
 }
 
-pub(super) struct Source<'a> {
-    pub(super) index: &'a Index,
-    pub(super) opt_outs: &'a OptOuts,
-    pub(super) scratch: &'a Path,
-}
-
 struct Joiner<'a> {
     sink: &'a mut dyn Write,
     position: u64,
@@ -45,36 +35,35 @@ struct Joiner<'a> {
     exported: Exported,
 }
 
-impl Source<'_> {
-    pub(super) fn write(
-        &self,
-        sink: &mut dyn Write,
-        catalog: &Catalog,
-        mut progress: impl FnMut(u64, u64),
-    ) -> Result<Exported> {
-        let threads = available_parallelism().map_or(NonZeroUsize::MIN, |it| it.min(MOST_THREADS));
-        let mut joiner = Joiner { sink, position: 0, catalog, exported: Exported::default() };
-        joiner.add_warcinfo()?;
-        let files = self.index.files();
-        for (done, file) in (0..).zip(files) {
-            let (mut entries, damage) = file.entries()?;
-            let exported = &mut joiner.exported;
-            exported.damage.extend(damage);
-            let opted_out = entries.extract_if(.., |entry| self.opt_outs.covers(&entry.domain));
-            exported.opted_out_visits += opted_out.count() as u64;
-            exported.purged_visits += entries.extract_if(.., |entry| entry.purged).count() as u64;
-            let work = |entry| convert(file, entry, self.opt_outs, self.scratch);
-            map_in_order(Some(threads), entries.iter(), work, |converted| {
-                progress(done, files.len() as u64);
-                match converted? {
-                    Ok(visit) => joiner.add_visit(visit)?,
-                    Err(damage) => joiner.exported.damage.push(damage),
-                }
-                Ok(())
-            })?;
-        }
-        Ok(joiner.exported)
+pub(super) fn write(
+    index: &Index,
+    opt_outs: &OptOuts,
+    scratch: &Path,
+    sink: &mut dyn Write,
+    catalog: &Catalog,
+    mut progress: impl FnMut(u64, u64),
+) -> Result<Exported> {
+    let mut joiner = Joiner { sink, position: 0, catalog, exported: Exported::default() };
+    joiner.add_warcinfo()?;
+    let files = index.files();
+    for (done, file) in (0..).zip(files) {
+        let (mut entries, damage) = file.entries()?;
+        let exported = &mut joiner.exported;
+        exported.damage.extend(damage);
+        let opted_out = entries.extract_if(.., |entry| opt_outs.covers(&entry.domain));
+        exported.opted_out_visits += opted_out.count() as u64;
+        exported.purged_visits += entries.extract_if(.., |entry| entry.purged).count() as u64;
+        let work = |entry| convert(file, entry, opt_outs, scratch);
+        map_in_order(None, entries.iter(), work, |converted| {
+            progress(done, files.len() as u64);
+            match converted? {
+                Ok(visit) => joiner.add_visit(visit)?,
+                Err(damage) => joiner.exported.damage.push(damage),
+            }
+            Ok(())
+        })?;
     }
+    Ok(joiner.exported)
 }
 
 impl Joiner<'_> {
@@ -90,7 +79,7 @@ impl Joiner<'_> {
         self.add_record(&record, fields.as_bytes())
     }
 
-    fn add_visit(&mut self, mut visit: Converted) -> Result<()> {
+    fn add_visit(&mut self, (mut members, visit): (SpooledTempFile, Converted)) -> Result<()> {
         let responses = (visit.captures.len() + visit.not_modified.len()) as u64;
         self.exported.visits += u64::from(responses > 0);
         self.exported.responses += responses;
@@ -98,16 +87,16 @@ impl Joiner<'_> {
         for (capture, at) in &visit.captures {
             self.catalog.add_capture(capture, self.position + at.start, at.end - at.start)?;
         }
-        self.position += io::copy(&mut visit.members, &mut self.sink)?;
-        visit.not_modified.into_iter().try_for_each(|answer| self.add_not_modified(answer))?;
+        self.position += io::copy(&mut members, &mut self.sink)?;
+        visit.not_modified.into_iter().try_for_each(|response| self.add_not_modified(response))?;
         visit.bodies.iter().try_for_each(|(id, body)| self.catalog.add_body(id, body))?;
         visit.page.iter().try_for_each(|page| self.catalog.add_page(page))
     }
 
     /// Replay tools serve a stored 304 as it is, with no body. For a revisit without headers they
     /// serve the response that it refers to.
-    fn add_not_modified(&mut self, answer: NotModified) -> Result<()> {
-        let NotModified { record, block, capture, confirms } = answer;
+    fn add_not_modified(&mut self, response: NotModified) -> Result<()> {
+        let NotModified { record, block, capture, confirms, .. } = response;
         let body = confirms.map(|id| self.catalog.body(&id)).transpose()?.flatten();
         let offset = self.position;
         let (length, capture) = match body {
