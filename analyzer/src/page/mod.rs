@@ -12,7 +12,8 @@ use wmrw_shared::base::text;
 /// A set of templates over the common layout.
 ///
 /// Every value is HTML-escaped. Beside the built-in filters there are `thousands`, `counted(noun)`,
-/// `percent` (of a share from 0 to 1) and `printable`, which site text should pass through.
+/// `number` (`9`, not `9.0`), `percent` (of a share from 0 to 1) and `printable`, which site text
+/// should pass through.
 pub(crate) struct Pages(Environment<'static>);
 
 impl Pages {
@@ -25,6 +26,7 @@ impl Pages {
         environment.set_undefined_behavior(UndefinedBehavior::Strict);
         environment.add_filter("thousands", text::thousands);
         environment.add_filter("counted", |count: u64, noun: &str| text::counted(count, noun));
+        environment.add_filter("number", |number: f64| number.to_string());
         environment.add_filter("percent", percent);
         environment.add_filter("printable", |value: &str| text::printable(value).into_owned());
         environment.add_template("layout.html", include_str!("layout.html"))?;

@@ -1,7 +1,7 @@
 //! What a site earns for each criterion of the codebook, and why.
 
 use url::Url;
-use wmrw_shared::codebook::{Codebook, Criterion, CriterionId as Id, HintPlace};
+use wmrw_shared::codebook::{Criterion, CriterionId as Id, HintPlace};
 use wmrw_shared::model::probe_id::{
     AGENTS_MD, DOCS, HOME_HTML, LLMS_FULL_TXT, LLMS_TXT, OPENAPI_JSON, ROBOTS_TXT, SITEMAP,
 };
@@ -12,27 +12,19 @@ use super::files::{A_WALL, Files};
 use super::home_criteria::{head, heading, json_ld, landmarks, words};
 use super::mark::{Mark, any_of, lists, part};
 use super::markup::Markup;
-use super::observed::{Found, NoFile, Observations};
+use super::observed::{Found, NoFile};
 use crate::read::robots::{SavedRobots, Variant};
 
 /// How much of a line is quoted on each side of a hint.
 const CONTEXT_BYTES: usize = 60;
 
-/// One scanned site, ready to be judged.
-pub(super) struct Site<'a> {
-    pub observations: &'a Observations<'a>,
-    pub files: Files<'a>,
-    pub codebook: &'a Codebook,
-}
-
-impl Site<'_> {
+impl Files<'_> {
     pub(super) fn judge(&self, criterion: &Criterion) -> Mark {
-        let files = &self.files;
         let hinted = |probe, none: &str| self.hinted(criterion, Mark::new(0.0, probe, none));
         match criterion.id {
             Id::SearchAgents | Id::HybridAgents | Id::TrainingAgents => self.agents(criterion),
             Id::NoWall | Id::Availability => self.reception(criterion),
-            Id::LlmsTxt => Mark::of(LLMS_TXT, &files.llms_txt, |text| {
+            Id::LlmsTxt => Mark::of(LLMS_TXT, &self.llms_txt, |text| {
                 Mark::said(1.0, LLMS_TXT, "is there and valid").quoting(first_line(text))
             }),
             Id::LlmsFullTxt => self.llms_full_txt(),
@@ -43,11 +35,11 @@ impl Site<'_> {
             Id::Language | Id::Title | Id::Description => self.page(criterion, head),
             Id::Text | Id::Substance => self.page(criterion, words),
             Id::Date => hinted(HOME_HTML, "The home page has no date."),
-            Id::Sitemap => Mark::of(SITEMAP, &files.sitemap, |_| {
-                Mark::said(1.0, SITEMAP, "is a valid sitemap")
-            }),
-            Id::SitemapDeclared => Mark::of(ROBOTS_TXT, &files.robots_txt, |it| declared(it)),
-            Id::SitemapDomain => Mark::of(SITEMAP, &files.sitemap, |it| match &it.own_location {
+            Id::Sitemap => {
+                Mark::of(SITEMAP, &self.sitemap, |_| Mark::said(1.0, SITEMAP, "is a valid sitemap"))
+            }
+            Id::SitemapDeclared => Mark::of(ROBOTS_TXT, &self.robots_txt, |it| declared(it)),
+            Id::SitemapDomain => Mark::of(SITEMAP, &self.sitemap, |it| match &it.own_location {
                 Some(url) => Mark::said(1.0, SITEMAP, "lists this site").quoting(url),
                 None => Mark::said(0.0, SITEMAP, "lists no address on this domain"),
             }),
@@ -63,7 +55,7 @@ impl Site<'_> {
                 any_of(signs, Mark::new(0.0, HOME_HTML, none))
             }
             Id::Openapi => self.openapi(),
-            Id::AgentsMd => Mark::of(AGENTS_MD, &files.agents_md, |text| {
+            Id::AgentsMd => Mark::of(AGENTS_MD, &self.agents_md, |text| {
                 Mark::said(1.0, AGENTS_MD, "is there").quoting(first_line(text))
             }),
             Id::AgentPolicy => hinted(LLMS_TXT, "No valid llms.txt has a section for agents."),
@@ -79,8 +71,8 @@ impl Site<'_> {
         if seen.is_some_and(|seen| seen.reachability == Reachability::Absent) {
             return Mark::new(1.0, ROBOTS_TXT, "There is no robots.txt, so all are allowed.");
         }
-        Mark::of(ROBOTS_TXT, &self.files.robots_txt, |body| {
-            let robots = SavedRobots::parse(body, self.codebook, Variant::Primary);
+        Mark::of(ROBOTS_TXT, &self.robots_txt, |body| {
+            let robots = SavedRobots::parse(body, self.observations.codebook, Variant::Primary);
             let (mut blocked, mut unnamed, mut named) = (Vec::new(), Vec::new(), Vec::new());
             let mut lines = Vec::new();
             for token in &criterion.names {
@@ -110,7 +102,7 @@ impl Site<'_> {
     /// How the home page was answered: A2 asks whether we were let in, A3 whether it works.
     fn reception(&self, criterion: &Criterion) -> Mark {
         let asks_for_html = criterion.id == Id::Availability;
-        if let Some(sign) = &self.files.wall {
+        if let Some(sign) = &self.wall {
             let share = (!asks_for_html).then_some(0.0);
             return Mark { share, ..Mark::said(0.0, HOME_HTML, A_WALL).quoting(sign) };
         }
@@ -142,15 +134,15 @@ impl Site<'_> {
     }
 
     fn llms_full_txt(&self) -> Mark {
-        Mark::of(LLMS_FULL_TXT, &self.files.llms_full_txt, |()| by_head(LLMS_FULL_TXT))
+        Mark::of(LLMS_FULL_TXT, &self.llms_full_txt, |()| by_head(LLMS_FULL_TXT))
     }
 
     fn openapi(&self) -> Mark {
-        Mark::of(OPENAPI_JSON, &self.files.openapi, |probe| by_head(probe))
+        Mark::of(OPENAPI_JSON, &self.openapi, |probe| by_head(probe))
     }
 
     fn docs_host(&self) -> Mark {
-        Mark::of(DOCS, &self.files.docs, |docs| {
+        Mark::of(DOCS, &self.docs, |docs| {
             let title = docs.signals.title.as_deref().unwrap_or_default();
             Mark::said(1.0, DOCS, "serves a page of its own").quoting(title)
         })
@@ -160,14 +152,14 @@ impl Site<'_> {
     fn llms_mention(&self, criterion: &Criterion) -> Mark {
         let unmentioned = Mark::said(0.0, HOME_HTML, "does not mention llms.txt");
         let mention = self.hinted(criterion, unmentioned);
-        let llms_txt = Mark::of(LLMS_TXT, &self.files.llms_txt, |_| by_head(LLMS_TXT));
+        let llms_txt = Mark::of(LLMS_TXT, &self.llms_txt, |_| by_head(LLMS_TXT));
         let no_file = Mark::new(0.0, LLMS_TXT, "There is no valid file to point to.");
         let file = any_of([llms_txt, self.llms_full_txt()], no_file);
         if file.is_met() || mention.share == Some(0.0) { mention } else { file }
     }
 
     fn page(&self, criterion: &Criterion, judge: fn(&Markup, &Criterion) -> Mark) -> Mark {
-        Mark::of(HOME_HTML, &self.files.home, |markup| {
+        Mark::of(HOME_HTML, &self.home, |markup| {
             let mark = judge(markup, criterion);
             let is_settled = match criterion.id {
                 Id::Language | Id::Title | Id::Description => markup.has_body,
@@ -185,7 +177,7 @@ impl Site<'_> {
         let hints = criterion.hints.iter();
         let searches = hints.flat_map(|hint| hint.places.iter().map(move |place| (hint, *place)));
         let marks = searches.map(|(hint, place)| {
-            let (probe, name, text) = self.place(place);
+            let (probe, name, text) = self.text_at(place);
             Mark::of(probe, &text, |text| match hint.matches.regex().find(text.as_bytes()) {
                 Some(found) => Mark::new(1.0, probe, format!("Found in {name}.")).quoting(around(
                     text,
@@ -201,8 +193,8 @@ impl Site<'_> {
         any_of(marks, otherwise)
     }
 
-    fn place(&self, place: HintPlace) -> (&'static str, &'static str, Found<&str>) {
-        let Files { llms_txt, agents_md, home, docs, .. } = &self.files;
+    fn text_at(&self, place: HintPlace) -> (&'static str, &'static str, Found<&str>) {
+        let Files { llms_txt, agents_md, home, docs, .. } = self;
         let at_home = |name, text: fn(&Markup) -> &String| {
             (HOME_HTML, name, home.as_ref().map(|markup| text(markup).as_str()))
         };

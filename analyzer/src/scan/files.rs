@@ -3,7 +3,7 @@
 //! A scan has no control probes. A catch-all shows itself by failing the validators, and by
 //! giving two paths the same answer.
 
-use wmrw_shared::codebook::{Codebook, Validator};
+use wmrw_shared::codebook::Validator;
 use wmrw_shared::model::probe_id::{
     AGENTS_MD, DOCS, DOCS_ROBOTS_TXT, HOME_HTML, LLMS_FULL_TXT, LLMS_TXT, OPENAPI_JSON,
     OPENAPI_YAML, ROBOTS_TXT, SITEMAP,
@@ -24,6 +24,7 @@ const ELSEWHERE: &str = "redirects to another path";
 
 /// What a site was found to have.
 pub(super) struct Files<'a> {
+    pub observations: &'a Observations<'a>,
     pub robots_txt: Found<&'a [u8]>,
     pub llms_txt: Found<String>,
     pub agents_md: Found<String>,
@@ -38,10 +39,9 @@ pub(super) struct Files<'a> {
 }
 
 impl<'a> Files<'a> {
-    pub(super) fn read(observations: &'a Observations<'a>, codebook: &'a Codebook) -> Self {
-        let judge = Judge { observations, codebook };
-        let strays = judge.strays();
-        let head = |probe| judge.head(probe, &strays).map(|()| probe);
+    pub(super) fn read(observations: &'a Observations<'a>) -> Self {
+        let strays = observations.strays();
+        let head = |probe| observations.head(probe, &strays).map(|()| probe);
         let openapi = match (head(OPENAPI_JSON), head(OPENAPI_YAML)) {
             (Ok(probe), _) | (_, Ok(probe)) => Ok(probe),
             (Err(NoFile::Absent(json)), Err(NoFile::Absent(yaml))) => {
@@ -49,8 +49,8 @@ impl<'a> Files<'a> {
             }
             (Err(unknown @ NoFile::Unknown(_)), _) | (_, Err(unknown)) => Err(unknown),
         };
-        let home = judge.home();
-        let wall = home.as_ref().ok().and_then(|markup| judge.wall(markup));
+        let home = observations.home();
+        let wall = home.as_ref().ok().and_then(|markup| observations.wall(markup));
         let home = if wall.is_some() { Err(NoFile::unknown(HOME_HTML, A_WALL)) } else { home };
         let docs_request =
             observations.visit.request(DOCS).and_then(|request| request.not_fetched());
@@ -59,13 +59,14 @@ impl<'a> Files<'a> {
             (Err(no_file @ NoFile::Unknown(_)), Some(NotFetchedReason::NoDocsHint)) => {
                 Err(no_file.clone())
             }
-            _ => judge.docs(),
+            _ => observations.docs(),
         };
         Self {
-            robots_txt: judge.robots_txt(),
-            llms_txt: judge.llms_txt(),
-            agents_md: judge.agents_md(),
-            sitemap: judge.sitemap(),
+            observations,
+            robots_txt: observations.robots_txt(),
+            llms_txt: observations.llms_txt(),
+            agents_md: observations.agents_md(),
+            sitemap: observations.sitemap(),
             llms_full_txt: head(LLMS_FULL_TXT).map(drop),
             openapi,
             home,
@@ -75,14 +76,9 @@ impl<'a> Files<'a> {
     }
 }
 
-struct Judge<'a> {
-    observations: &'a Observations<'a>,
-    codebook: &'a Codebook,
-}
-
-impl<'a> Judge<'a> {
+impl Observations<'_> {
     fn domain(&self) -> &str {
-        &self.observations.visit.site.domain
+        &self.visit.site.domain
     }
 
     fn validate(&self, validator: Validator, seen: &Observation) -> Validation {
@@ -91,17 +87,16 @@ impl<'a> Judge<'a> {
 
     /// Whether one of these other probes got the same body, with any status.
     fn repeats(&self, seen: &Observation, probes: &[&str]) -> bool {
-        let mut others = probes.iter().filter_map(|probe| self.observations.get(probe));
+        let mut others = probes.iter().filter_map(|probe| self.get(probe));
         others.any(|other| other.probe != seen.probe && are_alike(seen, other))
     }
 
-    fn robots_txt(&self) -> Found<&'a [u8]> {
-        let seen = self.observations.served(ROBOTS_TXT)?;
+    fn robots_txt(&self) -> Found<&[u8]> {
+        let seen = self.served(ROBOTS_TXT)?;
         let missing = |predicate| Err(NoFile::absent(ROBOTS_TXT, predicate));
         let validation = self.validate(Validator::RobotsTxt, seen);
         // An empty file is legal. So is one of comments, which a catch-all's text can be too.
-        let is_served_for =
-            |probe| self.observations.served(probe).is_ok_and(|it| are_alike(it, seen));
+        let is_served_for = |probe| self.served(probe).is_ok_and(|it| are_alike(it, seen));
         if seen.is_html {
             missing(A_PAGE)
         } else if validation.checks.own::<RobotsTxtChecks>().file_class
@@ -118,8 +113,8 @@ impl<'a> Judge<'a> {
     }
 
     /// A 200 that is neither blank nor a page.
-    fn file(&self, probe: &str) -> Found<&'a Observation<'a>> {
-        let seen = self.observations.served(probe)?;
+    fn file(&self, probe: &str) -> Found<&Observation<'_>> {
+        let seen = self.served(probe)?;
         let missing = |predicate: &str| Err(NoFile::absent(probe, predicate));
         match seen.response.status {
             _ if seen.is_html => missing(A_PAGE),
@@ -129,11 +124,7 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn markdown(
-        &self,
-        probe: &str,
-        validator: Validator,
-    ) -> Found<(&'a Observation<'a>, Validation)> {
+    fn markdown(&self, probe: &str, validator: Validator) -> Found<(&Observation<'_>, Validation)> {
         let seen = self.file(probe)?;
         let validation = self.validate(validator, seen);
         let predicate = match validation.checks.own::<LlmsTxtChecks>().file_class {
@@ -149,14 +140,14 @@ impl<'a> Judge<'a> {
 
     /// Some shop platforms serve one real guide as both llms.txt and agents.md.
     fn is_catch_all(&self, seen: &Observation, validation: &Validation) -> bool {
-        let twin = self.observations.get(if seen.probe == LLMS_TXT { AGENTS_MD } else { LLMS_TXT });
+        let twin = self.get(if seen.probe == LLMS_TXT { AGENTS_MD } else { LLMS_TXT });
         let has_links = validation.checks.own::<LlmsTxtChecks>().markdown_links > 0;
         let is_shared_guide = |twin: &Observation| {
             twin.response.is_success() && twin.body.bytes == seen.body.bytes && has_links
         };
-        let types_anything_so = [OPENAPI_JSON, OPENAPI_YAML].iter().all(|probe| {
-            self.observations.served(probe).is_ok_and(|head| media_type(head) == media_type(seen))
-        });
+        let types_anything_so = [OPENAPI_JSON, OPENAPI_YAML]
+            .iter()
+            .all(|probe| self.served(probe).is_ok_and(|head| media_type(head) == media_type(seen)));
         self.repeats(seen, &[ROBOTS_TXT, HOME_HTML, SITEMAP])
             || twin.is_some_and(|twin| are_alike(seen, twin) && !is_shared_guide(twin))
             || (types_anything_so
@@ -207,8 +198,7 @@ impl<'a> Judge<'a> {
                     || self.is_catch_all(seen, &validation)
             }
         };
-        let served =
-            [LLMS_TXT, SITEMAP, AGENTS_MD].map(|probe| self.observations.served(probe).ok());
+        let served = [LLMS_TXT, SITEMAP, AGENTS_MD].map(|probe| self.served(probe).ok());
         let strays = served.into_iter().flatten().filter(|it| !is_labelled_html(it));
         let mut types: Vec<_> = strays.filter(is_stray).filter_map(media_type).collect();
         types.sort_unstable();
@@ -218,17 +208,15 @@ impl<'a> Judge<'a> {
 
     fn repeats_success(&self, seen: &Observation) -> bool {
         let others = [LLMS_TXT, SITEMAP, AGENTS_MD].into_iter().filter(|id| *id != seen.probe);
-        others
-            .filter_map(|id| self.observations.served(id).ok())
-            .any(|other| are_alike(other, seen))
+        others.filter_map(|id| self.served(id).ok()).any(|other| are_alike(other, seen))
     }
 
     fn head(&self, probe: &str, strays: &[String]) -> Found<()> {
-        let seen = self.observations.served(probe)?;
+        let seen = self.served(probe)?;
         let length =
             |seen: &Observation| seen.response.headers.first("content-length").map(String::from);
         let all_alike = [LLMS_FULL_TXT, OPENAPI_JSON, OPENAPI_YAML].iter().all(|other| {
-            self.observations.served(other).is_ok_and(|other| {
+            self.served(other).is_ok_and(|other| {
                 media_type(other) == media_type(seen) && length(other) == length(seen)
             })
         });
@@ -245,7 +233,7 @@ impl<'a> Judge<'a> {
 
     fn home(&self) -> Found<Markup> {
         // Without the page there is no markup to judge; A3 counts that once.
-        let seen = self.observations.served(HOME_HTML).map_err(|no_file| {
+        let seen = self.served(HOME_HTML).map_err(|no_file| {
             let (NoFile::Absent(why) | NoFile::Unknown(why)) = no_file;
             NoFile::Unknown(why)
         })?;
@@ -265,13 +253,12 @@ impl<'a> Judge<'a> {
     }
 
     fn docs(&self) -> Found<Markup> {
-        let failure = self.observations.failure(DOCS_ROBOTS_TXT);
+        let failure = self.failure(DOCS_ROBOTS_TXT);
         if failure.is_some_and(|failure| failure.class == FailureClass::DnsError) {
             return Err(NoFile::absent(DOCS, "does not resolve"));
         }
-        let seen = self.observations.served(DOCS)?;
-        let is_home =
-            self.observations.get(HOME_HTML).is_some_and(|it| it.final_url == seen.final_url);
+        let seen = self.served(DOCS)?;
+        let is_home = self.get(HOME_HTML).is_some_and(|it| it.final_url == seen.final_url);
         if is_home || self.repeats(seen, &[HOME_HTML, LLMS_TXT, SITEMAP, AGENTS_MD]) {
             return Err(NoFile::absent(DOCS, "only repeats a page of the main site"));
         }

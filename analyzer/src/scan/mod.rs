@@ -1,6 +1,6 @@
 //! Scores scans: a snapshot for each site, and the pages that show the snapshots.
 //!
-//! `answers` says what each probe brought, `files` and `markup` what that amounts to, `criteria`
+//! `observed` says what each probe brought, `files` and `markup` what that amounts to, `criteria`
 //! gives a `mark` on what it earns, and `score` sums those up in a snapshot. The pages are made
 //! from the snapshots alone, so they outlive the responses.
 
@@ -28,9 +28,8 @@ use wmrw_shared::model::visit::Status;
 use wmrw_shared::store::archive::{Entry, Index};
 use wmrw_shared::store::data_dir::DataDir;
 
-use self::pages::{Publisher, ranked};
+use self::pages::{Publisher, rank};
 pub(crate) use self::pages::{Row, index_path};
-use self::score::Scorer;
 use self::store::Store;
 use crate::defect::contain;
 use crate::parallel::map_in_order;
@@ -64,7 +63,8 @@ pub(crate) fn scorecard(dir: &DataDir, codebook: &Codebook) -> Result<Scorecard>
     let run = Run {
         opt_outs: OptOuts::read(&dir.opt_out())?,
         store: Store::create(dir.snapshots())?,
-        scorer: Scorer::new(codebook),
+        codebook,
+        method_sha256: score::method_sha256(codebook),
     };
     let mut done = Scorecard::default();
     let visits = run.latest_visits(&index, &mut done)?;
@@ -76,7 +76,8 @@ pub(crate) fn scorecard(dir: &DataDir, codebook: &Codebook) -> Result<Scorecard>
 struct Run<'a> {
     opt_outs: OptOuts,
     store: Store,
-    scorer: Scorer<'a>,
+    codebook: &'a Codebook,
+    method_sha256: String,
 }
 
 impl Run<'_> {
@@ -127,7 +128,7 @@ impl Run<'_> {
         let score = |entry: Entry| -> Result<_> {
             let site = index.read(&entry)?;
             let _claim = claim(SCORING_BYTES);
-            Ok(contain(&entry.domain, || self.scorer.score(&site))?)
+            Ok(contain(&entry.domain, || score::score(&site, self.codebook, &self.method_sha256))?)
         };
         map_in_order(None, due.into_iter(), score, |scored| {
             match scored {
@@ -148,7 +149,7 @@ impl Run<'_> {
             let read = self.store.read(&path);
             let stem = path.file_stem().unwrap_or_default().to_string_lossy();
             if self.opt_outs.covers(read.as_ref().map_or(&*stem, |snapshot| &snapshot.domain)) {
-                store::remove(&path)?;
+                wmrw_shared::base::files::remove(&path)?;
                 done.removed += 1;
                 continue;
             }
@@ -162,7 +163,7 @@ impl Run<'_> {
             if snapshot.forget(&self.opt_outs) {
                 self.store.write(&snapshot)?;
             }
-            let other_method = snapshot.method_sha256 != self.scorer.method_sha256;
+            let other_method = snapshot.method_sha256 != self.method_sha256;
             by_other_method += u64::from(other_method);
             publisher.write_site(&snapshot, other_method)?;
             done.rows.push(Row::of(&snapshot));
@@ -175,7 +176,7 @@ impl Run<'_> {
                 counted(by_other_method, "snapshot")
             ));
         }
-        done.rows = ranked(std::mem::take(&mut done.rows));
+        rank(&mut done.rows);
         publisher.finish(&done.rows)
     }
 }

@@ -66,12 +66,13 @@ pub(super) fn are_alike(a: &Observation, b: &Observation) -> bool {
 /// The observations of one visit.
 pub(super) struct Observations<'a> {
     pub visit: &'a Visit,
+    pub codebook: &'a Codebook,
     all: Vec<Observation<'a>>,
 }
 
 impl<'a> Observations<'a> {
     pub(super) fn new(site: &'a ArchivedSite, codebook: &'a Codebook) -> Self {
-        Self { visit: &site.visit, all: observe_all(site, codebook) }
+        Self { visit: &site.visit, codebook, all: observe_all(site, codebook) }
     }
 
     /// The probe's response, whatever its status.

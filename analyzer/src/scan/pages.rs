@@ -15,11 +15,11 @@ use wmrw_shared::model::scan::{EXCERPT_BYTES, PROBES, file_stem};
 use wmrw_shared::model::visit::Stop;
 use wmrw_shared::store::data_dir::DataDir;
 use wmrw_shared::store::derived::Kind;
+use wmrw_shared::store::snapshot::CheckResult::{Fail, Unknown};
+use wmrw_shared::store::snapshot::{Evidence, Points, Snapshot};
 
 use super::store;
 use crate::page::Pages;
-use wmrw_shared::store::snapshot::CheckResult::{Fail, Unknown};
-use wmrw_shared::store::snapshot::{Evidence, Points, Snapshot};
 
 const TEMPLATES: [(&str, &str); 4] = [
     ("scan.html", include_str!("templates/scan.html")),
@@ -81,16 +81,15 @@ fn note(snapshot: &Snapshot) -> Option<&'static str> {
 }
 
 /// Sites with a grade by their score, then the others by name.
-pub(super) fn ranked(mut rows: Vec<Row>) -> Vec<Row> {
-    let standing = |row: &Row| Reverse(row.score.filter(|_| row.grade.is_some()));
-    rows.sort_by(|a, b| (standing(a), &a.domain).cmp(&(standing(b), &b.domain)));
+pub(super) fn rank(rows: &mut [Row]) {
+    let best_first = |row: &Row| Reverse(row.score.filter(|_| row.grade.is_some()));
+    rows.sort_by(|a, b| (best_first(a), &a.domain).cmp(&(best_first(b), &b.domain)));
     let mut above = None;
     for (row, place) in rows.iter_mut().zip(1..).filter(|(row, _)| row.grade.is_some()) {
         let tie = above.filter(|&(score, _)| score == row.score);
         above = tie.or(Some((row.score, place)));
         row.place = above.map(|(_, place)| place);
     }
-    rows
 }
 
 /// The page that ranks the sites.
@@ -136,7 +135,6 @@ impl<'a> Publisher<'a> {
             "points": snapshot.checks.values().map(|it| it.points).sum::<Points>(),
             "judged": snapshot.checks.values().map(|it| it.judged_points).sum::<Points>(),
             "steps": steps.iter().take(FIRST_STEPS).map(step).collect::<Vec<_>>(),
-            "sent": snapshot.responses.iter().map(|it| &it.probe).collect::<Vec<_>>(),
             "otherMethod": other_method,
             "excerptBytes": EXCERPT_BYTES,
         });
@@ -148,19 +146,10 @@ impl<'a> Publisher<'a> {
         let current: HashSet<_> = rows.iter().map(|row| self.site_path(&row.domain)).collect();
         for path in store::list(&self.sites, "html")? {
             if !current.contains(&path) && Kind::Page.is_at(&path) {
-                store::remove(&path)?;
+                files::remove(&path)?;
             }
         }
-        let (graded, ungraded) = rows.split_at(rows.partition_point(|row| row.grade.is_some()));
-        let days = || rows.iter().map(|row| &row.day);
-        let index = json!({
-            "graded": graded,
-            "ungraded": ungraded,
-            "firstDay": days().min(),
-            "lastDay": days().max(),
-            "hasRanks": rows.iter().any(|row| row.rank.is_some()),
-        });
-        self.write(&self.index, "index.html", &index)?;
+        self.write(&self.index, "index.html", &json!({"rows": rows}))?;
         self.write(&self.index.with_file_name("method.html"), "method.html", &self.method())
     }
 
@@ -170,28 +159,13 @@ impl<'a> Publisher<'a> {
         let totals = method.checks.iter().map(|check| {
             check.criteria.iter().map(|criterion| Points::from(criterion.points)).sum::<Points>()
         });
-        let mut written = json!(method);
-        write_whole_numbers_plainly(&mut written);
         json!({
-            "method": written,
+            "method": method,
             "totals": totals.collect::<Vec<_>>(),
             "probes": PROBES.iter().map(|it| (it, it.is_for_docs())).collect::<Vec<_>>(),
             "budget": limits.get_budget,
             "bodyCap": limits.body_cap,
             "excerptBytes": EXCERPT_BYTES,
         })
-    }
-}
-
-/// Makes `9.0` read `9`.
-fn write_whole_numbers_plainly(value: &mut Value) {
-    match value {
-        Value::Array(items) => items.iter_mut().for_each(write_whole_numbers_plainly),
-        Value::Object(members) => members.values_mut().for_each(write_whole_numbers_plainly),
-        _ => {
-            if let Some(whole) = value.as_f64().filter(|number| number.fract() == 0.0) {
-                *value = (whole as i64).into();
-            }
-        }
     }
 }

@@ -8,14 +8,13 @@ use wmrw_shared::codebook::{Codebook, Criterion, ScanCheck};
 use wmrw_shared::model::scan::EXCERPT_BYTES;
 use wmrw_shared::model::visit::{Request, Stop};
 use wmrw_shared::store::archive::ArchivedSite;
+use wmrw_shared::store::snapshot::{Check, CheckResult, Evidence, Exchange, Points, Snapshot};
 
-use super::criteria::Site;
 use super::files::Files;
 use super::mark::Mark;
 use super::markup::text_of;
 use super::observed::{Observations, in_words, media_type};
 use crate::read::observation::Observation;
-use wmrw_shared::store::snapshot::{Check, CheckResult, Evidence, Exchange, Points, Snapshot};
 
 /// The one check that needs no more than robots.txt.
 const OF_ROBOTS_TXT: &str = "A1";
@@ -25,63 +24,49 @@ const ERROR_EXCERPT_BYTES: usize = 200;
 /// Of a URL or a media type that a site chose.
 const FIELD_BYTES: usize = 200;
 
-pub(super) struct Scorer<'a> {
-    codebook: &'a Codebook,
-    pub method_sha256: String,
+/// What tells one set of weights and rules from another.
+pub(super) fn method_sha256(codebook: &Codebook) -> String {
+    sha256_hex(&serde_json::to_vec(&codebook.scan).expect("a codebook has only string keys"))
 }
 
-impl<'a> Scorer<'a> {
-    pub(super) fn new(codebook: &'a Codebook) -> Self {
-        let method = serde_json::to_vec(&codebook.scan).expect("a codebook has only string keys");
-        Self { codebook, method_sha256: sha256_hex(&method) }
+pub(super) fn score(site: &ArchivedSite, codebook: &Codebook, method_sha256: &str) -> Snapshot {
+    let (visit, observations) = (&site.visit, Observations::new(site, codebook));
+    let files = Files::read(&observations);
+    let declined = visit.stop == Some(Stop::Declined);
+    let mut allowance = Allowance::default();
+    let mut checks = BTreeMap::new();
+    for rules in &codebook.scan.checks {
+        let is_declined = declined && rules.id != OF_ROBOTS_TXT;
+        checks.insert(rules.id.clone(), check(&files, rules, is_declined, &mut allowance));
     }
-
-    pub(super) fn score(&self, archived: &ArchivedSite) -> Snapshot {
-        let (codebook, visit) = (self.codebook, &archived.visit);
-        let observations = Observations::new(archived, codebook);
-        let site = Site {
-            observations: &observations,
-            files: Files::read(&observations, codebook),
-            codebook,
-        };
-        let declined = visit.stop == Some(Stop::Declined);
-        let mut allowance = Allowance::default();
-        let mut checks = BTreeMap::new();
-        for rules in &codebook.scan.checks {
-            let is_declined = declined && rules.id != OF_ROBOTS_TXT;
-            checks.insert(rules.id.clone(), check(&site, rules, is_declined, &mut allowance));
-        }
-        let total =
-            |points: fn(&Check) -> Points| checks.values().map(points).sum::<Points>().get();
-        let judged = total(|check| check.judged_points);
-        let score = (judged > 0.0).then(|| (total(|it| it.points) / judged * 1e3).round() / 10.0);
-        let coverage = (judged / total(|it| it.max_points).max(0.01) * 1e4).round() / 1e4;
-        let requests = visit.requests.iter();
-        Snapshot {
-            format: wmrw_shared::model::scan::SNAPSHOT_FORMAT.to_owned(),
-            domain: visit.site.domain.clone(),
-            rank: visit.site.rank,
-            category: visit.site.category.clone(),
-            scanned_at: visit.started_at,
-            engine_version: env!("CARGO_PKG_VERSION").to_owned(),
-            scanner_version: visit.collector.clone(),
-            method_sha256: self.method_sha256.clone(),
-            declined,
-            stop: visit.stop,
-            score: score.map(Points::from),
-            coverage,
-            grade: score.and_then(|score| codebook.scan.grade(score, coverage)).map(String::from),
-            checks,
-            responses: requests
-                .filter_map(|it| exchange(it, &observations, &mut allowance))
-                .collect(),
-        }
+    let total = |points: fn(&Check) -> Points| checks.values().map(points).sum::<Points>().get();
+    let judged = total(|check| check.judged_points);
+    let score = (judged > 0.0).then(|| (total(|it| it.points) / judged * 1e3).round() / 10.0);
+    let coverage = (judged / total(|it| it.max_points).max(0.01) * 1e4).round() / 1e4;
+    let requests = visit.requests.iter();
+    Snapshot {
+        format: wmrw_shared::model::scan::SNAPSHOT_FORMAT.to_owned(),
+        domain: visit.site.domain.clone(),
+        rank: visit.site.rank,
+        category: visit.site.category.clone(),
+        scanned_at: visit.started_at,
+        engine_version: env!("CARGO_PKG_VERSION").to_owned(),
+        scanner_version: visit.collector.clone(),
+        method_sha256: method_sha256.to_owned(),
+        declined,
+        stop: visit.stop,
+        score: score.map(Points::from),
+        coverage,
+        grade: score.and_then(|score| codebook.scan.grade(score, coverage)).map(String::from),
+        checks,
+        responses: requests.filter_map(|it| exchange(it, &observations, &mut allowance)).collect(),
     }
 }
 
-fn check(site: &Site, rules: &ScanCheck, is_declined: bool, allowance: &mut Allowance) -> Check {
+fn check(files: &Files, rules: &ScanCheck, is_declined: bool, allowance: &mut Allowance) -> Check {
     let criteria = rules.criteria.iter();
-    let mut evidence: Vec<_> = criteria.map(|it| evidence(it, site.judge(it), allowance)).collect();
+    let mut evidence: Vec<_> =
+        criteria.map(|it| evidence(it, files.judge(it), allowance)).collect();
     let max_points: Points = evidence.iter().map(|it| it.max_points).sum();
     let judged = |evidence: &[Evidence]| -> Points {
         evidence.iter().filter(|it| it.result.is_judged()).map(|it| it.max_points).sum()

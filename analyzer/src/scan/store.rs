@@ -5,11 +5,9 @@ use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use wmrw_shared::base::files;
-use wmrw_shared::base::limit;
+use wmrw_shared::base::{files, limit};
 use wmrw_shared::input::domain;
 use wmrw_shared::model::scan::{SNAPSHOT_FORMAT, file_stem};
-
 use wmrw_shared::store::snapshot::Snapshot;
 
 /// The folder `snapshots/`.
@@ -95,8 +93,4 @@ pub(super) fn write(
         draft.persist(path).map(drop).map_err(io::Error::from)
     };
     replace().map_err(|error| files::at(path, error))
-}
-
-pub(super) fn remove(path: &Path) -> io::Result<()> {
-    fs::remove_file(path).map_err(|error| files::at(path, error))
 }
