@@ -14,7 +14,6 @@ use wmrw_shared::store::archive::{Damage, Entry, Index};
 use wmrw_shared::store::data_dir::DataDir;
 use wmrw_shared::store::questionnaire::effective_codebook;
 
-use self::site::{Builder, Job};
 use crate::parallel::map_in_order;
 use crate::profile::ensure_profile;
 use crate::study::records::{BuildInfo, Draft, RecordCounts};
@@ -43,7 +42,8 @@ pub(crate) fn build(
     let opt_outs = OptOuts::read(&dir.opt_out())?;
     let sample = sources::sample(dir)?;
     let (entries, mut damage) = latest_visits(index)?;
-    ensure_study(dir, index, &entries)?;
+    let first = entries.iter().find_map(|entry| index.read(entry).ok());
+    ensure_profile(dir, first.map_or(Profile::Study, |site| site.visit.profile), Profile::Study)?;
     let codebook = &effective_codebook(dir, codebook)?;
     tracing::info!(sites = entries.len(), codebook = codebook.sha256(), "building");
     let mut draft = Draft::create(out)?;
@@ -51,10 +51,9 @@ pub(crate) fn build(
         damage.extend(index.files().iter().filter_map(|file| file.check_opening().err()));
     }
 
-    let builder = Builder { index, opt_outs: &opt_outs, codebook };
     let (mut records, mut defects) = (RecordCounts::default(), Vec::new());
-    let work = |job| builder.build(job);
-    map_in_order(threads, Job::all(&entries), work, |output| {
+    let work = |job| site::build(job, index, &opt_outs, codebook);
+    map_in_order(threads, site::in_parts(&entries), work, |output| {
         match output? {
             Ok(output) => {
                 draft.append(&output.part, &output.bytes)?;
@@ -73,7 +72,7 @@ pub(crate) fn build(
         records,
         damaged_places: damage.len() as u64,
         sample,
-        archive: sources::archive(index)?,
+        archive: index.files().iter().map(sources::archive_file).collect::<Result<_>>()?,
         codebook_sha256: codebook.sha256(),
         codebook: codebook.clone(),
     };
@@ -98,10 +97,4 @@ fn latest_visits(index: &Index) -> Result<(Vec<Entry>, Vec<Damage>)> {
 
 fn recency(entry: &Entry) -> impl Ord {
     (entry.finished_at, &entry.location.file, entry.location.offset)
-}
-
-fn ensure_study(dir: &DataDir, index: &Index, entries: &[Entry]) -> Result<()> {
-    let first = entries.iter().find_map(|entry| index.read(entry).ok());
-    let found = first.map_or(Profile::Study, |site| site.visit.profile);
-    ensure_profile(dir, found, Profile::Study)
 }

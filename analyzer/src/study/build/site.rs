@@ -19,13 +19,6 @@ const AMPLE_RECORD_BYTES: usize = 128 << 10;
 /// Records can be built again, so their time counts for more than their size.
 const GZIP_LEVEL: flate2::Compression = flate2::Compression::fast();
 
-/// A site, and the part that its record goes to.
-pub(super) struct Job<'a> {
-    entry: &'a Entry,
-    part: usize,
-    gzipped: bool,
-}
-
 /// A site's record.
 pub(super) struct Output {
     /// The name of the part that `bytes` are to be appended to.
@@ -38,49 +31,43 @@ pub(super) struct Output {
     _claim: Claim,
 }
 
-/// Makes records.
-pub(super) struct Builder<'a> {
-    pub(super) index: &'a Index,
-    pub(super) opt_outs: &'a OptOuts,
-    pub(super) codebook: &'a Codebook,
+/// Each site with the number of its part, and whether that is gzipped: full parts are, and the
+/// rest stays plain.
+pub(super) fn in_parts(entries: &[Entry]) -> impl Iterator<Item = (&Entry, usize, bool)> {
+    entries.chunks(SITES_PER_PART).zip(1..).flat_map(|(entries, part)| {
+        entries.iter().map(move |entry| (entry, part, entries.len() == SITES_PER_PART))
+    })
 }
 
-impl<'a> Job<'a> {
-    /// Full parts are gzipped, and the rest stays plain.
-    pub(super) fn all(entries: &'a [Entry]) -> impl Iterator<Item = Self> {
-        entries.chunks(SITES_PER_PART).zip(1..).flat_map(|(entries, part)| {
-            let gzipped = entries.len() == SITES_PER_PART;
-            entries.iter().map(move |entry| Self { entry, part, gzipped })
+pub(super) fn build(
+    (entry, part, gzipped): (&Entry, usize, bool),
+    index: &Index,
+    opt_outs: &OptOuts,
+    codebook: &Codebook,
+) -> io::Result<Result<Output, Damage>> {
+    let archived = match index.read(entry) {
+        Ok(archived) => archived,
+        Err(damage) => return Ok(Err(damage)),
+    };
+    let (site, mut defect) = (&archived.visit.site, None);
+    let record = if opt_outs.covers(&site.domain) {
+        SiteRecord::excluded(site)
+    } else {
+        contain(&site.domain, || read_site(&archived, codebook)).unwrap_or_else(|panic| {
+            defect = Some(site.domain.clone());
+            SiteRecord::failed(site, format!("the analyzer failed: {}", panic.message))
         })
+    };
+    let mut bytes = Vec::with_capacity(AMPLE_RECORD_BYTES);
+    serde_json::to_writer(&mut bytes, &record)?;
+    bytes.push(b'\n');
+    if gzipped {
+        let mut encoder = GzEncoder::new(Vec::new(), GZIP_LEVEL);
+        encoder.write_all(&bytes)?;
+        bytes = encoder.finish()?;
     }
-}
-
-impl Builder<'_> {
-    pub(super) fn build(&self, job: Job<'_>) -> io::Result<Result<Output, Damage>> {
-        let archived = match self.index.read(job.entry) {
-            Ok(archived) => archived,
-            Err(damage) => return Ok(Err(damage)),
-        };
-        let (site, mut defect) = (&archived.visit.site, None);
-        let record = if self.opt_outs.covers(&site.domain) {
-            SiteRecord::excluded(site)
-        } else {
-            contain(&site.domain, || read_site(&archived, self.codebook)).unwrap_or_else(|panic| {
-                defect = Some(site.domain.clone());
-                SiteRecord::failed(site, format!("the analyzer failed: {}", panic.message))
-            })
-        };
-        let mut bytes = Vec::with_capacity(AMPLE_RECORD_BYTES);
-        serde_json::to_writer(&mut bytes, &record)?;
-        bytes.push(b'\n');
-        if job.gzipped {
-            let mut encoder = GzEncoder::new(Vec::new(), GZIP_LEVEL);
-            encoder.write_all(&bytes)?;
-            bytes = encoder.finish()?;
-        }
-        let (part, status) = (part_name(job.part, job.gzipped), record.status);
-        // The claim may have to wait.
-        drop((record, archived));
-        Ok(Ok(Output { part, status, defect, _claim: claim(bytes.capacity()), bytes }))
-    }
+    let (part, status) = (part_name(part, gzipped), record.status);
+    // The claim may have to wait.
+    drop((record, archived));
+    Ok(Ok(Output { part, status, defect, _claim: claim(bytes.capacity()), bytes }))
 }

@@ -6,7 +6,7 @@ use std::fs::File;
 use anyhow::Result;
 use wmrw_shared::base::hash::sha256_hex_of;
 use wmrw_shared::input::list;
-use wmrw_shared::store::archive::{Index, WarcFile};
+use wmrw_shared::store::archive::WarcFile;
 use wmrw_shared::store::data_dir::DataDir;
 
 use crate::study::records::{ArchiveSource, SampleCounts, StratumCount};
@@ -30,13 +30,9 @@ pub(super) fn sample(dir: &DataDir) -> Result<Option<SampleCounts>> {
     }))
 }
 
-pub(super) fn archive(index: &Index) -> Result<Vec<ArchiveSource>> {
-    index.files().iter().map(source).collect()
-}
-
 /// The manifest's word is taken, since hashing every file would slow every build;
 /// `analyzer archive check` is there to test it.
-fn source(file: &WarcFile) -> Result<ArchiveSource> {
+pub(super) fn archive_file(file: &WarcFile) -> Result<ArchiveSource> {
     let closed = match file.listed() {
         Some(listed) => Some(listed.clone()),
         None if file.is_open() => None,

@@ -155,13 +155,7 @@ fn dictionary() -> anyhow::Result<Vec<u8>> {
     for table in TABLES {
         csv.write_record([SCHEMA, table.name, "", "", table.about])?;
         for column in table.columns {
-            csv.write_record([
-                SCHEMA,
-                table.name,
-                column.name,
-                &column.kind.to_string(),
-                column.about,
-            ])?;
+            csv.serialize((SCHEMA, table.name, column.name, column.kind, column.about))?;
         }
     }
     Ok(csv.into_inner()?)

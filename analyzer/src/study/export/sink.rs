@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::fs::File;
 use std::path::Path;
-use std::sync::Arc;
 
 use anyhow::bail;
 use parquet::basic::{Compression, ZstdLevel};
@@ -22,7 +21,7 @@ const TEXT_BYTES_PER_GROUP: usize = 24 << 20;
 
 pub(super) enum Sink {
     Csv(csv::Writer<File>),
-    Parquet { file: SerializedFileWriter<File>, columns: Vec<Buffer>, rows: usize },
+    Parquet { file: SerializedFileWriter<File>, columns: Vec<Buffer> },
 }
 
 impl Sink {
@@ -38,16 +37,10 @@ impl Sink {
                 let properties = WriterProperties::builder()
                     .set_compression(Compression::ZSTD(ZstdLevel::default()))
                     .build();
-                let file = SerializedFileWriter::new(
-                    file,
-                    Arc::new(parse_message_type(&schema(table))?),
-                    Arc::new(properties),
-                )?;
-                Self::Parquet {
-                    file,
-                    columns: table.columns.iter().map(|column| Buffer::new(column.kind)).collect(),
-                    rows: 0,
-                }
+                let schema = parse_message_type(&schema(table))?;
+                let file = SerializedFileWriter::new(file, schema.into(), properties.into())?;
+                let columns = table.columns.iter().map(|column| Buffer::new(column.kind)).collect();
+                Self::Parquet { file, columns }
             }
         })
     }
@@ -60,15 +53,14 @@ impl Sink {
                 }
                 csv.write_record(None::<&[u8]>)?;
             }
-            Self::Parquet { file, columns, rows } => {
+            Self::Parquet { file, columns } => {
                 for (column, cell) in columns.iter_mut().zip(cells) {
                     column.push(cell)?;
                 }
-                *rows += 1;
                 let text_bytes: usize = columns.iter().map(Buffer::text_bytes).sum();
-                if *rows == ROWS_PER_GROUP || text_bytes >= TEXT_BYTES_PER_GROUP {
+                if columns[0].defined.len() == ROWS_PER_GROUP || text_bytes >= TEXT_BYTES_PER_GROUP
+                {
                     write_group(file, columns)?;
-                    *rows = 0;
                 }
             }
         }
@@ -78,8 +70,8 @@ impl Sink {
     pub(super) fn finish(self) -> anyhow::Result<()> {
         let file = match self {
             Self::Csv(csv) => csv.into_inner().map_err(csv::IntoInnerError::into_error)?,
-            Self::Parquet { mut file, mut columns, rows } => {
-                if rows > 0 {
+            Self::Parquet { mut file, mut columns } => {
+                if !columns[0].defined.is_empty() {
                     write_group(&mut file, &mut columns)?;
                 }
                 file.into_inner()?

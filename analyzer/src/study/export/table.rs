@@ -6,14 +6,12 @@ use serde::Serialize;
 use wmrw_shared::base::time::Time;
 
 /// A table as the data dictionary describes it.
-#[derive(Debug)]
 pub(super) struct Table {
     pub name: &'static str,
     pub about: &'static str,
     pub columns: &'static [Column],
 }
 
-#[derive(Debug)]
 pub(super) struct Column {
     pub name: &'static str,
     pub kind: Kind,
@@ -32,8 +30,6 @@ pub(super) enum Kind {
     Boolean,
     Time,
 }
-
-wmrw_shared::display_as_stored!(Kind);
 
 /// One value. `Null` is unknown or not applicable, never "no".
 #[derive(Clone, Debug, PartialEq)]
@@ -57,18 +53,14 @@ pub(super) trait Row {
 /// Implements [`Row`] from a list of `name: Kind = value, "description";`.
 macro_rules! table {
     ($name:literal, $about:literal, |$row:ident: $type:ty| { $($column:ident: $kind:ident = $value:expr, $says:literal;)* }) => {
-        impl $crate::study::export::table::Row for $type {
-            const TABLE: &'static $crate::study::export::table::Table = &$crate::study::export::table::Table {
+        impl Row for $type {
+            const TABLE: &'static Table = &Table {
                 name: $name,
                 about: $about,
-                columns: &[$($crate::study::export::table::Column {
-                    name: stringify!($column),
-                    kind: $crate::study::export::table::Kind::$kind,
-                    about: $says,
-                }),*],
+                columns: &[$(Column { name: stringify!($column), kind: Kind::$kind, about: $says }),*],
             };
 
-            fn cells(&self) -> Vec<$crate::study::export::table::Cell<'_>> {
+            fn cells(&self) -> Vec<Cell<'_>> {
                 let $row = self;
                 vec![$($value.into()),*]
             }
@@ -83,49 +75,26 @@ impl<'a, T: Into<Cell<'a>>> From<Option<T>> for Cell<'a> {
     }
 }
 
-impl<'a> From<&'a str> for Cell<'a> {
-    fn from(text: &'a str) -> Self {
-        Self::Text(text.into())
-    }
-}
-
-impl<'a> From<&'a String> for Cell<'a> {
-    fn from(text: &'a String) -> Self {
-        text.as_str().into()
-    }
-}
-
-impl From<String> for Cell<'_> {
-    fn from(text: String) -> Self {
-        Self::Text(text.into())
-    }
-}
-
-impl From<f64> for Cell<'_> {
-    fn from(number: f64) -> Self {
-        Self::Number(number)
-    }
-}
-
-impl From<bool> for Cell<'_> {
-    fn from(flag: bool) -> Self {
-        Self::Boolean(flag)
-    }
-}
-
-impl From<Time> for Cell<'_> {
-    fn from(time: Time) -> Self {
-        Self::Time(time)
-    }
-}
-
-macro_rules! integer_cells {
-    ($($type:ty),*) => {$(
-        impl From<$type> for Cell<'_> {
-            fn from(number: $type) -> Self {
-                Self::Integer(i64::try_from(number as u64).unwrap_or(i64::MAX))
+/// Implements `From` for each `type => cell`.
+macro_rules! cells {
+    ($value:ident: $($type:ty => $cell:expr,)*) => {$(
+        impl<'a> From<$type> for Cell<'a> {
+            fn from($value: $type) -> Self {
+                $cell
             }
         }
     )*};
 }
-integer_cells!(u16, u32, u64, usize);
+
+cells! { value:
+    &'a str => Self::Text(value.into()),
+    &'a String => Self::Text(value.into()),
+    String => Self::Text(value.into()),
+    f64 => Self::Number(value),
+    bool => Self::Boolean(value),
+    Time => Self::Time(value),
+    u16 => Self::Integer(value.into()),
+    u32 => Self::Integer(value.into()),
+    u64 => Self::Integer(value.try_into().unwrap_or(i64::MAX)),
+    usize => Self::Integer(value.try_into().unwrap_or(i64::MAX)),
+}

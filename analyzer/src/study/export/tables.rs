@@ -2,7 +2,7 @@
 
 use wmrw_shared::codebook::Token;
 
-use super::table::table;
+use super::table::{Cell, Column, Kind, Row, Table, table};
 use crate::read::robots::{RobotsAnalysis, Variant};
 use crate::read::validators::{LlmsTxtChecks, Validation};
 use crate::study::collection::{Sampled, Stratum};
@@ -65,7 +65,7 @@ impl RequestRow<'_> {
     }
 
     /// A licence that is known not to be offered has no response, and is not there.
-    fn verdict(&self, tier: fn(&Validation) -> Option<bool>) -> Option<bool> {
+    fn passes(&self, tier: fn(&Validation) -> Option<bool>) -> Option<bool> {
         let unanswered = self.probe.unknown.is_none().then_some(false);
         self.answer().map_or(unanswered, |answer| tier(&answer.validation))
     }
@@ -157,8 +157,8 @@ table!("requests", "One row for each collected site and probe, sent or not.", |r
     bytes: Integer = row.answer().map(|answer| answer.body.bytes), "The decoded body's length.";
     undecodable: Boolean = row.answer().map(|answer| answer.body.is_undecodable()), "Its content encoding could not be undone.";
     sha256: Code = row.answer().map(|answer| &answer.body.sha256), "The decoded body's SHA-256.";
-    present: Boolean = row.verdict(|it| it.present), "The lenient verdict.";
-    valid: Boolean = row.verdict(|it| it.valid), "The strict verdict; empty where there is no strict rule.";
+    present: Boolean = row.passes(|it| it.present), "The lenient verdict.";
+    valid: Boolean = row.passes(|it| it.valid), "The strict verdict; empty where there is no strict rule.";
     strict_plus: Boolean = row.answer().and_then(|answer| answer.validation.strict_plus), "The third verdict, where there is one.";
     rejections: Code = row.answer().and_then(|answer| joined(&answer.validation.rejections.iter().map(code).collect::<Vec<_>>())), "The generic rules that fired, joined by semicolons.";
     generator: Code = row.answer().and_then(|answer| answer.validation.checks.own::<LlmsTxtChecks>().generator), "The program that an llms.txt names in its banner.";
