@@ -59,6 +59,24 @@ pub(crate) fn map_in_order<I: Send, T: Send>(
     })
 }
 
+/// The `items` in batches that end once they have `bytes`, each with the bytes that it has.
+pub(crate) fn batches<I>(
+    mut items: impl Iterator<Item = I>,
+    bytes: usize,
+    size: impl Fn(&I) -> usize,
+) -> impl Iterator<Item = (Vec<I>, usize)> {
+    std::iter::from_fn(move || {
+        let (mut batch, mut held) = (Vec::new(), 0);
+        while held < bytes
+            && let Some(item) = items.next()
+        {
+            held += size(&item);
+            batch.push(item);
+        }
+        (!batch.is_empty()).then_some((batch, held))
+    })
+}
+
 struct Pending<'a, T> {
     results: VecDeque<Receiver<T>>,
     budget: &'a Budget,

@@ -9,13 +9,13 @@ use wmrw_shared::store::archive::{ArchivedSite, Entry, Index};
 
 pub(crate) struct Revalidations<'a> {
     index: &'a Index,
-    /// For each record that a 304 has confirmed, the place of its visit among the domain's.
-    pub(crate) places: HashMap<String, usize>,
+    /// For each record that a 304 has confirmed, the position of its visit among the domain's.
+    pub(crate) positions: HashMap<String, usize>,
 }
 
 impl<'a> Revalidations<'a> {
     pub(crate) fn new(index: &'a Index) -> Self {
-        Self { index, places: HashMap::new() }
+        Self { index, positions: HashMap::new() }
     }
 
     /// `earlier` are the domain's visits before `entry`, oldest first.
@@ -24,14 +24,14 @@ impl<'a> Revalidations<'a> {
         let fetches = site.visit.requests.iter().filter_map(Request::fetch);
         let ids: Vec<_> = fetches.filter_map(|fetch| fetch.revalidates.clone()).collect();
         for id in ids.into_iter().filter(|_| !entry.purged) {
-            let known = self.places.get(&id).and_then(|&place| earlier.get(..=place));
+            let known = self.positions.get(&id).and_then(|&position| earlier.get(..=position));
             let mut visits = known.unwrap_or(earlier).iter().enumerate().rev();
-            let (place, response) = visits
-                .find_map(|(place, entry)| Some((place, self.response(entry, &id)?)))
+            let (position, response) = visits
+                .find_map(|(position, entry)| Some((position, self.response(entry, &id)?)))
                 .with_context(|| {
                     format!("a 304 confirms the record {id}, which the archive has lost")
                 })?;
-            self.places.insert(id.clone(), place);
+            self.positions.insert(id.clone(), position);
             site.add_confirmed(id, response);
         }
         Ok(site)

@@ -20,24 +20,6 @@ use crate::parallel::map_in_order;
 use crate::study::build::{Built, build};
 
 #[derive(clap::Subcommand)]
-pub(super) enum Command {
-    /// Turn the archive into site records
-    #[command(after_help = "Exits with 1 if a site is lost to damage or to a defect; all other \
-        sites still get their records, and earlier records of a lost site are kept.\n\nExample:\n  analyzer build --data-dir data")]
-    Build(BuildArgs),
-    /// Verify the archive, or export it for replay tools
-    #[command(subcommand, after_help = "Example:\n  analyzer archive check --data-dir data")]
-    Archive(ArchiveCommand),
-    /// Analyse the robots.txt responses in any WARC files, and print a JSON line for each
-    #[command(
-        after_help = "A line is {url, fetchedAt, status, readings, robots}. Exits with 1 if \
-        a file is damaged; the rest is still read.\n\nExample:\n  \
-        analyzer census robotstxt/*.warc.gz | jq -c '[.url, .robots.named.GPTBot.level]'"
-    )]
-    Census(CensusArgs),
-}
-
-#[derive(clap::Subcommand)]
 pub(super) enum ArchiveCommand {
     /// Verify every digest and commit mark, and each file's size and hash in the manifest
     #[command(after_help = "Exits with 1 on damage.\n\n\
@@ -92,19 +74,8 @@ struct ReadingArgs {
     threads: Option<NonZeroUsize>,
 }
 
-impl Command {
-    pub(super) fn run(self) -> Result<ExitCode> {
-        match self {
-            Self::Build(args) => args.run(),
-            Self::Archive(ArchiveCommand::Check(data)) => check(&data.dir()),
-            Self::Archive(ArchiveCommand::Export(args)) => args.run(),
-            Self::Census(args) => args.run(),
-        }
-    }
-}
-
 impl BuildArgs {
-    fn run(self) -> Result<ExitCode> {
+    pub(super) fn run(self) -> Result<ExitCode> {
         let dir = self.data.dir();
         let codebook = Codebook::load(self.reading.codebook.as_deref())?;
         let _hold = dir.hold_for_deriving();
@@ -172,7 +143,7 @@ fn build_summary(Built { info, damage, kept, .. }: &Built, dir: &DataDir, out: &
     lines.join("\n")
 }
 
-fn check(dir: &DataDir) -> Result<ExitCode> {
+pub(super) fn check(dir: &DataDir) -> Result<ExitCode> {
     let index = open_archive(dir)?;
     let files = index.files();
     let (mut total, mut done) = (Checked::default(), 0);
@@ -194,12 +165,12 @@ fn check(dir: &DataDir) -> Result<ExitCode> {
         let path = file.path().display();
         lines.push(format!("note: {path} {why}, so sites missing from its end would not show"));
     }
-    let verdict = match total.damage.len() {
+    let finding = match total.damage.len() {
         0 => "The archive is sound".to_owned(),
         places => format!("The archive is damaged in {}", counted(places as u64, "place")),
     };
     lines.push(format!(
-        "{verdict}: {} and {} verified in {}.",
+        "{finding}: {} and {} verified in {}.",
         counted(total.visits, "visit"),
         counted(total.records, "WARC record"),
         counted(files.len() as u64, "file")
@@ -210,7 +181,7 @@ fn check(dir: &DataDir) -> Result<ExitCode> {
 }
 
 impl ExportArgs {
-    fn run(self) -> Result<ExitCode> {
+    pub(super) fn run(self) -> Result<ExitCode> {
         let dir = self.data.dir();
         let _hold = dir.hold_for_deriving();
         let index = open_archive(&dir)?;
@@ -238,7 +209,7 @@ impl ExportArgs {
 }
 
 impl CensusArgs {
-    fn run(self) -> Result<ExitCode> {
+    pub(super) fn run(self) -> Result<ExitCode> {
         let codebook = Codebook::load(self.reading.codebook.as_deref())?;
         // A mistyped name should not come to light hours later.
         for file in &self.files {

@@ -1,41 +1,28 @@
-//! `analyzer diff`.
+//! `analyzer diff` and `analyzer compare`.
 
-use std::io::BufWriter;
-use std::path::PathBuf;
+use std::io::{BufWriter, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use wmrw_shared::cli::{conclude, results};
 
-use crate::study::diff::{Diff, Form};
+use crate::study::compare::compare;
+use crate::study::diff::diff;
 
-#[derive(clap::Subcommand)]
-pub(super) enum Command {
-    /// Show what moved between two readings of one archive
-    ///
-    /// The records may be in any order, and may come from another collector. Exits with 0 when
-    /// they are equal, and with 1 when they are not. Version stamps alone are no difference.
-    #[command(after_help = "Example:
-  analyzer build --data-dir data --codebook edited.json --out edited-records
-  analyzer diff data/records edited-records")]
-    Diff {
-        /// A directory of records
-        old_records: PathBuf,
-        /// Another one
-        new_records: PathBuf,
-        /// Write JSON, with every changed site
-        #[arg(long)]
-        json: bool,
-    },
+pub(super) fn readings(old: &Path, new: &Path, json: bool) -> anyhow::Result<ExitCode> {
+    let mut out = BufWriter::new(results());
+    let are_equal = diff(old, new, json, &mut out)?;
+    conclude(out, are_equal)
 }
 
-impl Command {
-    pub(super) fn run(self) -> anyhow::Result<ExitCode> {
-        let Self::Diff { old_records, new_records, json } = self;
-        let diff =
-            Diff::of(&old_records, &new_records, if json { Form::Json } else { Form::Text })?;
-        let mut out = BufWriter::new(results());
-        let are_equal = diff.is_empty();
-        diff.write(&mut out)?;
-        conclude(out, are_equal)
+pub(super) fn collections(old: &Path, new: &Path, json: bool) -> anyhow::Result<ExitCode> {
+    let comparison = compare(old, new)?;
+    let mut out = BufWriter::new(results());
+    if json {
+        serde_json::to_writer_pretty(&mut out, &comparison)?;
+        writeln!(out)?;
+    } else {
+        write!(out, "{comparison}")?;
     }
+    conclude(out, true)
 }

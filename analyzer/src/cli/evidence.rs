@@ -20,23 +20,6 @@ use crate::inspect::evidence::{self, Draw, Story, TokenStory};
 use crate::study::reading::read_site;
 use crate::study::records::BuildInfo;
 
-#[derive(clap::Subcommand)]
-pub(super) enum Command {
-    /// Tell one site's story: what was sent, who refused, and why each file passed or failed
-    #[command(
-        after_help = "Example:\n  analyzer explain example.com --data-dir data --token GPTBot"
-    )]
-    Explain(ExplainArgs),
-    /// Print an archived response
-    #[command(after_help = "Examples:
-  analyzer show example.com robots-txt --data-dir data
-  analyzer show example.com home-html --data-dir data --body > home.html")]
-    Show(ShowArgs),
-    /// Draw 20 responses that match an edge signature, for a person to check
-    #[command(after_help = "Example:\n  analyzer draw akamai-access-denied --data-dir data")]
-    Draw(DrawArgs),
-}
-
 #[derive(clap::Args)]
 struct Source {
     #[command(flatten)]
@@ -102,37 +85,25 @@ pub(super) struct DrawArgs {
     out: Option<PathBuf>,
 }
 
-impl Command {
-    pub(super) fn run(self) -> Result<ExitCode> {
-        let mut out = BufWriter::new(results());
-        let code = match self {
-            Self::Explain(args) => args.run(&mut out),
-            Self::Show(args) => args.run(&mut out),
-            Self::Draw(args) => args.run(&mut out),
-        }?;
-        out.flush()?;
-        Ok(code)
-    }
-}
-
 impl ExplainArgs {
-    fn run(self, out: &mut impl Write) -> Result<ExitCode> {
+    pub(super) fn run(self) -> Result<ExitCode> {
         ensure!(self.path.starts_with('/'), "--path must start with /");
         let (dir, codebook) = &self.source.open()?;
         let index = open_archive(dir)?;
         let (_, site) = &evidence::latest_visit(dir, &index, &self.domain)?;
         let record = (site.visit.profile == Profile::Study).then(|| read_site(site, codebook));
-        let record = record.as_ref();
-        Story { site, record, codebook }.write(out)?;
+        let story = Story { site, record: record.as_ref(), codebook };
+        let mut out = BufWriter::new(results());
+        story.write(&mut out)?;
         if let Some(token) = &self.token {
-            TokenStory { site, record, codebook, token, path: &self.path }.write(out)?;
+            TokenStory { story, token, path: &self.path }.write(&mut out)?;
         }
-        Ok(ExitCode::SUCCESS)
+        conclude(out, true)
     }
 }
 
 impl ShowArgs {
-    fn run(self, out: &mut impl Write) -> Result<ExitCode> {
+    pub(super) fn run(self) -> Result<ExitCode> {
         ensure!(
             !(self.body && io::stdout().is_terminal()),
             "--body writes a site's raw bytes, which a terminal would obey; send them to a file"
@@ -155,18 +126,16 @@ impl ShowArgs {
             tell("That 304 confirmed the earlier response, which follows it.");
         }
         let body_cap = site.body_cap();
-        match self.body {
-            true => {
-                let mut raw = raw_results();
-                raw.write_all(&decode(confirmed.unwrap_or(response), body_cap).bytes)?;
-                raw.flush()?;
-            }
-            false => [response]
-                .into_iter()
-                .chain(confirmed)
-                .try_for_each(|response| evidence::write_response(out, response, body_cap))?,
+        if self.body {
+            let mut out = raw_results();
+            out.write_all(&decode(confirmed.unwrap_or(response), body_cap).bytes)?;
+            return conclude(out, true);
         }
-        Ok(ExitCode::SUCCESS)
+        let mut out = BufWriter::new(results());
+        for response in [response].into_iter().chain(confirmed) {
+            evidence::write_response(&mut out, response, body_cap)?;
+        }
+        conclude(out, true)
     }
 }
 
@@ -180,7 +149,7 @@ fn describe(hop: &Hop) -> String {
 }
 
 impl DrawArgs {
-    fn run(self, out: &mut impl Write) -> Result<ExitCode> {
+    pub(super) fn run(self) -> Result<ExitCode> {
         let (dir, codebook) = self.source.open()?;
         let id = &self.signature;
         ensure!(
@@ -194,8 +163,13 @@ impl DrawArgs {
         for fault in &draw.faults {
             tell(format!("not searched: {fault}"));
         }
+        let mut out = BufWriter::new(results());
         let responses = counted(draw.matching_responses, "response");
-        writeln!(out, "{id} matches {responses} of {}.", counted(draw.matching_sites, "site"))?;
+        writeln!(
+            out,
+            "{id} matches {responses} of {}.",
+            counted(draw.matching_sites.len() as u64, "site")
+        )?;
         if draw.size() > 0 {
             let name = id.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
             let folder = self.out.unwrap_or_else(|| dir.draws().join(name));

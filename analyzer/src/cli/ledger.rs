@@ -12,20 +12,7 @@ use wmrw_shared::codebook::Codebook;
 use wmrw_shared::input::domain;
 use wmrw_shared::store::data_dir::DataDir;
 
-use crate::ledger::{self, Checkpoint, Claim, Ledger, NOTICE};
-
-#[derive(clap::Subcommand)]
-pub(super) enum Command {
-    /// Keep and read a verifiable history of what watched domains published
-    #[command(after_help = "Example:
-  fetcher run watched.txt --profile ledger --data-dir ledger --contact https://lab.example/crawler
-  analyzer ledger append --data-dir ledger
-  analyzer ledger history news.example --data-dir ledger")]
-    Ledger {
-        #[command(subcommand)]
-        action: Action,
-    },
-}
+use crate::ledger::{self, Checkpoint, Ledger, NOTICE};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Action {
@@ -33,7 +20,7 @@ pub(super) enum Action {
     #[command(
         after_help = "Example:\n  analyzer ledger append --data-dir ledger >> checkpoints.txt"
     )]
-    Append(Reading),
+    Append(ReadingArgs),
     /// Recompute every chain and artifact; exit 1 at the first that is bad
     #[command(after_help = "Example:
   analyzer ledger verify --data-dir ledger --checkpoint \"$(tail -n 1 checkpoints.txt)\"")]
@@ -53,7 +40,7 @@ pub(super) enum Action {
         /// A watched domain
         domain: String,
         #[command(flatten)]
-        reading: Reading,
+        reading: ReadingArgs,
     },
     /// Show what changed in meaning and in lines; exit 1 if any meaning did
     #[command(
@@ -67,7 +54,7 @@ pub(super) enum Action {
         #[arg(long)]
         json: bool,
         #[command(flatten)]
-        reading: Reading,
+        reading: ReadingArgs,
     },
     /// Write a bundle that shows anyone what a domain published
     #[command(after_help = "Example:
@@ -91,7 +78,7 @@ pub(super) enum Action {
 
 /// The options of the commands that parse documents.
 #[derive(clap::Args)]
-pub(super) struct Reading {
+pub(super) struct ReadingArgs {
     #[command(flatten)]
     data: DataDirArg,
     /// An edited codebook, in place of the built-in one
@@ -99,18 +86,17 @@ pub(super) struct Reading {
     codebook: Option<PathBuf>,
 }
 
-impl Reading {
+impl ReadingArgs {
     fn load(&self) -> Result<(DataDir, Codebook)> {
         Ok((self.data.dir(), Codebook::load(self.codebook.as_deref())?))
     }
 }
 
-impl Command {
+impl Action {
     pub(super) fn run(self) -> Result<ExitCode> {
-        let Self::Ledger { action } = self;
         let mut out = BufWriter::new(results());
-        let is_verify = matches!(action, Action::Verify { .. });
-        let is_quiet = match action.run(&mut out) {
+        let is_verify = matches!(self, Self::Verify { .. });
+        let is_quiet = match self.write(&mut out) {
             Err(error) if ledger::is_damage(&error) => {
                 // The finding is what `verify` is for, and what stops the other commands.
                 if is_verify {
@@ -124,11 +110,9 @@ impl Command {
         };
         conclude(out, is_quiet)
     }
-}
 
-impl Action {
     /// Returns whether there is nothing for a scheduled job to raise.
-    fn run(self, out: &mut impl Write) -> Result<bool> {
+    fn write(self, out: &mut impl Write) -> Result<bool> {
         match self {
             Self::Append(reading) => return append(&reading, out),
             Self::Changes { since, json, reading } => return changes(&reading, since, json, out),
@@ -156,8 +140,9 @@ impl Action {
                 let name = format!("{domain}-{:.10}", at.to_string());
                 let folder = folder.unwrap_or_else(|| dir.proofs().join(name));
                 let _hold = dir.hold_for_deriving();
-                let claim = Claim { domain, at, checkpoint };
-                ledger::prove(&Ledger::open(&dir)?, &claim, &folder)?.lines().for_each(tell);
+                ledger::prove(&Ledger::open(&dir)?, &domain, at, checkpoint, &folder)?
+                    .lines()
+                    .for_each(tell);
                 writeln!(out, "{}", folder.display())?;
             }
         }
@@ -165,7 +150,7 @@ impl Action {
     }
 }
 
-fn append(reading: &Reading, out: &mut impl Write) -> Result<bool> {
+fn append(reading: &ReadingArgs, out: &mut impl Write) -> Result<bool> {
     let (dir, codebook) = reading.load()?;
     let _hold = dir.hold_for_deriving();
     let appended = ledger::append(&dir, &codebook)?;
@@ -175,23 +160,20 @@ fn append(reading: &Reading, out: &mut impl Write) -> Result<bool> {
     Ok(appended.damage.is_empty())
 }
 
-fn changes(reading: &Reading, since: Time, json: bool, out: &mut impl Write) -> Result<bool> {
+fn changes(reading: &ReadingArgs, since: Time, json: bool, out: &mut impl Write) -> Result<bool> {
     let (dir, codebook) = reading.load()?;
-    let ledger = Ledger::open(&dir)?;
-    let changes = ledger::changes(&ledger, since)?;
     let (mut has_any, mut count) = (false, 0);
-    for change in changes.found(&ledger, &codebook) {
-        let change = change?;
+    let unverified = ledger::changes(&Ledger::open(&dir)?, since, &codebook, |change| {
         has_any = true;
         count += u64::from(change.is_in_meaning());
         let text = if json { serde_json::to_string(&change)? } else { change.to_string() };
-        writeln!(out, "{text}")?;
-    }
+        Ok(writeln!(out, "{text}")?)
+    })?;
     if !json && has_any {
         writeln!(out, "{NOTICE}")?;
     }
     out.flush()?;
-    changes.unverified.iter().for_each(warn);
+    unverified.iter().for_each(warn);
     tell(format!("{} in meaning since {since}.", counted(count, "change")));
     Ok(count == 0)
 }

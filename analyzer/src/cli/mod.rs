@@ -1,11 +1,10 @@
-//! The command line. Each module holds a group of commands.
+//! The command line. The commands are listed here, and each module runs a group of them.
 
 // These macros panic on a closed pipe; `wmrw_shared::cli` has output that does not.
 #![deny(clippy::print_stdout, clippy::print_stderr)]
 
 mod archive;
 mod codebook;
-mod compare;
 mod diff;
 mod evidence;
 mod ledger;
@@ -13,12 +12,15 @@ mod progress;
 mod publish;
 mod robots;
 mod schema;
-mod schemas;
 mod scorecard;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
+use wmrw_shared::cli::DataDirArg;
+
+use crate::study::export;
 
 const AFTER_HELP: &str = "\
 Results go to standard output, messages and progress to standard error. Exits with 1 when it finds \
@@ -33,26 +35,127 @@ Example:
 #[derive(Parser)]
 #[command(name = "analyzer", version, after_help = AFTER_HELP)]
 enum Command {
-    #[command(flatten)]
-    Archive(archive::Command),
-    #[command(flatten)]
-    Publish(publish::Command),
-    #[command(flatten)]
-    Diff(diff::Command),
-    #[command(flatten)]
-    Compare(compare::Command),
-    #[command(flatten)]
-    Evidence(evidence::Command),
-    #[command(flatten)]
-    Codebook(codebook::Command),
-    #[command(flatten)]
-    Schema(schema::Command),
-    #[command(flatten)]
-    Robots(robots::Command),
-    #[command(flatten)]
-    Ledger(ledger::Command),
-    #[command(flatten)]
-    Scorecard(scorecard::Command),
+    /// Turn the archive into site records
+    #[command(after_help = "Exits with 1 if a site is lost to damage or to a defect; all other \
+        sites still get their records, and earlier records of a lost site are kept.\n\nExample:\n  analyzer build --data-dir data")]
+    Build(archive::BuildArgs),
+    /// Verify the archive, or export it for replay tools
+    #[command(subcommand, after_help = "Example:\n  analyzer archive check --data-dir data")]
+    Archive(archive::ArchiveCommand),
+    /// Analyse the robots.txt responses in any WARC files, and print a JSON line for each
+    #[command(
+        after_help = "A line is {url, fetchedAt, status, readings, robots}. Exits with 1 if \
+        a file is damaged; the rest is still read.\n\nExample:\n  \
+        analyzer census robotstxt/*.warc.gz | jq -c '[.url, .robots.named.GPTBot.level]'"
+    )]
+    Census(archive::CensusArgs),
+    /// Write the findings as one self-contained page, and the same figures as JSON
+    ///
+    /// Writes DIR/report/index.html and report.json, and prints the main findings and the page's
+    /// path. Rates are weighted if `fetcher sample` drew the sample. No opted-out site is named.
+    #[command(after_help = "Example:\n  analyzer report --data-dir study")]
+    Report(publish::StudyArgs),
+    /// Write tidy tables with weights and a data dictionary
+    ///
+    /// Writes strata, sites, requests, domain_tokens and signals into DIR/export/, and prints their
+    /// paths. No opted-out site is named.
+    #[command(after_help = "Example:\n  analyzer export --data-dir study --format csv")]
+    Export {
+        #[command(flatten)]
+        study: publish::StudyArgs,
+        /// Tables that are there in the other format are brought up to date too
+        #[arg(long, value_enum, default_value = "parquet", ignore_case = true)]
+        format: export::Format,
+    },
+    /// Show what moved between two readings of one archive
+    ///
+    /// The records may be in any order, and may come from another collector. Exits with 0 when
+    /// they are equal, and with 1 when they are not. Version stamps alone are no difference.
+    #[command(after_help = "Example:
+  analyzer build --data-dir data --codebook edited.json --out edited-records
+  analyzer diff data/records edited-records")]
+    Diff {
+        /// A directory of records
+        old_records: PathBuf,
+        /// Another one
+        new_records: PathBuf,
+        /// Write JSON, with every changed site
+        #[arg(long)]
+        json: bool,
+    },
+    /// Show what the sites changed between two collections
+    ///
+    /// Both must be built with the same codebook. A site that was seen in only one, or whose answer
+    /// is unknown in either, is counted apart and is no change.
+    #[command(after_help = "Example:\n  analyzer compare wave-2026-10 wave-2027-01")]
+    Compare {
+        /// The earlier collection's data directory
+        old_dir: PathBuf,
+        /// The later one's
+        new_dir: PathBuf,
+        /// Print JSON, with every site that changed
+        #[arg(long)]
+        json: bool,
+    },
+    /// Tell one site's story: what was sent, who refused, and why each file passed or failed
+    #[command(
+        after_help = "Example:\n  analyzer explain example.com --data-dir data --token GPTBot"
+    )]
+    Explain(evidence::ExplainArgs),
+    /// Print an archived response
+    #[command(after_help = "Examples:
+  analyzer show example.com robots-txt --data-dir data
+  analyzer show example.com home-html --data-dir data --body > home.html")]
+    Show(evidence::ShowArgs),
+    /// Draw 20 responses that match an edge signature, for a person to check
+    #[command(after_help = "Example:\n  analyzer draw akamai-access-denied --data-dir data")]
+    Draw(evidence::DrawArgs),
+    /// Print the built-in codebook, or check an edited one
+    #[command(after_help = "Examples:
+  analyzer codebook > mine.json
+  analyzer codebook --check mine.json")]
+    Codebook {
+        /// Name every mistake in this codebook; exit 2 if it has any
+        #[arg(long, value_name = "FILE")]
+        check: Option<PathBuf>,
+        /// Add probes for /auth.md, /.well-known/openid-configuration, /ads.txt and /sitemap.xml
+        #[arg(long, conflicts_with = "check")]
+        more_probes: bool,
+    },
+    /// Print the JSON Schema of a stored format
+    #[command(after_help = "Example:\n  analyzer schema site-record > site-record.schema.json")]
+    Schema {
+        /// The format
+        name: schema::Format,
+    },
+    /// Analyse robots.txt files, and print a JSON line for each: {file, robots}
+    #[command(after_help = "Example:\n  analyzer robots saved/*.txt | jq .robots.named.GPTBot")]
+    Robots(robots::RobotsArgs),
+    /// Say whether a crawler may fetch a URL, and which lines decide it
+    #[command(after_help = "Exits with 0 if it may, and with 1 if it may not.\n\nExample:\n  \
+        analyzer allowed https://example.com/news/ --robots robots.txt --agent GPTBot")]
+    Allowed(robots::AllowedArgs),
+    /// Keep and read a verifiable history of what watched domains published
+    #[command(
+        subcommand,
+        after_help = "Example:
+  fetcher run watched.txt --profile ledger --data-dir ledger --contact https://lab.example/crawler
+  analyzer ledger append --data-dir ledger
+  analyzer ledger history news.example --data-dir ledger"
+    )]
+    Ledger(ledger::Action),
+    /// Score a scan: a JSON snapshot and a page for each site, and an index that ranks them
+    ///
+    /// Writes DIR/snapshots/ and DIR/scorecard/. A site that opted out loses its snapshot and its
+    /// page. The snapshot of a scan whose responses were purged stays as it is.
+    #[command(after_help = "Example:\n  analyzer scorecard --data-dir scans")]
+    Scorecard {
+        #[command(flatten)]
+        data: DataDirArg,
+        /// A codebook in place of the built-in one, with other weights or hints
+        #[arg(long, value_name = "FILE")]
+        codebook: Option<PathBuf>,
+    },
 }
 
 /// The whole command line, for the tests that guard it.
@@ -64,15 +167,24 @@ pub fn definition() -> clap::Command {
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     wmrw_shared::cli::main(|command| match command {
-        Command::Archive(command) => command.run(),
-        Command::Publish(command) => command.run(),
-        Command::Diff(command) => command.run(),
-        Command::Compare(command) => command.run(),
-        Command::Evidence(command) => command.run(),
-        Command::Codebook(command) => command.run(),
-        Command::Schema(command) => command.run(),
-        Command::Robots(command) => command.run(),
-        Command::Ledger(command) => command.run(),
-        Command::Scorecard(command) => command.run(),
+        Command::Build(args) => args.run(),
+        Command::Archive(archive::ArchiveCommand::Check(data)) => archive::check(&data.dir()),
+        Command::Archive(archive::ArchiveCommand::Export(args)) => args.run(),
+        Command::Census(args) => args.run(),
+        Command::Report(study) => study.report(),
+        Command::Export { study, format } => study.export(format),
+        Command::Diff { old_records, new_records, json } => {
+            diff::readings(&old_records, &new_records, json)
+        }
+        Command::Compare { old_dir, new_dir, json } => diff::collections(&old_dir, &new_dir, json),
+        Command::Explain(args) => args.run(),
+        Command::Show(args) => args.run(),
+        Command::Draw(args) => args.run(),
+        Command::Codebook { check, more_probes } => codebook::run(check.as_deref(), more_probes),
+        Command::Schema { name } => name.print(),
+        Command::Robots(args) => args.run(),
+        Command::Allowed(args) => args.run(),
+        Command::Ledger(action) => action.run(),
+        Command::Scorecard { data, codebook } => scorecard::run(&data.dir(), codebook.as_deref()),
     })
 }

@@ -10,28 +10,6 @@ use crate::study::collection::Study;
 use crate::study::export::{self, Format};
 use crate::study::report::Report;
 
-#[derive(clap::Subcommand)]
-pub(super) enum Command {
-    /// Write the findings as one self-contained page, and the same figures as JSON
-    ///
-    /// Writes DIR/report/index.html and report.json, and prints the main findings and the page's
-    /// path. Rates are weighted if `fetcher sample` drew the sample. No opted-out site is named.
-    #[command(after_help = "Example:\n  analyzer report --data-dir study")]
-    Report(StudyArgs),
-    /// Write tidy tables with weights and a data dictionary
-    ///
-    /// Writes strata, sites, requests, domain_tokens and signals into DIR/export/, and prints their
-    /// paths. No opted-out site is named.
-    #[command(after_help = "Example:\n  analyzer export --data-dir study --format csv")]
-    Export {
-        #[command(flatten)]
-        study: StudyArgs,
-        /// Tables that are there in the other format are brought up to date too
-        #[arg(long, value_enum, default_value = "parquet", ignore_case = true)]
-        format: Format,
-    },
-}
-
 #[derive(clap::Args)]
 pub(super) struct StudyArgs {
     #[command(flatten)]
@@ -47,28 +25,25 @@ impl StudyArgs {
         study.caveats.iter().for_each(warn);
         Ok(study)
     }
-}
 
-impl Command {
-    pub(super) fn run(self) -> anyhow::Result<ExitCode> {
-        let (Self::Report(args) | Self::Export { study: args, .. }) = &self;
-        let _hold = args.data.dir().hold_for_deriving();
-        let mut out = results();
-        match self {
-            Self::Report(args) => {
-                let study = args.open()?;
-                let report = Report::new(&study)?;
-                let page = report.write(&args.data.dir().report())?;
-                for finding in &report.findings {
-                    writeln!(out, "{}", finding.claim)?;
-                }
-                writeln!(out, "{}", page.display())?;
-            }
-            Self::Export { study, format } => {
-                for path in export::write(&study.open()?, &study.data.dir().export(), format)? {
-                    writeln!(out, "{}", path.display())?;
-                }
-            }
+    pub(super) fn report(self) -> anyhow::Result<ExitCode> {
+        let (dir, mut out) = (self.data.dir(), results());
+        let _hold = dir.hold_for_deriving();
+        let study = self.open()?;
+        let report = Report::new(&study)?;
+        let page = report.write(&dir.report())?;
+        for finding in &report.findings {
+            writeln!(out, "{}", finding.claim)?;
+        }
+        writeln!(out, "{}", page.display())?;
+        Ok(ExitCode::SUCCESS)
+    }
+
+    pub(super) fn export(self, format: Format) -> anyhow::Result<ExitCode> {
+        let (dir, mut out) = (self.data.dir(), results());
+        let _hold = dir.hold_for_deriving();
+        for path in export::write(&self.open()?, &dir.export(), format)? {
+            writeln!(out, "{}", path.display())?;
         }
         Ok(ExitCode::SUCCESS)
     }

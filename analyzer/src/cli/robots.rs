@@ -18,17 +18,6 @@ use wmrw_shared::robots::{Reading, Robots, Verdict, excerpt, raw_path};
 
 use crate::read::robots::{RobotsAnalysis, analyze};
 
-#[derive(clap::Subcommand)]
-pub(super) enum Command {
-    /// Analyse robots.txt files, and print a JSON line for each: {file, robots}
-    #[command(after_help = "Example:\n  analyzer robots saved/*.txt | jq .robots.named.GPTBot")]
-    Robots(RobotsArgs),
-    /// Say whether a crawler may fetch a URL, and which lines decide it
-    #[command(after_help = "Exits with 0 if it may, and with 1 if it may not.\n\nExample:\n  \
-        analyzer allowed https://example.com/news/ --robots robots.txt --agent GPTBot")]
-    Allowed(AllowedArgs),
-}
-
 #[derive(clap::Args)]
 pub(super) struct RobotsArgs {
     /// The files; - is standard input
@@ -65,15 +54,6 @@ enum ReadingArg {
     Google,
 }
 
-impl Command {
-    pub(super) fn run(self) -> anyhow::Result<ExitCode> {
-        match self {
-            Self::Robots(args) => args.run(),
-            Self::Allowed(args) => args.run(),
-        }
-    }
-}
-
 #[derive(Serialize)]
 struct AnalysedFile<'a> {
     file: &'a str,
@@ -81,7 +61,7 @@ struct AnalysedFile<'a> {
 }
 
 impl RobotsArgs {
-    fn run(self) -> anyhow::Result<ExitCode> {
+    pub(super) fn run(self) -> anyhow::Result<ExitCode> {
         let codebook = Codebook::load(self.codebook.as_deref())?;
         let mut out = BufWriter::with_capacity(1 << 16, results());
         let mut code = ExitCode::SUCCESS;
@@ -103,7 +83,7 @@ impl RobotsArgs {
 }
 
 impl AllowedArgs {
-    fn run(self) -> anyhow::Result<ExitCode> {
+    pub(super) fn run(self) -> anyhow::Result<ExitCode> {
         let (reading, path) = match self.reading {
             ReadingArg::Google => (Reading::Google, raw_path(self.url.as_encoded_bytes())),
             ReadingArg::Rfc9309 => {
@@ -137,8 +117,8 @@ fn print_verdict(out: &mut impl Write, verdict: &Verdict, is_exempt: bool) -> io
         None if is_exempt => "none; /robots.txt is always allowed".to_owned(),
         None => "none matches".to_owned(),
     };
-    let answer = if verdict.allowed { "allowed" } else { "disallowed" };
-    writeln!(out, "{answer}\ngroup  {group}\nrule   {rule}")
+    let word = if verdict.allowed { "allowed" } else { "disallowed" };
+    writeln!(out, "{word}\ngroup  {group}\nrule   {rule}")
 }
 
 /// The part of a URL that rules are matched against, as an HTTP client would send it.

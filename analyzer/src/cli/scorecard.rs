@@ -1,57 +1,38 @@
 //! `analyzer scorecard`.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::Path;
 use std::process::ExitCode;
 
 use wmrw_shared::base::text::{counted, printable};
-use wmrw_shared::cli::{DataDirArg, conclude, results, tell};
+use wmrw_shared::cli::{conclude, results, tell};
 use wmrw_shared::codebook::Codebook;
+use wmrw_shared::store::data_dir::DataDir;
 
 use crate::scan::{Row, index_path, scorecard};
 
 /// The index has them all.
 const SHOWN_ROWS: usize = 30;
 
-#[derive(clap::Subcommand)]
-pub(super) enum Command {
-    /// Score a scan: a JSON snapshot and a page for each site, and an index that ranks them
-    ///
-    /// Writes DIR/snapshots/ and DIR/scorecard/. A site that opted out loses its snapshot and its
-    /// page. The snapshot of a scan whose responses were purged stays as it is.
-    #[command(after_help = "Example:\n  analyzer scorecard --data-dir scans")]
-    Scorecard {
-        #[command(flatten)]
-        data: DataDirArg,
-        /// A codebook in place of the built-in one, with other weights or hints
-        #[arg(long, value_name = "FILE")]
-        codebook: Option<PathBuf>,
-    },
-}
-
-impl Command {
-    pub(super) fn run(self) -> anyhow::Result<ExitCode> {
-        let Self::Scorecard { data, codebook } = self;
-        let dir = data.dir();
-        let _hold = dir.hold_for_deriving();
-        let done = scorecard(&dir, &Codebook::load(codebook.as_deref())?)?;
-        let mut out = results();
-        write_table(&mut out, &done.rows)?;
-        for (kind, texts) in [("warning", &done.warnings), ("error", &done.faults)] {
-            texts.iter().for_each(|text| tell(format!("{kind}: {text}")));
-        }
-        if done.removed > 0 {
-            tell(format!("Removed {} after an opt-out.", counted(done.removed, "snapshot")));
-        }
-        tell(format!(
-            "Scored {}; {} has {}.",
-            counted(done.scored, "scan"),
-            dir.snapshots().display(),
-            counted(done.rows.len() as u64, "snapshot"),
-        ));
-        tell(format!("Open {}", index_path(&dir).display()));
-        conclude(out, done.faults.is_empty())
+pub(super) fn run(dir: &DataDir, codebook: Option<&Path>) -> anyhow::Result<ExitCode> {
+    let _hold = dir.hold_for_deriving();
+    let done = scorecard(dir, &Codebook::load(codebook)?)?;
+    let mut out = results();
+    write_table(&mut out, &done.rows)?;
+    for (kind, texts) in [("warning", &done.warnings), ("error", &done.faults)] {
+        texts.iter().for_each(|text| tell(format!("{kind}: {text}")));
     }
+    if done.removed > 0 {
+        tell(format!("Removed {} after an opt-out.", counted(done.removed, "snapshot")));
+    }
+    tell(format!(
+        "Scored {}; {} has {}.",
+        counted(done.scored, "scan"),
+        dir.snapshots().display(),
+        counted(done.rows.len() as u64, "snapshot"),
+    ));
+    tell(format!("Open {}", index_path(dir).display()));
+    conclude(out, done.faults.is_empty())
 }
 
 fn write_table(out: &mut impl Write, rows: &[Row]) -> io::Result<()> {

@@ -13,7 +13,8 @@ use wmrw_shared::store::data_dir::DataDir;
 use super::Ledger;
 use super::chain::Checkpoint;
 use super::event::{Payload, Signal};
-use super::payload::Parser;
+use super::parsed::parser_version;
+use super::payload::payload;
 use super::verify::replay;
 use crate::defect::contain;
 use crate::profile::ensure_collected;
@@ -45,12 +46,13 @@ pub(crate) fn append(dir: &DataDir, codebook: &Codebook) -> Result<Appended> {
         index.for_each(|entry| visits.entry(entry.domain.clone()).or_default().push(entry))?;
     visits.retain(|domain, _| !opt_outs.covers(domain));
 
-    let (mut reader, parser) = (Revalidations::new(&index), Parser::new(codebook));
+    let (mut reader, version) = (Revalidations::new(&index), parser_version(codebook));
     let mut damage: Vec<_> = damage.iter().map(ToString::to_string).collect();
     let (before, batch) = (chains.events, chains.batch + 1);
     for (entry, earlier) in due(&ledger, &visits)? {
         let visit = entry.started_at.to_string();
-        let seen = match reader.read(entry, earlier).and_then(|site| payloads(&site, &parser)) {
+        let site = reader.read(entry, earlier);
+        let seen = match site.and_then(|site| payloads(&site, codebook, &version)) {
             Ok(seen) => seen,
             // A fault of ours is no observation: the visit waits until it is mended.
             Err(fault) => {
@@ -88,10 +90,10 @@ fn due<'a>(
 ) -> Result<Vec<(&'a Entry, &'a [Entry])>> {
     let mut due = Vec::new();
     for entries in visits.values() {
-        for (place, entry) in entries.iter().enumerate() {
+        for (position, entry) in entries.iter().enumerate() {
             let visit = entry.started_at.to_string();
             if entry.status == Status::Collected && !ledger.has_visit(&entry.domain, &visit)? {
-                due.push((entry, &entries[..place]));
+                due.push((entry, &entries[..position]));
             }
         }
     }
@@ -102,11 +104,15 @@ fn due<'a>(
 }
 
 /// A visit's payloads in the order of time, each with its artifact.
-fn payloads(site: &ArchivedSite, parser: &Parser) -> Result<Vec<(Payload, Option<Vec<u8>>)>> {
+fn payloads(
+    site: &ArchivedSite,
+    codebook: &Codebook,
+    version: &str,
+) -> Result<Vec<(Payload, Option<Vec<u8>>)>> {
     ensure!(!site.visit.purged, "its responses were purged");
     let requests = site.visit.requests.iter();
     let signals = requests.filter_map(|request| Some((Signal::of_probe(&request.id)?, request)));
-    let all = signals.map(|(signal, request)| parser.payload(site, signal, request));
+    let all = signals.map(|(signal, request)| payload(site, signal, request, codebook, version));
     let mut all = contain(&site.visit.site.domain, || all.collect::<Result<Vec<_>, _>>())??;
     all.sort_by_key(|(payload, _)| payload.observed_at);
     Ok(all)

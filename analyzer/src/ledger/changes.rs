@@ -21,16 +21,6 @@ const LONGEST_LINE: usize = 500;
 /// A shortest diff can take quadratic time. After this long, a longer one will do.
 const DIFF_PATIENCE: Duration = Duration::from_secs(2);
 
-/// What happened since some time.
-#[derive(Default)]
-pub(crate) struct Changes {
-    /// When each was seen, oldest first, and the events before and after it. One change can take
-    /// megabytes, so they are worked out one at a time.
-    found: Vec<(Time, [i64; 2])>,
-    /// The documents whose latest check was unverified, so that a change could have been missed.
-    pub(crate) unverified: Vec<String>,
-}
-
 /// Two successive clear answers for one document that differ.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -65,10 +55,18 @@ impl From<&Check> for Sighting {
     }
 }
 
-/// The changes that were first seen at or after `since`, without those of opted-out domains.
-pub(crate) fn changes(ledger: &Ledger, since: Time) -> Result<Changes> {
+/// Calls `each` with the changes that were first seen at or after `since`, oldest first, without
+/// those of opted-out domains.
+///
+/// Returns the documents whose latest check was unverified, so that a change could have been missed.
+pub(crate) fn changes(
+    ledger: &Ledger,
+    since: Time,
+    codebook: &Codebook,
+    mut each: impl FnMut(Change) -> Result<()>,
+) -> Result<Vec<String>> {
     let opt_outs = ledger.opt_outs()?;
-    let mut changes = Changes::default();
+    let (mut found, mut unverified) = (Vec::new(), Vec::new());
     for domain in ledger.domains()?.iter().filter(|domain| !opt_outs.covers(domain)) {
         for (document, checks) in timelines(ledger, domain)? {
             let is_recent = |check: &Check| check.payload.observed_at >= since;
@@ -78,32 +76,22 @@ pub(crate) fn changes(ledger: &Ledger, since: Time) -> Result<Changes> {
                 if is_recent(after)
                     && before.payload.artifact_sha256 != after.payload.artifact_sha256
                 {
-                    let events = [before.event.id, after.event.id];
-                    changes.found.push((after.payload.observed_at, events));
+                    found.push((after.payload.observed_at, [before.event.id, after.event.id]));
                 }
             }
             let latest = checks.last().filter(|check| is_recent(check));
             if let Some(check) = latest.filter(|it| it.payload.state == State::Unverified) {
-                changes.unverified.push(format!("{domain} {document} is {}", check.outcome()));
+                unverified.push(format!("{domain} {document} is {}", check.outcome()));
             }
         }
     }
-    changes.found.sort_by_key(|&(seen, _)| seen);
-    Ok(changes)
-}
-
-impl Changes {
-    /// Oldest first.
-    pub(crate) fn found(
-        &self,
-        ledger: &Ledger,
-        codebook: &Codebook,
-    ) -> impl Iterator<Item = Result<Change>> {
-        self.found.iter().map(move |(_, events)| {
-            let [before, after] = events.map(|id| Check::of(ledger.event(id)?));
-            Ok(Change::new([&before?, &after?], ledger, codebook))
-        })
+    found.sort_by_key(|&(seen, _)| seen);
+    // One change can take megabytes, so they are worked out one at a time.
+    for (_, events) in found {
+        let [before, after] = events.map(|id| Check::of(ledger.event(id)?));
+        each(Change::new([&before?, &after?], ledger, codebook))?;
     }
+    Ok(unverified)
 }
 
 impl Change {
@@ -111,10 +99,7 @@ impl Change {
         let [before, after] = checks.map(|check| Version::of(&check.payload, ledger, codebook));
         let payload = &checks[1].payload;
         let lines = match (&before, &after) {
-            (Ok(before), Ok(after)) => {
-                let [before, after] = [before, after].map(|it| text(payload.signal, it));
-                changed_lines(&before, &after)
-            }
+            (Ok(before), Ok(after)) => changed_lines(payload.signal, [before, after]),
             _ => Vec::new(),
         };
         Self {
@@ -155,8 +140,9 @@ fn text(signal: Signal, version: &Version) -> String {
     if signal == Signal::Rsl { text.replace("><", ">\n<") } else { text }
 }
 
-fn changed_lines(before: &str, after: &str) -> Vec<String> {
-    let [before, after] = [before, after].map(|text| text.lines().collect::<Vec<_>>());
+fn changed_lines(signal: Signal, versions: [&Version; 2]) -> Vec<String> {
+    let texts = versions.map(|version| text(signal, version));
+    let [before, after] = texts.each_ref().map(|text| text.lines().collect::<Vec<_>>());
     let deadline = Some(Instant::now() + DIFF_PATIENCE);
     let steps = capture_diff_slices_deadline(Algorithm::Myers, &before, &after, deadline);
     let mut lines = Vec::new();

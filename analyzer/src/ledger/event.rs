@@ -49,7 +49,7 @@ pub(super) enum State {
 }
 
 impl State {
-    /// Whether the site told us what it publishes. The other states say nothing of its policy.
+    /// Whether the site told us what it publishes. The other states say nothing of that.
     pub(super) fn is_clear(self) -> bool {
         matches!(self, Self::Observed | Self::NotObserved)
     }

@@ -12,7 +12,7 @@ use wmrw_shared::codebook::Codebook;
 use wmrw_shared::robots::{Field, Reading, Record, Robots, excerpt};
 
 use super::event::Signal;
-use super::parsed::{Access, LicenseTerms, Parsed, RobotsTerms, parse};
+use super::parsed::{LicenseTerms, Parsed, RobotsTerms, parse};
 use crate::read::file::File;
 use crate::read::robots::Placed;
 
@@ -150,12 +150,7 @@ impl Meaning {
         }
         self.state_set("licence links", terms.licenses.iter().map(|link| &link.value.url));
         for (token, verdict) in &terms.verdicts {
-            let verdict = match verdict {
-                Access::Allowed => "allowed",
-                Access::PartlyAllowed => "partly allowed",
-                Access::Disallowed => "disallowed",
-            };
-            self.state(token, verdict);
+            self.state(token, verdict.to_string().replace('-', " "));
         }
     }
 
@@ -200,7 +195,7 @@ fn scopes<T>(placed: &Placed<T>, path: Option<&str>) -> Vec<String> {
     placed.agents.iter().map(|agent| format!(" for {}{path}", agent.to_lowercase())).collect()
 }
 
-/// A sitemap is no policy.
+/// A sitemap says nothing of what crawlers may do.
 fn directives<'a>(records: &'a [Record<'a>], scope: &'a [u8]) -> impl Iterator<Item = Vec<u8>> {
     records.iter().filter(|record| record.field != Field::Sitemap).map(move |record| {
         let mut value = record.value.to_vec();

@@ -1,6 +1,6 @@
 //! The ledger: an append-only, hash-chained history of what watched domains published.
 //!
-//! `append` has `observe` turn each of the archive's new requests into an `event`, links it into its
+//! `append` has `payload` turn each of the archive's new requests into an `event`, links it into its
 //! `chain`, and keeps it in the `store`, with its body among the `artifacts`. `verify`, `export` and
 //! `prove` read the events. `history` and `changes` follow each document's `timeline`, and compare
 //! the `meaning` of its versions.
@@ -27,7 +27,7 @@ pub(crate) use self::changes::changes;
 pub(crate) use self::damage::is_damage;
 pub(crate) use self::export::export;
 pub(crate) use self::history::history;
-pub(crate) use self::prove::{Claim, prove};
+pub(crate) use self::prove::prove;
 pub(crate) use self::store::Ledger;
 pub(crate) use self::verify::verify;
 

@@ -45,6 +45,8 @@ pub(super) enum Access {
     Disallowed,
 }
 
+wmrw_shared::display_as_stored!(Access);
+
 impl From<Level> for Access {
     fn from(level: Level) -> Self {
         match level {
@@ -75,6 +77,7 @@ pub(super) struct LicenseTerms {
 }
 
 /// What could be read of a body, and what is wrong with it. There may be both.
+#[derive(Default)]
 pub(super) struct Parse {
     pub(super) parsed: Option<Parsed>,
     pub(super) error: Option<String>,

@@ -4,89 +4,63 @@ use wmrw_shared::base::hash::sha256_hex;
 use wmrw_shared::base::text::head;
 use wmrw_shared::codebook::Codebook;
 use wmrw_shared::model::probe_id::ROBOTS_TXT;
-use wmrw_shared::model::response::Response;
 use wmrw_shared::model::visit::{Fetch, NotFetchedReason, Outcome, Reachability, RedirectStop};
 use wmrw_shared::model::visit::{Request, Visit};
 use wmrw_shared::store::archive::ArchivedSite;
 
 use super::event::{Cause, Payload, Signal, State};
-use super::parsed::{parse, parser_version};
+use super::parsed::parse;
 use crate::read::observation::{Kind, Observation, observe};
 
 const LONGEST_CONTENT_TYPE: usize = 256;
 
-pub(super) struct Parser<'c> {
-    codebook: &'c Codebook,
-    parser_version: String,
-}
-
-impl<'c> Parser<'c> {
-    pub(super) fn new(codebook: &'c Codebook) -> Self {
-        Self { codebook, parser_version: parser_version(codebook) }
-    }
-
-    /// A request's payload, with the body that its `artifactSha256` names.
-    pub(super) fn payload(
-        &self,
-        site: &ArchivedSite,
-        signal: Signal,
-        request: &Request,
-    ) -> serde_json::Result<(Payload, Option<Vec<u8>>)> {
-        let response = request.fetch().and_then(|fetch| site.final_response(fetch));
-        let mut payload = self.wire_facts(&site.visit, signal, request, response);
-        let found = match &request.outcome {
-            Outcome::NotFetched(reason) => Err(not_fetched(*reason, &site.visit)),
-            Outcome::Fetched(fetch) => document(fetch, observe(site, request, self.codebook))
-                .map_err(|cause| (State::Unverified, cause)),
-        };
-        match found {
-            Ok(Some(seen)) => {
-                let read = parse(signal, &seen.file(), self.codebook);
-                let media_type = seen.response.headers.media_type();
-                payload.state = State::Observed;
-                payload.content_type_differs = !media_type.is_some_and(|it| signal.expects(&it));
-                payload.artifact_sha256 = Some(sha256_hex(&seen.body.bytes));
-                payload.parsed = read.parsed.map(serde_json::to_value).transpose()?;
-                payload.parse_error = read.error;
-                return Ok((payload, Some(seen.body.bytes.to_vec())));
-            }
-            Ok(None) => {}
-            Err((state, cause)) => (payload.state, payload.error) = (state, Some(cause)),
-        }
-        Ok((payload, None))
-    }
-
-    /// The payload of a document that is absent, with all that does not depend on that.
-    fn wire_facts(
-        &self,
-        visit: &Visit,
-        signal: Signal,
-        request: &Request,
-        response: Option<&Response>,
-    ) -> Payload {
-        let hop = request.fetch().and_then(|fetch| fetch.hops.last());
-        let wire = hop.and_then(|hop| hop.wire.as_ref());
-        let content_type = response.and_then(|response| response.headers.first("content-type"));
-        Payload {
-            domain: visit.site.domain.clone(),
-            signal,
-            url: request.url.clone(),
-            final_url: hop.filter(|_| wire.is_some()).map(|hop| hop.url.clone()),
-            observed_at: hop.map_or(visit.finished_at, |hop| hop.started_at),
-            state: State::NotObserved,
-            http_status: hop.and_then(|hop| hop.status.or_else(|| hop.error.as_ref()?.status_seen)),
-            content_type: content_type.map(|value| head(&value, LONGEST_CONTENT_TYPE).to_owned()),
-            content_type_differs: false,
-            artifact_sha256: None,
-            parser_version: self.parser_version.clone(),
-            parse_error: None,
-            parsed: None,
-            error: None,
-            remote_ip: hop.and_then(|hop| hop.remote_ip),
-            certificate_sha256: wire.and_then(|wire| wire.certificate_sha256.clone()),
-            warc_record_id: wire.map(|wire| wire.record_id.clone()),
-        }
-    }
+/// A request's payload, with the body that its `artifactSha256` names.
+pub(super) fn payload(
+    site: &ArchivedSite,
+    signal: Signal,
+    request: &Request,
+    codebook: &Codebook,
+    parser_version: &str,
+) -> serde_json::Result<(Payload, Option<Vec<u8>>)> {
+    let found = match &request.outcome {
+        Outcome::NotFetched(reason) => Err(not_fetched(*reason, &site.visit)),
+        Outcome::Fetched(fetch) => document(fetch, observe(site, request, codebook))
+            .map_err(|cause| (State::Unverified, cause)),
+    };
+    let (state, seen, error) = match found {
+        Ok(Some(seen)) => (State::Observed, Some(seen), None),
+        Ok(None) => (State::NotObserved, None, None),
+        Err((state, cause)) => (state, None, Some(cause)),
+    };
+    let read = seen.as_ref().map(|seen| parse(signal, &seen.file(), codebook)).unwrap_or_default();
+    let has_its_type = |seen: &Observation| {
+        seen.response.headers.media_type().is_some_and(|it| signal.expects(&it))
+    };
+    let hop = request.fetch().and_then(|fetch| fetch.hops.last());
+    let wire = hop.and_then(|hop| hop.wire.as_ref());
+    // A response that broke off is no observation, and still has headers.
+    let response = request.fetch().and_then(|fetch| site.final_response(fetch));
+    let content_type = response.and_then(|response| response.headers.first("content-type"));
+    let payload = Payload {
+        domain: site.visit.site.domain.clone(),
+        signal,
+        url: request.url.clone(),
+        final_url: hop.filter(|_| wire.is_some()).map(|hop| hop.url.clone()),
+        observed_at: hop.map_or(site.visit.finished_at, |hop| hop.started_at),
+        state,
+        http_status: hop.and_then(|hop| hop.status.or_else(|| hop.error.as_ref()?.status_seen)),
+        content_type: content_type.map(|value| head(&value, LONGEST_CONTENT_TYPE).to_owned()),
+        content_type_differs: seen.as_ref().is_some_and(|seen| !has_its_type(seen)),
+        artifact_sha256: seen.as_ref().map(|seen| sha256_hex(&seen.body.bytes)),
+        parser_version: parser_version.to_owned(),
+        parse_error: read.error,
+        parsed: read.parsed.map(serde_json::to_value).transpose()?,
+        error,
+        remote_ip: hop.and_then(|hop| hop.remote_ip),
+        certificate_sha256: wire.and_then(|wire| wire.certificate_sha256.clone()),
+        warc_record_id: wire.map(|wire| wire.record_id.clone()),
+    };
+    Ok((payload, seen.map(|seen| seen.body.bytes.to_vec())))
 }
 
 /// The document, or `None` if the site says that there is none. Any other answer is unclear.
@@ -105,27 +79,23 @@ fn document<'a>(
     let undecoded =
         body.unsupported_encoding.as_ref().map(|it| format!("the content coding {it} is unknown"));
     let status = format!("the answer had status {}", response.status);
-    Err(
-        match (seen.kind(), seen.redirect_stop, &seen.edge, undecoded.or(body.decode_error.clone()))
-        {
-            (Kind::Absent, ..) => return Ok(None),
-            (Kind::File, ..) if !body.truncated => return Ok(Some(seen)),
-            (Kind::File, ..) => {
-                let cap = body.bytes.len().max(response.body.len()) / 1024;
-                Cause::new("too-large", format!("the body is over {cap} KiB"))
-            }
-            (Kind::Page, ..) => {
-                Cause::new("html-body", "an HTML page came in place of the document")
-            }
-            (_, Some(stop), ..) => Cause::new(reachability, why_not_followed(stop)),
-            (_, _, Some(edge), _) => {
-                Cause::new(reachability, format!("{} answered in place of the site", edge.vendor))
-            }
-            (.., Some(cause)) if response.status == 200 => Cause::new("undecodable", cause),
-            _ if response.is_success() => Cause::new(Reachability::UnexpectedStatus, status),
-            _ => Cause::new(reachability, status),
-        },
-    )
+    let undecoded = undecoded.or(body.decode_error.clone());
+    Err(match (seen.kind(), seen.redirect_stop, &seen.edge, undecoded) {
+        (Kind::Absent, ..) => return Ok(None),
+        (Kind::File, ..) if !body.truncated => return Ok(Some(seen)),
+        (Kind::File, ..) => {
+            let cap = body.bytes.len().max(response.body.len()) / 1024;
+            Cause::new("too-large", format!("the body is over {cap} KiB"))
+        }
+        (Kind::Page, ..) => Cause::new("html-body", "an HTML page came in place of the document"),
+        (_, Some(stop), ..) => Cause::new(reachability, why_not_followed(stop)),
+        (_, _, Some(edge), _) => {
+            Cause::new(reachability, format!("{} answered in place of the site", edge.vendor))
+        }
+        (.., Some(cause)) if response.status == 200 => Cause::new("undecodable", cause),
+        _ if response.is_success() => Cause::new(Reachability::UnexpectedStatus, status),
+        _ => Cause::new(reachability, status),
+    })
 }
 
 fn why_not_followed(stop: RedirectStop) -> &'static str {

@@ -41,14 +41,6 @@ this file, and run `sh check.sh CHECKPOINT` in this folder. The script is a few 
                 The check finds the events' record ids here, and checks no header or body in
                 this file. The bodies that the checkpoint vouches for are those in artifacts/.";
 
-/// What is to be shown.
-pub(crate) struct Claim {
-    pub(crate) domain: String,
-    pub(crate) at: Time,
-    /// The checkpoint that the proof leads to; the ledger's latest if none is named.
-    pub(crate) checkpoint: Option<Checkpoint>,
-}
-
 /// A bundle's files by their paths within it.
 #[derive(Default)]
 struct Bundle(BTreeMap<PathBuf, SpooledTempFile>);
@@ -64,9 +56,15 @@ impl Bundle {
     }
 }
 
-/// Writes the bundle to the new folder `out`, and returns its summary.
-pub(crate) fn prove(ledger: &Ledger, claim: &Claim, out: &Path) -> Result<String> {
-    let Claim { domain, at, .. } = claim;
+/// Writes the bundle to the new folder `out`, and returns its summary. The proof leads to
+/// `checkpoint`, or else to the ledger's latest.
+pub(crate) fn prove(
+    ledger: &Ledger,
+    domain: &str,
+    at: Time,
+    checkpoint: Option<Checkpoint>,
+    out: &Path,
+) -> Result<String> {
     ensure!(
         !ledger.opt_outs()?.covers(domain),
         "{domain} has opted out in {}, so its events are not handed out",
@@ -77,12 +75,12 @@ pub(crate) fn prove(ledger: &Ledger, claim: &Claim, out: &Path) -> Result<String
         "an opt-out has erased the start of {domain}'s chains, so no proof can be checked"
     );
     let chains = replay(ledger, |_| Ok(()))?;
-    let (checkpoint, events) = match &claim.checkpoint {
+    let (checkpoint, events) = match &checkpoint {
         Some(checkpoint) => (checkpoint.clone(), events_under(ledger, checkpoint)?),
         None => (chains.checkpoint(), chains.events),
     };
     let timelines = timelines(ledger, domain)?;
-    let shown = standing_at(&timelines, *at)?;
+    let shown = last_checks(&timelines, at)?;
     ensure!(
         shown.iter().all(|(_, check)| check.event.id <= events),
         "the checkpoint {checkpoint} is older than the last visit before {at}; name a later one"
@@ -120,7 +118,7 @@ pub(crate) fn prove(ledger: &Ledger, claim: &Claim, out: &Path) -> Result<String
 
 /// For each document of the last visit that had an answer by `at`, its last check by then. Where
 /// that is no clear answer, the last clear answer comes with it, under its own date.
-fn standing_at(timelines: &Timelines, at: Time) -> Result<Vec<(&Document, &Check)>> {
+fn last_checks(timelines: &Timelines, at: Time) -> Result<Vec<(&Document, &Check)>> {
     let all = || timelines.values().flatten();
     let by_then = all().filter(|check| check.payload.observed_at <= at);
     let Some(visit) = by_then.map(|check| check.nth_visit).max() else {
@@ -152,15 +150,15 @@ fn warc_records(
 ) -> Result<()> {
     let index = Index::open(&ledger.dir)?;
     let entries = index.find(domain)?;
-    let (mut places, mut reader) = (BTreeSet::new(), Revalidations::new(&index));
+    let (mut positions, mut reader) = (BTreeSet::new(), Revalidations::new(&index));
     for &visit in visits {
-        let place = entries.iter().position(|entry| entry.started_at.to_string() == visit);
-        let place = place.with_context(|| format!("the visit of {visit} is not there"))?;
-        places.insert(place);
-        reader.read(&entries[place], &entries[..place])?;
+        let position = entries.iter().position(|entry| entry.started_at.to_string() == visit);
+        let position = position.with_context(|| format!("the visit of {visit} is not there"))?;
+        positions.insert(position);
+        reader.read(&entries[position], &entries[..position])?;
     }
-    places.extend(reader.places.into_values());
-    places.into_iter().try_for_each(|place| copy_visit(&index, &entries[place], warc))
+    positions.extend(reader.positions.into_values());
+    positions.into_iter().try_for_each(|position| copy_visit(&index, &entries[position], warc))
 }
 
 fn copy_visit(index: &Index, entry: &Entry, warc: &mut SpooledTempFile) -> Result<()> {

@@ -1,7 +1,5 @@
 //! The SQLite file.
 
-use std::path::PathBuf;
-
 use anyhow::{Context, Result, bail, ensure};
 use rusqlite::{Connection, OpenFlags, Params, Row, params};
 use wmrw_shared::base::files;
@@ -43,7 +41,6 @@ const COLUMNS: &str = "id, batch, visit, domain, signal, payload, prev_hash, cha
 /// A data directory's events and artifacts.
 pub(crate) struct Ledger {
     db: Connection,
-    path: PathBuf,
     pub(super) dir: DataDir,
     pub(super) artifacts: Artifacts,
 }
@@ -106,12 +103,13 @@ impl Ledger {
         let db = Connection::open_with_flags(std::path::absolute(&path)?, flags)
             .and_then(|db| db.busy_timeout(PATIENCE).map(|()| db))
             .with_context(|| path.display().to_string())?;
-        Ok(Self { db, path, dir: dir.clone(), artifacts: Artifacts::of(dir) })
+        Ok(Self { db, dir: dir.clone(), artifacts: Artifacts::of(dir) })
     }
 
     /// `false` for an empty file, which is what a crash in the first append leaves.
     fn has_schema(&self) -> Result<bool> {
-        let path = self.path.display();
+        let path = self.dir.ledger();
+        let path = path.display();
         let stamp = (self.number("PRAGMA application_id")?, self.number("PRAGMA user_version")?);
         if let (APPLICATION_ID, found) = stamp {
             refuse_newer(found).with_context(|| path.to_string())?;
@@ -226,7 +224,7 @@ impl Ledger {
     }
 
     fn named<T>(&self, result: rusqlite::Result<T>) -> Result<T> {
-        result.with_context(|| self.path.display().to_string())
+        result.with_context(|| self.dir.ledger().display().to_string())
     }
 }
 

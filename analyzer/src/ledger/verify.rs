@@ -56,38 +56,32 @@ pub(super) fn replay(
     mut check: impl FnMut(Payload) -> Result<(), String>,
 ) -> Result<Chains> {
     let mut chains = Chains::default();
-    let mut erasures = Erasures::default();
+    let mut opted_out = HashSet::new();
     ledger.for_each(|event| {
         let checked = match chains.follow(&event) {
             Ok(Some(payload)) => check(payload),
-            Ok(None) if erasures.explain(&event, ledger)? => Ok(()),
+            Ok(None) if opted_out.contains(&event.domain) || has_opted_out(&event, ledger)? => {
+                opted_out.insert(event.domain.clone());
+                Ok(())
+            }
             Ok(None) => Err("its payload was removed, and its domain has not opted out".into()),
             Err(cause) => Err(cause),
         };
         checked.map_err(|cause| {
-            let place = format!("{}, {}, visit of {}", event.domain, event.signal, event.visit);
-            Broken(format!("event {} ({place}): {cause}", event.id)).into()
+            let which = format!("{}, {}, visit of {}", event.domain, event.signal, event.visit);
+            Broken(format!("event {} ({which}): {cause}", event.id)).into()
         })
     })?;
     Ok(chains)
 }
 
-/// The domains whose erased events are accounted for.
-#[derive(Default)]
-struct Erasures(HashSet<String>);
-
-impl Erasures {
-    /// If the site has since withdrawn its opt-out, the archive's mark of the visit still shows it.
-    fn explain(&mut self, event: &Event, ledger: &Ledger) -> Result<bool> {
-        let is_its_mark = |entry: &Entry| {
-            entry.status == Status::Excluded && entry.started_at.to_string() == event.visit
-        };
-        let is_explained = self.0.contains(&event.domain)
-            || ledger.opt_outs()?.covers(&event.domain)
-            || Index::open(&ledger.dir)?.find(&event.domain)?.iter().any(is_its_mark);
-        self.0.extend(is_explained.then(|| event.domain.clone()));
-        Ok(is_explained)
-    }
+/// If the site has since withdrawn its opt-out, the archive's mark of the visit still shows it.
+fn has_opted_out(event: &Event, ledger: &Ledger) -> Result<bool> {
+    let is_its_mark = |entry: &Entry| {
+        entry.status == Status::Excluded && entry.started_at.to_string() == event.visit
+    };
+    Ok(ledger.opt_outs()?.covers(&event.domain)
+        || Index::open(&ledger.dir)?.find(&event.domain)?.iter().any(is_its_mark))
 }
 
 /// How many events the ledger had at `checkpoint`. Its chains must have been replayed.

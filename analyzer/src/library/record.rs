@@ -10,7 +10,7 @@ use wmrw_shared::store::data_dir::DataDir;
 
 use super::RobotsTxt;
 use crate::study::record::SiteRecord;
-use crate::study::records::{Bodies, Line, counted_lines, read_codebook};
+use crate::study::records::{Bodies, BuildInfo, read_counted};
 
 /// The site records of a data directory, or of a directory that `analyzer build --out` wrote.
 ///
@@ -35,10 +35,13 @@ pub fn read_records(
 ) -> io::Result<impl Iterator<Item = io::Result<Record>>> {
     let within = DataDir::new(directory.as_ref()).records();
     let directory = if within.is_dir() { &within } else { directory.as_ref() };
-    let lines = counted_lines(directory, Bodies::Whole).map_err(told)?;
-    let codebook = read_codebook(directory).map_err(told)?.map(Arc::new);
-    Ok(lines
-        .map(move |line| line.and_then(|line| Record::of(line, codebook.clone())).map_err(told)))
+    let records = read_counted(directory, Bodies::Whole).map_err(told)?;
+    let codebook = BuildInfo::find(directory).map_err(told)?.map(|info| Arc::new(info.codebook));
+    let records = records.map(move |stored| {
+        let (stored, codebook) = (stored?, codebook.clone());
+        Ok(Record { record: stored.parse()?, json: String::from_utf8(stored.json)?, codebook })
+    });
+    Ok(records.map(|record| record.map_err(told)))
 }
 
 fn told(error: anyhow::Error) -> io::Error {
@@ -55,10 +58,6 @@ pub struct Record {
 }
 
 impl Record {
-    fn of(line: Line, codebook: Option<Arc<Codebook>>) -> anyhow::Result<Self> {
-        Ok(Self { record: line.parse()?, json: String::from_utf8(line.bytes)?, codebook })
-    }
-
     /// The site, as the sample lists it. Never publish one whose `status` is `excluded`.
     pub fn domain(&self) -> &str {
         &self.record.domain

@@ -14,12 +14,13 @@ use wmrw_shared::model::response::Response;
 use wmrw_shared::store::archive::{ArchivedSite, Entry, Index};
 use wmrw_shared::store::derived::{DRAWN_FROM, Kind};
 
-use super::{line, write_response};
+use super::{say, write_response};
 use crate::defect::contain;
 use crate::parallel::map_in_order;
 use crate::read::observation::observe;
 
 const SIZE: usize = 20;
+const COLUMNS: [&str; 6] = ["file", "domain", "probe", "status", "is this page (yes/no)", "note"];
 
 /// A site's second response comes after every site's first, since its pages are all alike.
 type Lot = (usize, [u8; 32]);
@@ -29,8 +30,7 @@ pub(crate) struct Draw {
     drawn: BTreeMap<Lot, Match>,
     pub(crate) matching_responses: u64,
     /// By their lots, since a ledger or a scan visits a site many times.
-    sites: BTreeSet<[u8; 32]>,
-    pub(crate) matching_sites: u64,
+    pub(crate) matching_sites: BTreeSet<[u8; 32]>,
     /// Why some visits were not searched.
     pub(crate) faults: Vec<String>,
 }
@@ -76,8 +76,7 @@ impl Draw {
 
     fn add(&mut self, of_one_visit: Vec<(Lot, Match)>) {
         self.matching_responses += of_one_visit.len() as u64;
-        let is_new = of_one_visit.first().is_some_and(|((_, lot), _)| self.sites.insert(*lot));
-        self.matching_sites += u64::from(is_new);
+        self.matching_sites.extend(of_one_visit.first().map(|((_, lot), _)| *lot));
         self.drawn.extend(of_one_visit);
         while self.drawn.len() > SIZE {
             self.drawn.pop_last();
@@ -90,26 +89,12 @@ impl Draw {
 
     /// Writes a text file for each response, and `sheet.csv` for the verdicts.
     pub(crate) fn write(&self, directory: &Path) -> Result<()> {
-        let file_name = |place: usize| format!("{:02}.txt", place + 1);
+        let file_name = |position: usize| format!("{:02}.txt", position + 1);
         let mut sheet = csv::Writer::from_writer(Vec::new());
-        sheet.write_record([
-            "file",
-            "domain",
-            "probe",
-            "status",
-            "is this page (yes/no)",
-            "note",
-        ])?;
-        for (place, found) in self.drawn.values().enumerate() {
-            let status = found.response.status.to_string();
-            sheet.write_record([
-                &file_name(place),
-                &found.domain,
-                &found.probe,
-                &status,
-                "",
-                "",
-            ])?;
+        sheet.write_record(COLUMNS)?;
+        for (position, found) in self.drawn.values().enumerate() {
+            let Match { domain, probe, response, .. } = found;
+            sheet.serialize((file_name(position), domain, probe, response.status, "", ""))?;
         }
         let (sheet, sheet_path) = (sheet.into_inner()?, directory.join("sheet.csv"));
         ensure!(
@@ -120,13 +105,13 @@ impl Draw {
         (0..self.size())
             .try_for_each(|at| Kind::Drawn.ensure_replaceable(&directory.join(file_name(at))))?;
         files::create_private_dir(directory).with_context(|| directory.display().to_string())?;
-        for (place, found) in self.drawn.values().enumerate() {
+        for (position, found) in self.drawn.values().enumerate() {
             // A first line of ours also keeps a browser from taking the file for a page.
             let mut text = Vec::new();
-            line(&mut text, format_args!("{DRAWN_FROM}{} as {}", found.url, found.record_id))?;
-            line(&mut text, "")?;
+            say!(&mut text, "{DRAWN_FROM}{} as {}", found.url, found.record_id)?;
+            say!(&mut text, "")?;
             write_response(&mut text, &found.response, found.body_cap)?;
-            files::replace_private(&directory.join(file_name(place)), |file| {
+            files::replace_private(&directory.join(file_name(position)), |file| {
                 file.write_all(&text)
             })?;
         }

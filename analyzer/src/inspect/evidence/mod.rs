@@ -6,8 +6,6 @@ mod show;
 mod story;
 mod token;
 
-use std::fmt::Display;
-
 use anyhow::{Result, bail};
 use wmrw_shared::base::text::{printable, shell_word};
 use wmrw_shared::input::domain;
@@ -52,6 +50,9 @@ pub(crate) fn latest_visit(
 }
 
 /// Writes a line of which any part may be a site's text.
-fn line(out: &mut impl std::io::Write, text: impl Display) -> std::io::Result<()> {
-    writeln!(out, "{}", printable(text.to_string().trim_end()))
+macro_rules! say {
+    ($out:expr, $($text:tt)*) => {
+        writeln!($out, "{}", wmrw_shared::base::text::printable(format!($($text)*).trim_end()))
+    };
 }
+use say;

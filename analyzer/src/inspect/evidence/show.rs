@@ -8,7 +8,7 @@ use wmrw_shared::http::decode::decode;
 use wmrw_shared::model::response::{Response, Truncation, header_text};
 use wmrw_shared::model::visit::{Hop, Request, Visit};
 
-use super::line;
+use super::say;
 
 /// Hop `number` of a probe, counted from 1, or its last. With it come all its hops. A ledger's
 /// visit may request several licences, whose hops are counted through.
@@ -44,9 +44,9 @@ pub(crate) fn write_response(
     response: &Response,
     body_cap: usize,
 ) -> io::Result<()> {
-    line(out, format_args!("HTTP/{} {} {}", response.version, response.status, response.reason))?;
+    say!(out, "HTTP/{} {} {}", response.version, response.status, response.reason)?;
     for (name, value) in response.headers.iter() {
-        line(out, format_args!("{name}: {}", header_text(value)))?;
+        say!(out, "{name}: {}", header_text(value))?;
     }
     writeln!(out)?;
     let body = decode(response, body_cap);
@@ -59,7 +59,7 @@ pub(crate) fn write_response(
     let undecoded = body.decode_error.as_ref().or(body.unsupported_encoding.as_ref());
     let undecoded = undecoded.map(|cause| format!("the encoding could not be undone: {cause}"));
     let mut notes = cut.into_iter().chain(undecoded.as_deref());
-    notes.try_for_each(|note| line(out, format_args!("[{note}]")))
+    notes.try_for_each(|note| say!(out, "[{note}]"))
 }
 
 /// Keeps lines and tabs, and writes other controls and bytes that are not UTF-8 as escapes.

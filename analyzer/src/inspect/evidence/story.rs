@@ -11,7 +11,7 @@ use wmrw_shared::model::visit::{
 };
 use wmrw_shared::store::archive::ArchivedSite;
 
-use super::line;
+use super::say;
 use crate::read::observation::observe;
 use crate::read::validators::Validation;
 use crate::study::record::SiteRecord;
@@ -29,19 +29,19 @@ impl Story<'_> {
         let site = &visit.site;
         let rank = site.rank.map(|rank| format!(", rank {rank}")).unwrap_or_default();
         let stratum = site.stratum.as_ref().map(|s| format!(", stratum {s}")).unwrap_or_default();
-        line(out, format_args!("{}{rank}{stratum}: {}", site.domain, visit.status))?;
+        say!(out, "{}{rank}{stratum}: {}", site.domain, visit.status)?;
         match visit.status {
             Status::Collected => {}
-            Status::Excluded => return line(out, "It had opted out."),
-            Status::InvalidDomain => return line(out, "It is not a usable host name."),
+            Status::Excluded => return say!(out, "It had opted out."),
+            Status::InvalidDomain => return say!(out, "It is not a usable host name."),
             Status::CollectorError => {
                 let error = visit.error.as_deref().unwrap_or_default();
-                return line(out, format_args!("A defect of ours stopped it: {error}"));
+                return say!(out, "A defect of ours stopped it: {error}");
             }
         }
         let probes = counted(visit.counts.urls_requested.into(), "probe");
         let requests = counted(visit.counts.wire_requests.into(), "request");
-        line(out, format_args!("Visited  {}, {probes} in {requests}", visit.started_at))?;
+        say!(out, "Visited  {}, {probes} in {requests}", visit.started_at)?;
         self.write_origin(out)?;
         self.write_policy(out)?;
         self.write_sent(out)?;
@@ -50,14 +50,14 @@ impl Story<'_> {
 
     fn write_origin(&self, out: &mut impl Write) -> io::Result<()> {
         let origin = &self.site.visit.origin;
-        line(out, format_args!("Origin   {}", origin.chosen.as_deref().unwrap_or("none")))?;
+        say!(out, "Origin   {}", origin.chosen.as_deref().unwrap_or("none"))?;
         // Both identities try the same candidates, and mostly fail alike.
         let mut told = BTreeSet::new();
         for tried in &origin.candidates {
             if let Some(code) = &tried.code
                 && told.insert((&tried.origin, code))
             {
-                line(out, format_args!("         {}: {} ({code})", tried.origin, tried.outcome))?;
+                say!(out, "         {}: {} ({code})", tried.origin, tried.outcome)?;
             }
         }
         let answers = self.record.map(SiteRecord::requests).unwrap_or_default();
@@ -69,7 +69,7 @@ impl Story<'_> {
             .collect();
         if !vendors.is_empty() {
             let vendors = Vec::from_iter(vendors).join(", ");
-            line(out, format_args!("Served   through {vendors}, by its headers and cookies"))?;
+            say!(out, "Served   through {vendors}, by its headers and cookies")?;
         }
         Ok(())
     }
@@ -85,7 +85,7 @@ impl Story<'_> {
                 Basis::DisallowAll => "robots.txt could not be read, which allows nothing",
                 Basis::None => "a 429 came before any decision",
             };
-            line(out, format_args!("Policy   {basis}"))?;
+            say!(out, "Policy   {basis}")?;
         }
         if let Some(pair) = self.record.and_then(|r| r.collected.as_ref()).map(|c| &c.robots_pair) {
             let bodies = match pair.same_body {
@@ -94,14 +94,14 @@ impl Story<'_> {
                 None => "",
             };
             let (research, browser) = (pair.research, pair.browser);
-            line(out, format_args!("Pair     {research} for us, {browser} for a browser{bodies}"))?;
+            say!(out, "Pair     {research} for us, {browser} for a browser{bodies}")?;
         }
         if let Some(check) = visit.refusal_check {
             let (robots, home) = (check.robots, check.home);
-            line(out, format_args!("Refused  robots.txt was {robots}; the home page then {home}"))?;
+            say!(out, "Refused  robots.txt was {robots}; the home page then {home}")?;
         }
         match visit.stop {
-            Some(stop) => line(out, format_args!("Stopped  {stop}: {}", stop_in_words(stop))),
+            Some(stop) => say!(out, "Stopped  {stop}: {}", stop_in_words(stop)),
             None => Ok(()),
         }
     }
@@ -110,20 +110,20 @@ impl Story<'_> {
         let requests = &self.site.visit.requests;
         let sent: Vec<_> = requests.iter().filter_map(|r| Some((r, r.fetch()?))).collect();
         let width = sent.iter().map(|(request, _)| request.id.len()).max().unwrap_or(0);
-        line(out, "")?;
-        line(out, "Sent, in this order")?;
+        say!(out, "")?;
+        say!(out, "Sent, in this order")?;
         for (request, fetch) in sent {
             let status = fetch.status().map_or("---".to_owned(), |status| status.to_string());
             let (id, seq, outcome) = (&request.id, fetch.seq, self.outcome(request, fetch));
-            line(out, format_args!("{seq:>3} {id:<width$} {status} {outcome}"))?;
+            say!(out, "{seq:>3} {id:<width$} {status} {outcome}")?;
             for detail in details(fetch) {
-                line(out, format_args!("      {detail}"))?;
+                say!(out, "      {detail}")?;
             }
         }
         for request in &self.site.visit.consulted {
             let (Some(url), Some(fetch)) = (&request.url, request.fetch()) else { continue };
             let outcome = self.outcome(request, fetch);
-            line(out, format_args!("    and, to obey it, {url}: {outcome}"))?;
+            say!(out, "    and, to obey it, {url}: {outcome}")?;
         }
         Ok(())
     }
@@ -145,7 +145,7 @@ impl Story<'_> {
                 Some(format!("by {} ({}, {})", edge.vendor, edge.signature, edge.evidence))
             }
             (.., Reachability::ForbiddenOrigin) => Some("no known edge page".to_owned()),
-            (.., Reachability::Ok | Reachability::Soft404) => validation.and_then(verdict),
+            (.., Reachability::Ok | Reachability::Soft404) => validation.and_then(validity),
             _ => None,
         };
         detail.map_or(reachability.to_string(), |detail| format!("{reachability}: {detail}"))
@@ -161,10 +161,10 @@ impl Story<'_> {
         }
         for (reason, mut ids) in reasons {
             ids.sort_by_key(|id| self.codebook.probe(id).map(|probe| probe.n));
-            line(out, "")?;
-            line(out, format_args!("Not sent, {reason}"))?;
+            say!(out, "")?;
+            say!(out, "Not sent, {reason}")?;
             for ids in ids.chunks(5) {
-                line(out, format_args!("    {}", ids.join(", ")))?;
+                say!(out, "    {}", ids.join(", "))?;
             }
         }
         Ok(())
@@ -201,8 +201,8 @@ fn stop_in_words(stop: Stop) -> &'static str {
     }
 }
 
-fn verdict(validation: &Validation) -> Option<String> {
-    let verdict = match (validation.tier, validation.present, validation.valid) {
+fn validity(validation: &Validation) -> Option<String> {
+    let found = match (validation.tier, validation.present, validation.valid) {
         (Tier::Descriptive, ..) => return None,
         (_, _, Some(true)) if validation.mislabelled => return Some("valid, sent as HTML".into()),
         (_, _, Some(true)) => return Some("valid".to_owned()),
@@ -211,8 +211,8 @@ fn verdict(validation: &Validation) -> Option<String> {
         _ => "not present",
     };
     Some(match validation.reasons().join("; ") {
-        reasons if reasons.is_empty() => verdict.to_owned(),
-        reasons => format!("{verdict} ({reasons})"),
+        reasons if reasons.is_empty() => found.to_owned(),
+        reasons => format!("{found} ({reasons})"),
     })
 }
 

@@ -4,67 +4,60 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use wmrw_shared::codebook::Codebook;
 use wmrw_shared::model::probe_id::{ROBOTS_TXT, ROBOTS_TXT_BROWSER};
 use wmrw_shared::model::visit::{Reachability, Readings, RuleSource};
-use wmrw_shared::store::archive::ArchivedSite;
 
-use super::line;
+use super::{Story, say};
 use crate::read::observation::{Kind, Observation, observe};
 use crate::read::robots::{
     Decision, Managed, Quote, RobotsAnalysis, SavedRobots, Variant, analyze_tokens,
 };
-use crate::study::record::SiteRecord;
 
 /// More lines than this do not fit on a screen, and `analyzer show` has them all.
 const MOST_LINES: usize = 12;
 
 pub(crate) struct TokenStory<'a> {
-    pub(crate) site: &'a ArchivedSite,
-    pub(crate) record: Option<&'a SiteRecord>,
-    pub(crate) codebook: &'a Codebook,
+    pub(crate) story: Story<'a>,
     pub(crate) token: &'a str,
     pub(crate) path: &'a str,
 }
 
 impl TokenStory<'_> {
     pub(crate) fn write(&self, out: &mut impl Write) -> io::Result<()> {
-        let Some(fetch) = self.site.visit.request(ROBOTS_TXT).and_then(|r| r.fetch()) else {
+        let Some(fetch) = self.story.site.visit.request(ROBOTS_TXT).and_then(|r| r.fetch()) else {
             return Ok(());
         };
-        let about = match self.codebook.token(self.token) {
+        let about = match self.story.codebook.token(self.token) {
             Some(listed) => format!("{}, {}", listed.operator, listed.purpose),
             None => "not in the codebook".to_owned(),
         };
-        line(out, "")?;
-        line(out, format_args!("{} ({about})", self.token))?;
+        say!(out, "")?;
+        say!(out, "{} ({about})", self.token)?;
         if let Some(seen) = self.served(ROBOTS_TXT) {
             if seen.kind() != Kind::File
-                || self.record.is_some_and(|it| it.obtained_robots().is_none())
+                || self.story.record.is_some_and(|it| it.obtained_robots().is_none())
             {
-                line(out, "  This is no valid robots.txt, and no figure counts what follows.")?;
+                say!(out, "  This is no valid robots.txt, and no figure counts what follows.")?;
             }
             return self.write_verdicts(out, &seen.body.bytes);
         }
         let Readings { rfc9309, google, .. } = Readings::of_fetch(fetch);
-        line(out, "  No robots.txt was served to us, so there is no verdict to count.")?;
-        line(
-            out,
-            format_args!("  Such an answer means {rfc9309} by RFC 9309, {google} to Google."),
-        )?;
+        say!(out, "  No robots.txt was served to us, so there is no verdict to count.")?;
+        say!(out, "  Such an answer means {rfc9309} by RFC 9309, {google} to Google.")?;
         let Some(seen) = self.served(ROBOTS_TXT_BROWSER) else { return Ok(()) };
-        line(out, "  The browser identity was served one, which says:")?;
+        say!(out, "  The browser identity was served one, which says:")?;
         self.write_verdicts(out, &seen.body.bytes)
     }
 
     /// A probe that was answered with 2xx, and not by an edge page.
     fn served(&self, id: &str) -> Option<Observation<'_>> {
-        let seen = observe(self.site, self.site.visit.request(id)?, self.codebook)?;
+        let seen =
+            observe(self.story.site, self.story.site.visit.request(id)?, self.story.codebook)?;
         (seen.reachability == Reachability::Ok).then_some(seen)
     }
 
     fn write_verdicts(&self, out: &mut impl Write, body: &[u8]) -> io::Result<()> {
-        let analysis = analyze_tokens(body, self.codebook, &[self.token]);
+        let analysis = analyze_tokens(body, self.story.codebook, &[self.token]);
         let effective = analysis.effective_verdict(self.token);
         let source = match effective.source {
             RuleSource::Named => "from the groups that name it",
@@ -80,12 +73,12 @@ impl TokenStory<'_> {
         let explicit = analysis.explicit_verdict(self.token).label;
         let (label, level) = (effective.label.to_string(), effective.level.to_string());
         let effective = if label == level { label } else { format!("{label} ({level})") };
-        line(out, format_args!("  Explicit   {explicit}"))?;
-        line(out, format_args!("  Effective  {effective}, {source}{writer}"))?;
+        say!(out, "  Explicit   {explicit}")?;
+        say!(out, "  Effective  {effective}, {source}{writer}")?;
 
-        let robots = SavedRobots::parse(body, self.codebook, Variant::Primary);
+        let robots = SavedRobots::parse(body, self.story.codebook, Variant::Primary);
         let decision = robots.decide(self.token, self.path);
-        line(out, format_args!("  Path {} is {}", self.path, allowed(&decision)))?;
+        say!(out, "  Path {} is {}", self.path, allowed(&decision))?;
         write_deciding(out, &decision)?;
         write_signals(out, "Content-Signal", &decision.content_signals)?;
         write_signals(out, "Content-Usage", &decision.content_usage)?;
@@ -93,11 +86,11 @@ impl TokenStory<'_> {
         let mut others = robots.lines_for(self.token);
         others.retain(|quote| deciding.iter().all(|known| known.line != quote.line));
         if !others.is_empty() {
-            line(out, "  Other lines that speak to it")?;
+            say!(out, "  Other lines that speak to it")?;
             others.iter().take(MOST_LINES).try_for_each(|quote| write_quote(out, quote))?;
         }
         if others.len() > MOST_LINES {
-            line(out, "           … and more; `analyzer show` prints the file")?;
+            say!(out, "           … and more; `analyzer show` prints the file")?;
         }
         self.write_disagreements(out, body, &analysis, &decision)
     }
@@ -116,7 +109,7 @@ impl TokenStory<'_> {
         };
         let mut all_agree = true;
         for variant in Variant::ALL {
-            let robots = SavedRobots::parse(body, self.codebook, variant);
+            let robots = SavedRobots::parse(body, self.story.codebook, variant);
             let decision = robots.decide(self.token, self.path);
             let (explicit, level) = verdicts(variant);
             if (explicit, level) == verdicts(Variant::Primary)
@@ -125,16 +118,13 @@ impl TokenStory<'_> {
                 continue;
             }
             all_agree = false;
-            line(out, format_args!("  Another reading disagrees: {} ({variant})", how(variant)))?;
+            say!(out, "  Another reading disagrees: {} ({variant})", how(variant))?;
             let (path, state) = (self.path, allowed(&decision));
-            line(
-                out,
-                format_args!("    explicit {explicit}, effective {level}, path {path} is {state}"),
-            )?;
+            say!(out, "    explicit {explicit}, effective {level}, path {path} is {state}")?;
             write_deciding(out, &decision)?;
         }
         if all_agree {
-            line(out, "  Every other reading agrees.")?;
+            say!(out, "  Every other reading agrees.")?;
         }
         Ok(())
     }
@@ -172,7 +162,7 @@ fn write_signals(
         return Ok(());
     }
     let pairs: Vec<_> = stated.iter().map(|(key, value)| format!("{key}={value}")).collect();
-    line(out, format_args!("  {field} for that path: {}", pairs.join(", ")))
+    say!(out, "  {field} for that path: {}", pairs.join(", "))
 }
 
 fn write_quote(out: &mut impl Write, quote: &Quote) -> io::Result<()> {
@@ -180,5 +170,5 @@ fn write_quote(out: &mut impl Write, quote: &Quote) -> io::Result<()> {
         let role = if block.intermediary { "an intermediary" } else { "at the origin" };
         format!("    [written by {}, {role}]", block.vendor.as_ref().unwrap_or(&block.label))
     });
-    line(out, format_args!("    line {}: {}{}", quote.line, quote.text, writer.unwrap_or_default()))
+    say!(out, "    line {}: {}{}", quote.line, quote.text, writer.unwrap_or_default())
 }

@@ -9,14 +9,16 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 use serde_json::value::to_raw_value;
 use serde_json::{Value, json};
-use wmrw_shared::base::limit;
+use wmrw_shared::base::{limit, version};
 
 use super::changes::{self, Change};
+use crate::study::records::BuildInfo;
 
 /// What a set of records was made from, if it says.
 pub(super) struct Build {
     info: Option<Value>,
-    tokens: Option<Vec<String>>,
+    /// The tokens that the records were read for.
+    pub(super) tokens: Option<Vec<String>>,
 }
 
 #[derive(Serialize)]
@@ -31,30 +33,16 @@ impl Build {
         let path = records.join("build.json");
         let unusable =
             || format!("{} cannot be read; remove it, or build the records again", path.display());
-        wmrw_shared::base::version::refuse_newer_file(
-            &path,
-            crate::study::records::BuildInfo::SCHEMA,
-        )?;
+        version::refuse_newer_file(&path, BuildInfo::SCHEMA)?;
         let info: Value = match limit::BUILD_INFO.read_stored(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Value::Null,
             json => serde_json::from_slice(&json.with_context(unusable)?).with_context(unusable)?,
         };
-        let info =
-            Some(info).filter(|info| info["schema"] == crate::study::records::BuildInfo::SCHEMA);
-        let tokens =
-            info.as_ref().and_then(|info| info["codebook"]["tokens"].as_array()).map(|tokens| {
-                tokens
-                    .iter()
-                    .filter_map(|listed| listed["token"].as_str())
-                    .map(str::to_owned)
-                    .collect()
-            });
+        let info = Some(info).filter(|info| info["schema"] == BuildInfo::SCHEMA);
+        let listed = info.as_ref().and_then(|info| info["codebook"]["tokens"].as_array());
+        let token = |listed: &Value| listed["token"].as_str().map(str::to_owned);
+        let tokens = listed.map(|listed| listed.iter().filter_map(token).collect());
         Ok(Self { info, tokens })
-    }
-
-    /// The tokens that the records were read for.
-    pub(super) fn tokens(&self) -> Option<&[String]> {
-        self.tokens.as_deref()
     }
 
     pub(super) fn sampled(&self) -> Option<u64> {

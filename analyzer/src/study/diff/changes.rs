@@ -4,8 +4,8 @@
 
 use indexmap::IndexMap;
 use serde::Serialize;
-use serde_json::Value;
 use serde_json::value::RawValue;
+use serde_json::{Result, Value};
 
 use crate::study::records::stands_for;
 
@@ -27,14 +27,14 @@ pub(super) struct Change {
 type Members<'a> = IndexMap<String, &'a RawValue>;
 
 /// What differs between two records of one site. Request entries are addressed by their probes' ids.
-pub(super) fn of_records(old: &[u8], new: &[u8]) -> serde_json::Result<Vec<Change>> {
+pub(super) fn of_records(old: &[u8], new: &[u8]) -> Result<Vec<Change>> {
     let [mut old, mut new]: [Members; 2] =
         [serde_json::from_slice(old)?, serde_json::from_slice(new)?];
     let mut found = Changes::default();
     // Every other difference follows from a new status.
     found.values("status", old.get("status").copied(), new.get("status").copied(), 0)?;
-    if !found.0.is_empty() {
-        return Ok(found.0);
+    if !found.list.is_empty() {
+        return Ok(found.list);
     }
     for record in [&mut old, &mut new] {
         record.shift_remove("collector");
@@ -44,34 +44,24 @@ pub(super) fn of_records(old: &[u8], new: &[u8]) -> serde_json::Result<Vec<Chang
         }
     }
     found.members("", &old, &new, 0)?;
-    Ok(found.0)
+    Ok(found.list)
 }
 
 /// What differs between two documents. Items of lists are addressed by their names where they have any.
-pub(super) fn of_documents(old: &RawValue, new: &RawValue) -> serde_json::Result<Vec<Change>> {
-    let mut found = Changes(Vec::new(), Lists::ByName);
+pub(super) fn of_documents(old: &RawValue, new: &RawValue) -> Result<Vec<Change>> {
+    let mut found = Changes { items_by_name: true, ..Changes::default() };
     found.values("", Some(old), Some(new), 0)?;
-    Ok(found.0)
-}
-
-#[derive(Default, PartialEq)]
-enum Lists {
-    #[default]
-    InOrder,
-    ByName,
+    Ok(found.list)
 }
 
 #[derive(Default)]
-struct Changes(Vec<Change>, Lists);
+struct Changes {
+    list: Vec<Change>,
+    items_by_name: bool,
+}
 
 impl Changes {
-    fn members(
-        &mut self,
-        field: &str,
-        old: &Members,
-        new: &Members,
-        depth: usize,
-    ) -> serde_json::Result<()> {
+    fn members(&mut self, field: &str, old: &Members, new: &Members, depth: usize) -> Result<()> {
         for name in old.keys().chain(new.keys().filter(|name| !old.contains_key(*name))) {
             let (old, new) = (old.get(name).copied(), new.get(name).copied());
             if old.map(RawValue::get) != new.map(RawValue::get) {
@@ -88,7 +78,7 @@ impl Changes {
         old: Option<&RawValue>,
         new: Option<&RawValue>,
         depth: usize,
-    ) -> serde_json::Result<()> {
+    ) -> Result<()> {
         if old.map(RawValue::get) == new.map(RawValue::get) {
             return Ok(());
         }
@@ -106,7 +96,7 @@ impl Changes {
             |json: Option<&RawValue>| json.map(|json| serde_json::from_str(json.get())).transpose();
         let (old, new) = (value(old)?, value(new)?);
         if !old.as_ref().zip(new.as_ref()).is_some_and(|(old, new)| same(old, new)) {
-            self.0.push(Change { field: field.to_owned(), old, new });
+            self.list.push(Change { field: field.to_owned(), old, new });
         }
         Ok(())
     }
@@ -118,15 +108,15 @@ impl Changes {
         old: &[&RawValue],
         new: &[&RawValue],
         depth: usize,
-    ) -> serde_json::Result<bool> {
-        if self.1 == Lists::ByName
+    ) -> Result<bool> {
+        if self.items_by_name
             && let (Some(old), Some(new)) = (by_name(old), by_name(new))
         {
             // The first match counts in some of the codebook's lists.
             let (before, after) = (kept_names(&old, &new), kept_names(&new, &old));
             if before != after {
                 let field = format!("{field} (order)");
-                self.0.push(Change { field, old: Some(before), new: Some(after) });
+                self.list.push(Change { field, old: Some(before), new: Some(after) });
             }
             return self.members(field, &old, &new, depth).map(|()| true);
         }

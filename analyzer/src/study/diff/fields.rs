@@ -47,11 +47,11 @@ impl Sites {
 }
 
 /// The sites in which one field changed.
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub(super) struct Field {
     pub(super) field: String,
     pub(super) sites: u64,
-    /// The commonest first.
+    /// By their values while they are counted, and then the commonest first.
     pub(super) transitions: Vec<Transition>,
     /// The sites whose transitions came after the first [`MAX_TRANSITIONS`] kinds.
     pub(super) others: Sites,
@@ -67,14 +67,7 @@ pub(super) struct Transition {
 }
 
 #[derive(Default)]
-pub(super) struct Fields(BTreeMap<String, Tally>);
-
-#[derive(Default)]
-struct Tally {
-    sites: u64,
-    transitions: BTreeMap<(String, String), Sites>,
-    others: Sites,
-}
+pub(super) struct Fields(BTreeMap<String, Field>);
 
 impl Fields {
     /// Counts a site once in each field, however many items of a list changed.
@@ -92,13 +85,15 @@ impl Fields {
             let tally = self.0.get_mut(field).expect("entered above");
             tally.sites += 1;
             let mut is_other = false;
-            for transition in transitions {
-                if tally.transitions.len() < MAX_TRANSITIONS
-                    || tally.transitions.contains_key(&transition)
-                {
-                    tally.transitions.entry(transition).or_default().add(site);
-                } else {
-                    is_other = true;
+            for (old, new) in transitions {
+                let known = &mut tally.transitions;
+                match known.binary_search_by(|it| (&it.old, &it.new).cmp(&(&old, &new))) {
+                    Ok(at) => known[at].sites.add(site),
+                    Err(at) if known.len() < MAX_TRANSITIONS => {
+                        known.insert(at, Transition { old, new, sites: Sites::default() });
+                        known[at].sites.add(site);
+                    }
+                    Err(_) => is_other = true,
                 }
             }
             if is_other {
@@ -109,14 +104,9 @@ impl Fields {
 
     /// The fields, with the one that changed in most sites first.
     pub(super) fn finish(self) -> Vec<Field> {
-        let field = |(field, tally): (String, Tally)| {
-            let mut transitions: Vec<_> = tally
-                .transitions
-                .into_iter()
-                .map(|((old, new), sites)| Transition { old, new, sites })
-                .collect();
-            transitions.sort_by_key(|transition| Reverse(transition.sites.count));
-            Field { field, sites: tally.sites, transitions, others: tally.others }
+        let field = |(field, mut tally): (String, Field)| {
+            tally.transitions.sort_by_key(|transition| Reverse(transition.sites.count));
+            Field { field, ..tally }
         };
         let mut fields: Vec<_> = self.0.into_iter().map(field).collect();
         fields.sort_by_key(|field| Reverse(field.sites));

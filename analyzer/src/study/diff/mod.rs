@@ -28,22 +28,6 @@ use crate::parallel::map_in_order;
 const BATCH_BYTES: usize = 8 << 20;
 const NO_ROOM: &str = "cannot write a temporary file; set TMPDIR to a directory with room";
 
-/// The difference between two sets of records.
-pub(crate) struct Diff {
-    summary: Summary,
-    pairing: Pairing,
-    /// The items of the JSON list of changed sites, if it was asked for.
-    changed: Option<File>,
-}
-
-/// How a difference is shown.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Form {
-    Text,
-    /// With every changed site.
-    Json,
-}
-
 #[derive(Serialize)]
 struct Summary {
     schema: &'static str,
@@ -70,67 +54,64 @@ struct ChangedSite<'a> {
     changes: &'a [Change],
 }
 
-impl Diff {
-    /// Compares two directories of records.
-    pub(crate) fn of(old: &Path, new: &Path, form: Form) -> Result<Self> {
-        let (mut old_set, mut new_set) = (Source::open(old)?, Source::open(new)?);
-        let (old_build, new_build) = (Build::read(old)?, Build::read(new)?);
-        let changed = (form == Form::Json).then(tempfile::tempfile).transpose().context(NO_ROOM)?;
-        let mut comparison =
-            Comparison { changed: changed.map(BufWriter::new), ..Comparison::default() };
-        let pairing = Pairing::run(&mut old_set, &mut new_set, |pair| comparison.add(pair))?;
-        comparison.flush()?;
+/// Writes how two directories of records differ: for a person, or as JSON with every changed site.
+///
+/// Returns whether no site was changed, added or removed. The builds may still differ.
+pub(crate) fn diff(old: &Path, new: &Path, json: bool, out: &mut impl Write) -> Result<bool> {
+    let (mut old_set, mut new_set) = (Source::open(old)?, Source::open(new)?);
+    let (old_build, new_build) = (Build::read(old)?, Build::read(new)?);
+    let changed = json.then(tempfile::tempfile).transpose().context(NO_ROOM)?;
+    let mut comparison =
+        Comparison { changed: changed.map(BufWriter::new), ..Comparison::default() };
+    let pairing = Pairing::run(&mut old_set, &mut new_set, |pair| comparison.add(pair))?;
+    comparison.flush()?;
 
-        let Comparison { mut counts, fields, changed, .. } = comparison;
-        for (side, sites) in [(Side::New, &mut counts.added), (Side::Old, &mut counts.removed)] {
-            pairing.only_in(side, |site| {
-                sites.add(&site);
-                Ok(())
-            })?;
-        }
-        let (old, new) = (old_set.totals(), new_set.totals());
-        let summary = Summary {
-            schema: "wmrw-diff/1",
-            equal: counts.changed + counts.added.count + counts.removed.count == 0,
-            counts,
-            builds: Builds::compare(&old_build, &new_build)?,
-            fields: fields.finish(),
-            quantities: totals::quantities_moved([
-                (&old, old_build.sampled()),
-                (&new, new_build.sampled()),
-            ]),
-            tokens: totals::tokens_moved([(&old, old_build.tokens()), (&new, new_build.tokens())]),
-        };
-        let changed = changed.map(BufWriter::into_inner).transpose().context(NO_ROOM)?;
-        Ok(Self { summary, pairing, changed })
+    let Comparison { mut counts, fields, changed, .. } = comparison;
+    for (side, sites) in [(Side::New, &mut counts.added), (Side::Old, &mut counts.removed)] {
+        pairing.only_in(side, |site| {
+            sites.add(&site);
+            Ok(())
+        })?;
     }
+    let (old, new) = (old_set.totals(), new_set.totals());
+    let sets = [(&old, &old_build), (&new, &new_build)];
+    let summary = Summary {
+        schema: "wmrw-diff/1",
+        equal: counts.changed + counts.added.count + counts.removed.count == 0,
+        counts,
+        builds: Builds::compare(&old_build, &new_build)?,
+        fields: fields.finish(),
+        quantities: totals::quantities_moved(sets),
+        tokens: totals::tokens_moved(sets),
+    };
+    match changed.map(BufWriter::into_inner).transpose().context(NO_ROOM)? {
+        Some(changed) => write_json(out, &summary, &pairing, changed)?,
+        None => text::write(out, &summary)?,
+    }
+    Ok(summary.equal)
+}
 
-    /// No site was changed, added or removed. The builds may still differ.
-    pub(crate) fn is_empty(&self) -> bool {
-        self.summary.equal
+/// `changed` has the items of the list of changed sites.
+fn write_json(
+    out: &mut impl Write,
+    summary: &Summary,
+    pairing: &Pairing,
+    mut changed: File,
+) -> Result<()> {
+    // The lists of sites may not fit in memory, so they are streamed into the summary's object.
+    let summary = serde_json::to_string_pretty(summary)?;
+    write!(out, "{}", summary.strip_suffix("\n}").expect("a pretty object ends so"))?;
+    for (side, name) in [(Side::New, "added"), (Side::Old, "removed")] {
+        write!(out, ",\n  \"{name}\": [")?;
+        let mut is_first = true;
+        pairing
+            .only_in(side, |site| write_item(out, std::mem::take(&mut is_first), &site.domain))?;
+        write!(out, "\n  ]")?;
     }
-
-    /// Writes it in the form that it was made for.
-    pub(crate) fn write(self, out: &mut impl Write) -> Result<()> {
-        let Some(mut changed) = self.changed else {
-            return Ok(text::write(out, &self.summary)?);
-        };
-        // The lists of sites may not fit in memory, so they are streamed into the summary's object.
-        let summary = serde_json::to_string_pretty(&self.summary)?;
-        write!(out, "{}", summary.strip_suffix("\n}").expect("a pretty object ends so"))?;
-        for (side, name) in [(Side::New, "added"), (Side::Old, "removed")] {
-            write!(out, ",\n  \"{name}\": [")?;
-            let mut is_first = true;
-            self.pairing.only_in(side, |site| {
-                write_item(out, std::mem::take(&mut is_first), &site.domain)
-            })?;
-            write!(out, "\n  ]")?;
-        }
-        write!(out, ",\n  \"changed\": [")?;
-        changed.rewind()?;
-        io::copy(&mut changed, out)?;
-        Ok(writeln!(out, "\n  ]\n}}")?)
-    }
+    write!(out, ",\n  \"changed\": [")?;
+    changed.rewind()?;
+    io::copy(&mut changed, out)?;
+    Ok(writeln!(out, "\n  ]\n}}")?)
 }
 
 fn write_item(out: &mut impl Write, is_first: bool, item: &impl Serialize) -> Result<()> {

@@ -48,7 +48,7 @@ impl Pairing {
         let (mut next_old, mut next_new) = (old.next()?, new.next()?);
         loop {
             // Taking the earlier of the two keeps ordered sets in step past added and removed sites.
-            let (source, side, line) = match (next_old.take(), next_new.take()) {
+            let (source, side, record) = match (next_old.take(), next_new.take()) {
                 (None, None) => return Ok(pairing),
                 (Some(a), Some(b)) if a.site.domain == b.site.domain => {
                     if let Some(side) = pairing.both(&a.site.domain).context(NO_ROOM)? {
@@ -71,7 +71,7 @@ impl Pairing {
                     )
                 }
             };
-            if let Some(pair) = pairing.one(source, side, line)? {
+            if let Some(pair) = pairing.one(source, side, record)? {
                 each(pair)?;
             }
         }
@@ -91,12 +91,8 @@ impl Pairing {
 
     /// Notes a site that came from both sets at once. If one of them has had it before, that one is returned.
     fn both(&self, domain: &str) -> rusqlite::Result<Option<Side>> {
-        if self
-            .0
-            .prepare_cached("INSERT OR IGNORE INTO seen VALUES (?, NULL)")?
-            .execute([domain])?
-            == 1
-        {
+        let mut insert = self.0.prepare_cached("INSERT OR IGNORE INTO seen VALUES (?, NULL)")?;
+        if insert.execute([domain])? == 1 {
             return Ok(None);
         }
         let was_new =
@@ -171,7 +167,7 @@ impl Pairing {
 fn repeated(source: &Source, site: &SiteName) -> anyhow::Error {
     anyhow::anyhow!(
         "{} has more than one record of {}; remove the part that repeats it, or build the records again",
-        source.path().display(),
+        source.path.display(),
         printable(&site.domain)
     )
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 use wmrw_shared::model::probe_id::ROBOTS_TXT;
 
+use super::builds::Build;
 use crate::study::figures::{Crawlers, Denominator, Measure, Outcome, Tally};
 
 /// A figure in both sets.
@@ -32,9 +33,10 @@ pub(super) struct TokenMoved {
     pub(super) new: Option<Blocks>,
 }
 
-/// The quantities that differ. Each set comes with the size of its sample, where that is known.
-pub(super) fn quantities_moved(sets: [(&Tally, Option<u64>); 2]) -> Vec<Moved> {
-    let [(old, old_sample), (new, new_sample)] = sets;
+/// The quantities that differ.
+pub(super) fn quantities_moved(sets: [(&Tally, &Build); 2]) -> Vec<Moved> {
+    let [(old, old_sample), (new, new_sample)] =
+        sets.map(|(tally, build)| (tally, build.sampled()));
     let sampled =
         old_sample.zip(new_sample).map(|(old, new)| Moved { name: "sampled".into(), old, new });
     let of_sites = [
@@ -63,8 +65,9 @@ fn name(measure: &Measure) -> Option<String> {
     })
 }
 
-/// The tokens whose counts differ. Each set comes with its codebook's tokens, where those are known.
-pub(super) fn tokens_moved(sets: [(&Tally, Option<&[String]>); 2]) -> Vec<TokenMoved> {
+/// The tokens whose counts differ.
+pub(super) fn tokens_moved(sets: [(&Tally, &Build); 2]) -> Vec<TokenMoved> {
+    let sets = sets.map(|(tally, build)| (tally, build.tokens.as_deref()));
     let counted = sets.iter().flat_map(|(tally, _)| tally.measures()).filter_map(|it| match it {
         Measure::Treats(Crawlers::Token(token), ..) | Measure::StarBlocks(Some(token)) => {
             Some(token)

@@ -19,7 +19,7 @@ use wmrw_shared::store::derived::part_number;
 use super::info::{self, BuildInfo};
 use super::kept;
 use super::parts;
-use super::place::{SET_ASIDE, beside, current, hidden_name};
+use super::set_aside::{SET_ASIDE, beside, current, hidden_name};
 
 const DRAFT: &str = "draft-";
 

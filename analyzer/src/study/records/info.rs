@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use wmrw_shared::base::files;
@@ -12,7 +12,7 @@ use wmrw_shared::base::version;
 use wmrw_shared::codebook::Codebook;
 use wmrw_shared::model::visit::Status;
 
-use super::place::current;
+use super::set_aside::current;
 
 pub(super) const FILE_NAME: &str = "build.json";
 const FAMILY: &str = "wmrw-build/";
@@ -98,13 +98,17 @@ impl BuildInfo {
 
     /// The `build.json` of the records in `directory`.
     pub(crate) fn read(directory: &Path) -> Result<Self> {
-        match read(directory)? {
-            Some(info) => Ok(info),
-            None => bail!(
+        Self::find(directory)?.with_context(|| {
+            format!(
                 "{} has no {FILE_NAME}; make the records with `analyzer build`",
                 directory.display()
-            ),
-        }
+            )
+        })
+    }
+
+    /// Another collector's records come without one.
+    pub(crate) fn find(directory: &Path) -> Result<Option<Self>> {
+        read(directory)
     }
 }
 
@@ -128,11 +132,6 @@ pub(super) fn read_total(directory: &Path) -> Result<Option<u64>> {
         records: RecordCounts,
     }
     Ok(read::<Counted>(directory)?.map(|counted| counted.records.total))
-}
-
-/// The build's codebook, if `directory` has a `build.json`.
-pub(crate) fn read_codebook(directory: &Path) -> Result<Option<Codebook>> {
-    Ok(read::<BuildInfo>(directory)?.map(|info| info.codebook))
 }
 
 /// Whether some release of the analyzer wrote the `build.json` in `directory`.

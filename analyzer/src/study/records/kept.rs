@@ -49,11 +49,7 @@ pub(super) fn keep(earlier: &Path, target: &Path) -> io::Result<PathBuf> {
         name.push(format!(".kept-{number}"));
         PathBuf::from(name)
     };
-    let mut number = 1;
-    while named(number).symlink_metadata().is_ok() {
-        number += 1;
-    }
-    let kept = named(number);
+    let kept = (1..).map(named).find(|path| path.symlink_metadata().is_err()).expect("has no end");
     files::create_private_dir(&kept)?;
     for entry in fs::read_dir(earlier)? {
         let entry = entry?;

@@ -5,7 +5,7 @@ mod draft;
 mod info;
 mod kept;
 mod parts;
-mod place;
+mod set_aside;
 #[cfg(test)]
 mod tests;
 
@@ -18,11 +18,9 @@ use wmrw_shared::base::text::{counted, thousands};
 
 pub(crate) use self::abridged::stands_for;
 pub(crate) use self::draft::Draft;
-pub(crate) use self::info::read_codebook;
 pub(crate) use self::info::{ArchiveSource, BuildInfo, RecordCounts, SampleCounts, StratumCount};
-pub(crate) use self::parts::part_name;
-pub(crate) use self::parts::{Bodies, Line, Lines, read_lines};
-use crate::parallel::map_in_order;
+pub(crate) use self::parts::{Bodies, StoredRecord, part_name, read_stored};
+use crate::parallel::{batches, map_in_order};
 
 /// Does `work` on each record, on all cores, and gives `each` the results in the records' order.
 /// `R` is a `SiteRecord`, or a type with only the members that are needed. Its bodies may be
@@ -38,19 +36,12 @@ pub(crate) fn map_records<R: DeserializeOwned, T: Send>(
     const BATCH_BYTES: usize = 512 << 10;
     /// A line's room to grow, and the record that is made of it.
     const HELD_PER_BYTE: usize = 4;
-    let mut lines = counted_lines(directory, Bodies::Abridged)?;
-    let batches = std::iter::from_fn(|| {
-        let (mut batch, mut bytes) = (Vec::new(), 0);
-        while bytes < BATCH_BYTES
-            && let Some(line) = lines.next()
-        {
-            bytes += line.as_ref().map_or(0, |line| line.bytes.len() + size_of::<R>());
-            batch.push(line);
-        }
-        (!batch.is_empty()).then(|| (batch, claim(HELD_PER_BYTE * bytes)))
-    });
-    let work = |(batch, claim): (Vec<Result<Line>>, _)| {
-        let results = batch.into_iter().map(|line| Ok(work(line?.parse()?)));
+    let size =
+        |it: &Result<StoredRecord>| it.as_ref().map_or(0, |it| it.json.len() + size_of::<R>());
+    let batches = batches(read_counted(directory, Bodies::Abridged)?, BATCH_BYTES, size);
+    let batches = batches.map(|(batch, bytes)| (batch, claim(HELD_PER_BYTE * bytes)));
+    let work = |(batch, claim): (Vec<Result<StoredRecord>>, _)| {
+        let results = batch.into_iter().map(|stored| Ok(work(stored?.parse()?)));
         (results.collect::<Result<Vec<T>>>(), claim)
     };
     map_in_order(None, batches, work, |(results, _claim)| {
@@ -58,18 +49,18 @@ pub(crate) fn map_records<R: DeserializeOwned, T: Send>(
     })
 }
 
-/// The lines, and then an error if `build.json` counts another number of them.
-pub(crate) fn counted_lines(
+/// The records, and then an error if `build.json` counts another number of them.
+pub(crate) fn read_counted(
     directory: &Path,
     bodies: Bodies,
-) -> Result<impl Iterator<Item = Result<Line>> + use<>> {
-    let mut lines = read_lines(directory, bodies)?;
+) -> Result<impl Iterator<Item = Result<StoredRecord>> + use<>> {
+    let mut records = read_stored(directory, bodies)?;
     let mut written = info::read_total(directory)?;
     let (directory, mut found) = (directory.to_owned(), 0);
     Ok(std::iter::from_fn(move || {
-        if let Some(line) = lines.next() {
+        if let Some(record) = records.next() {
             found += 1;
-            return Some(line);
+            return Some(record);
         }
         let written = written.take().filter(|&written| written != found)?;
         Some(Err(anyhow!(

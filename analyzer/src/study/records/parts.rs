@@ -1,6 +1,6 @@
 //! The parts of a records directory, read as lines.
 
-use std::collections::{BTreeMap, btree_map};
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
@@ -15,7 +15,7 @@ use wmrw_shared::store::derived::part_number;
 
 use super::abridged::abridge;
 use super::info;
-use super::place::current;
+use super::set_aside::current;
 
 /// A line is read in pieces of this size, and abridged if it has more than one.
 const PIECE: u64 = 8 << 20;
@@ -32,35 +32,30 @@ pub(crate) fn part_name(number: usize, gzipped: bool) -> String {
 }
 
 /// One record's JSON, and where it stands.
-#[derive(Clone, Debug)]
-pub(crate) struct Line {
+pub(crate) struct StoredRecord {
     /// The part.
-    pub part: Arc<Path>,
+    part: Arc<Path>,
     /// The line's number in it, from 1.
-    pub number: u64,
+    number: u64,
     /// The JSON, without the line's end.
-    pub bytes: Vec<u8>,
+    pub json: Vec<u8>,
 }
 
-impl Line {
+impl StoredRecord {
     /// The file and the line, for a message.
-    pub(crate) fn place(&self) -> String {
+    pub(crate) fn location(&self) -> String {
         format!("{}, line {}", self.part.display(), self.number)
     }
 
     /// The record on the line, or the members of it that `R` has.
     pub(crate) fn parse<R: DeserializeOwned>(&self) -> Result<R> {
-        serde_json::from_slice(&self.bytes).with_context(|| {
-            format!("{} is no site record of this release; build the records again", self.place())
+        serde_json::from_slice(&self.json).with_context(|| {
+            format!(
+                "{} is no site record of this release; build the records again",
+                self.location()
+            )
         })
     }
-}
-
-/// The lines of all parts, in order. Nothing follows an error.
-pub(crate) struct Lines {
-    parts: btree_map::IntoValues<u64, PathBuf>,
-    current: Option<Part>,
-    bodies: Bodies,
 }
 
 /// What becomes of the long bodies in a very long line.
@@ -72,14 +67,17 @@ pub(crate) enum Bodies {
 
 struct Part {
     path: Arc<Path>,
-    reader: Box<dyn BufRead + Send>,
+    reader: BufReader<Box<dyn Read + Send>>,
     lines: u64,
 }
 
-/// The records in `directory` as text, from plain and gzipped parts alike.
+/// The records in `directory` as text, from plain and gzipped parts alike. Nothing follows an error.
 ///
 /// Lines end at a line feed only, since a site's text may hold U+2028 and its like.
-pub(crate) fn read_lines(directory: &Path, bodies: Bodies) -> Result<Lines> {
+pub(crate) fn read_stored(
+    directory: &Path,
+    bodies: Bodies,
+) -> Result<impl Iterator<Item = Result<StoredRecord>> + use<>> {
     let no_records =
         || format!("no records in {}; make them with `analyzer build`", directory.display());
     info::refuse_newer(directory)?;
@@ -94,42 +92,34 @@ pub(crate) fn read_lines(directory: &Path, bodies: Bodies) -> Result<Lines> {
         }
     }
     ensure!(!parts.is_empty() || info::is_ours(&directory), no_records());
-    Ok(Lines { parts: parts.into_values(), current: None, bodies })
+    let (mut parts, mut part) = (parts.into_values(), None);
+    Ok(std::iter::from_fn(move || {
+        let next = next_record(&mut parts, &mut part, bodies);
+        next.inspect_err(|_| (parts, part) = Default::default()).transpose()
+    }))
 }
 
 /// Fails if a later release wrote the records in `directory`, going by the first of them.
 pub(super) fn refuse_newer(directory: &Path) -> Result<()> {
-    match read_lines(directory, Bodies::Abridged).and_then(|mut lines| lines.next_line()) {
+    match read_stored(directory, Bodies::Abridged).and_then(|mut all| all.next().transpose()) {
         Err(error) if error.downcast_ref().is_some_and(version::is_refusal) => Err(error),
         _ => Ok(()),
     }
 }
 
-impl Iterator for Lines {
-    type Item = Result<Line>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        let line = self.next_line();
-        if line.is_err() {
-            (self.parts, self.current) = Default::default();
+fn next_record(
+    parts: &mut impl Iterator<Item = PathBuf>,
+    current: &mut Option<Part>,
+    bodies: Bodies,
+) -> Result<Option<StoredRecord>> {
+    loop {
+        if let Some(part) = current
+            && let Some(record) = part.next_record(bodies)?
+        {
+            return Ok(Some(record));
         }
-        line.transpose()
-    }
-}
-
-impl Lines {
-    fn next_line(&mut self) -> Result<Option<Line>> {
-        loop {
-            if let Some(part) = &mut self.current
-                && let Some(line) = part.next_line(self.bodies)?
-            {
-                return Ok(Some(line));
-            }
-            match self.parts.next() {
-                Some(path) => self.current = Some(Part::open(path)?),
-                None => return Ok(None),
-            }
-        }
+        let Some(path) = parts.next() else { return Ok(None) };
+        *current = Some(Part::open(path)?);
     }
 }
 
@@ -137,33 +127,32 @@ impl Part {
     fn open(path: PathBuf) -> Result<Self> {
         let file =
             limit::open_stored(&path).with_context(|| format!("cannot open {}", path.display()))?;
-        let reader: Box<dyn BufRead + Send> = match path.extension() {
-            Some(extension) if extension == "gz" => {
-                Box::new(BufReader::with_capacity(BUFFER, MultiGzDecoder::new(file)))
-            }
-            _ => Box::new(BufReader::with_capacity(BUFFER, file)),
-        };
-        Ok(Self { path: path.into(), reader, lines: 0 })
+        let is_gzipped = path.extension().is_some_and(|extension| extension == "gz");
+        let plain: Box<dyn Read + Send> =
+            if is_gzipped { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
+        Ok(Self { path: path.into(), reader: BufReader::with_capacity(BUFFER, plain), lines: 0 })
     }
 
-    fn next_line(&mut self, bodies: Bodies) -> Result<Option<Line>> {
+    fn next_record(&mut self, bodies: Bodies) -> Result<Option<StoredRecord>> {
         for _ in 0..=MOST_BLANK_LINES {
             self.lines += 1;
-            let mut line = Line { part: self.path.clone(), number: self.lines, bytes: Vec::new() };
-            let read = self.read_line(&mut line.bytes, bodies);
-            let unreadable = || format!("{} cannot be read; build the records again", line.place());
+            let mut line =
+                StoredRecord { part: self.path.clone(), number: self.lines, json: Vec::new() };
+            let read = self.read_line(&mut line.json, bodies);
+            let unreadable =
+                || format!("{} cannot be read; build the records again", line.location());
             if read.with_context(unreadable)? == 0 {
                 return Ok(None);
             }
             // An editor may have added a byte-order mark, carriage returns or blank lines.
-            if line.number == 1 && line.bytes.starts_with("\u{feff}".as_bytes()) {
-                line.bytes.drain(..3);
+            if line.number == 1 && line.json.starts_with("\u{feff}".as_bytes()) {
+                line.json.drain(..3);
             }
-            line.bytes.truncate(line.bytes.trim_ascii_end().len());
-            if !line.bytes.starts_with(OPENING) {
-                version::refuse_newer_json(&line.bytes, SCHEMA).with_context(|| line.place())?;
+            line.json.truncate(line.json.trim_ascii_end().len());
+            if !line.json.starts_with(OPENING) {
+                version::refuse_newer_json(&line.json, SCHEMA).with_context(|| line.location())?;
             }
-            if !line.bytes.is_empty() {
+            if !line.json.is_empty() {
                 return Ok(Some(line));
             }
         }
