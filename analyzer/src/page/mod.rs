@@ -11,7 +11,7 @@ use wmrw_shared::base::text;
 
 /// A set of templates over the common layout.
 ///
-/// Every value is HTML-escaped. Beside the built-in filters there are `thousands`, `counted(noun)`,
+/// Every value is HTML-escaped, except in a `.txt`. Beside the built-in filters there are `thousands`, `counted(noun)`,
 /// `number` (`9`, not `9.0`), `percent` (of a share from 0 to 1) and `printable`, which site text
 /// should pass through.
 pub(crate) struct Pages(Environment<'static>);
@@ -22,7 +22,9 @@ impl Pages {
         let mut environment = Environment::new();
         environment
             .set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
-        environment.set_auto_escape_callback(|_| AutoEscape::Html);
+        environment.set_auto_escape_callback(|name| {
+            if name.ends_with(".txt") { AutoEscape::None } else { AutoEscape::Html }
+        });
         environment.set_undefined_behavior(UndefinedBehavior::Strict);
         environment.add_filter("thousands", text::thousands);
         environment.add_filter("counted", |count: u64, noun: &str| text::counted(count, noun));
@@ -44,7 +46,7 @@ impl Pages {
 }
 
 /// A share as a percentage. Only none reads `0%` and only all reads `100%`.
-pub(crate) fn percent(share: f64) -> String {
+fn percent(share: f64) -> String {
     match share * 100.0 {
         ..=0.0 => "0%".to_owned(),
         ..0.005 => "<0.01%".to_owned(),

@@ -1,9 +1,9 @@
 //! The validator for `/sitemap.xml`. It judges the head of a file, so a cut one can pass.
 
-use quick_xml::Reader;
-use quick_xml::events::{BytesStart, Event};
 use url::Url;
 use wmrw_shared::input::domain;
+
+use crate::read::validators::{Node, XmlReader};
 
 const NAMESPACE: &str = "http://www.sitemaps.org/schemas/sitemap/0.9";
 
@@ -22,55 +22,31 @@ pub(super) enum Flaw {
 
 impl Sitemap {
     pub(super) fn read(text: &str, own_domain: &str) -> Result<Self, Flaw> {
-        let mut reader = Reader::from_str(text);
-        reader.config_mut().expand_empty_elements = true;
-        let (mut has_root, mut has_location) = (false, false);
-        let mut location: Option<String> = None;
-        while let Ok(event) = reader.read_event() {
-            match event {
-                Event::Start(root) if !has_root => {
-                    check_root(&root)?;
-                    has_root = true;
-                }
-                Event::Start(element) => {
+        let mut reader = XmlReader::new(text);
+        let Ok(Some(Node::Start(root))) = reader.next() else { return Err(Flaw::NoSitemap) };
+        if !matches!(reader.root(), Some("urlset" | "sitemapindex")) {
+            return Err(Flaw::NoSitemap);
+        } else if reader.namespace(&root) != Some(NAMESPACE) {
+            return Err(Flaw::Namespace);
+        }
+        let (mut location, mut has_location) = (None, false);
+        while let Ok(Some(node)) = reader.next() {
+            match node {
+                Node::Start(element) => {
                     location = (element.local_name().into_inner() == "loc").then(String::new);
                 }
-                Event::Text(text) if !has_root && !text.trim_ascii().is_empty() => break,
-                Event::Text(text) => location.iter_mut().for_each(|url| url.push_str(&text)),
-                Event::CData(text) => location.iter_mut().for_each(|url| url.push_str(&text)),
-                Event::End(_) => {
+                Node::Text(text) => location.iter_mut().for_each(|url| url.push_str(&text)),
+                Node::End => {
                     let url = location.take().unwrap_or_default();
                     has_location |= !url.trim().is_empty();
                     if is_on(url.trim(), own_domain) {
                         return Ok(Self { own_location: Some(url.trim().to_owned()) });
                     }
                 }
-                Event::Eof => break,
-                _ => {}
             }
         }
-        match (has_root, has_location) {
-            (false, _) => Err(Flaw::NoSitemap),
-            (true, false) => Err(Flaw::NoLocation),
-            (true, true) => Ok(Self { own_location: None }),
-        }
+        has_location.then_some(Self { own_location: None }).ok_or(Flaw::NoLocation)
     }
-}
-
-fn check_root(root: &BytesStart) -> Result<(), Flaw> {
-    if !matches!(root.local_name().into_inner(), "urlset" | "sitemapindex") {
-        return Err(Flaw::NoSitemap);
-    }
-    let declaration = match root.name().into_inner().split_once(':') {
-        Some((prefix, _)) => format!("xmlns:{prefix}"),
-        None => "xmlns".to_owned(),
-    };
-    let mut attributes = root.attributes();
-    let declared = attributes
-        .with_checks(false)
-        .map_while(Result::ok)
-        .any(|it| it.key.into_inner() == declaration && it.value == NAMESPACE);
-    if declared { Ok(()) } else { Err(Flaw::Namespace) }
 }
 
 fn is_on(url: &str, own_domain: &str) -> bool {

@@ -171,6 +171,8 @@ fn study(case: &str, count: usize, most_record_bytes: usize) -> Record {
     let edited = product.write("edited/part-000001.jsonl", edited);
     let diff = Call::analyzer(&["diff", "--json"]).arg(records).arg(edited.parent().unwrap());
     bounded(case, "diff", diff, 1);
+    let export = product.analyzer(&["archive", "export"]).flag("--out", product.path("a.warc.gz"));
+    bounded(case, "archive export", export, 0);
     bounded(case, "compare", Call::analyzer(&["compare"]).arg(&data).arg(&data), 0);
     let archives = product.archive_files().into_iter().cycle().take(sized(1, 4));
     bounded(case, "census", archives.fold(Call::analyzer(&["census"]), Call::arg), 0);

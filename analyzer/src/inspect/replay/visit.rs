@@ -18,8 +18,8 @@ use wmrw_shared::store::archive::{Damage, Entry, Original, WarcFile};
 
 use super::cdxj::Capture;
 
-/// A visit that converts to more than this waits for its turn on disk.
-const IN_MEMORY: usize = 4 << 20;
+/// A visit that converts to more than this waits for its turn on disk. Up to 128 wait at once.
+const IN_MEMORY: usize = 256 << 10;
 
 /// What is known of a visit's converted records.
 #[derive(Default)]

@@ -30,14 +30,11 @@ pub(super) fn agent_card(card: &Value, _: &File, finding: &mut Finding) -> Optio
     let interfaces = items(&card["supportedInterfaces"]);
     let (shape, needs) = agent_card_shape(card);
     needs.decide(finding);
-    if !finding.present {
-        return None;
-    }
     let stated = |name: &'static str| {
         let places = std::iter::once(card).chain(interfaces);
         places.map(move |place| &place[name])
     };
-    Some(AgentCard {
+    finding.present.then(|| AgentCard {
         shape,
         protocol_version: stated("protocolVersion").find_map(quoted),
         endpoint_origin: stated("url").find_map(url).as_ref().map(origin),
@@ -171,16 +168,13 @@ pub(super) fn mcp_server_card(card: &Value, _: &File, finding: &mut Finding) -> 
         (_, v1) => (Shape::Other, v1),
     };
     needs.decide(finding);
-    if !finding.present {
-        return None;
-    }
     let servers = card["mcpServers"].as_object().into_iter().flat_map(|servers| servers.values());
     let lists = items(&card["remotes"]).iter().chain(items(&card["transports"]));
     let transports: Vec<&Value> = lists.chain([&card["transport"]]).chain(servers).collect();
     let types = transports.iter().filter_map(|one| string(one).or_else(|| string(&one["type"])));
     let mut endpoints =
         transports.iter().chain([&card]).flat_map(|one| [&one["url"], &one["endpoint"]]);
-    Some(ServerCard {
+    finding.present.then(|| ServerCard {
         shape,
         schema_uri: quoted(&card["$schema"]),
         transports: distinct(types),

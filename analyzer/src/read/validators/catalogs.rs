@@ -42,10 +42,7 @@ pub(super) fn api_catalog(json: &Value, file: &File, finding: &mut Finding) -> O
         needs.missing("a relation with an href");
     }
     needs.decide(finding);
-    if !finding.present {
-        return None;
-    }
-    Some(ApiCatalog {
+    finding.present.then(|| ApiCatalog {
         contexts: contexts.len(),
         links,
         relations,
@@ -147,11 +144,8 @@ fn catalog(
         }
     });
     needs.decide(finding);
-    if !finding.present {
-        return None;
-    }
     let with_queries = entries.iter().filter(|entry| has_items(&entry["representativeQueries"]));
-    Some(Entries {
+    finding.present.then(|| Entries {
         entries: entries.len(),
         invalid_entries: invalid,
         entry_types: distinct(entries.iter().filter_map(entry_type)),
@@ -182,11 +176,8 @@ pub(super) fn agent_skills(index: &Value, _: &File, finding: &mut Finding) -> Op
     needs.member(index, "skills", has_items);
     let invalid = needs.entries("skills", skills, if has_schema { skill_0_2 } else { skill_0_1 });
     needs.decide(finding);
-    if !finding.present {
-        return None;
-    }
     let version = if has_schema { schema_version(&index["$schema"]) } else { Some("0.1.0") };
-    Some(Skills {
+    finding.present.then(|| Skills {
         index_version: version.map(kept),
         skills: skills.len(),
         invalid_entries: invalid,

@@ -35,6 +35,7 @@ pub(crate) use rsl::{RslChecks, Terms, rsl_allows_training};
 pub(crate) use tdmrep::{TdmrepChecks, tdmrep_allows_mining};
 pub(crate) use tree::json_tree;
 pub(crate) use validation::{Rejection, Structural, Validation};
+pub(crate) use xml::{Node, XmlReader};
 
 use super::file::File;
 use super::observation::Observation;

@@ -68,7 +68,7 @@ pub(crate) enum Rejection {
 wmrw_shared::display_as_stored!(Rejection);
 
 impl Rejection {
-    fn in_words(self) -> &'static str {
+    pub(crate) fn in_words(self) -> &'static str {
         match self {
             Self::Not200 => "the status is not 200",
             Self::EdgeChallenge => "an edge service sent a challenge",

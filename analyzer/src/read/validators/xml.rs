@@ -35,20 +35,20 @@ pub(super) fn judge(text: &str, file: &File, _: &Codebook, finding: &mut Finding
     Some(Xml { root_element: reader.root? })
 }
 
-pub(super) type XmlError = Box<dyn std::error::Error>;
+pub(crate) type XmlError = Box<dyn std::error::Error>;
 
 pub(super) fn not_well_formed(error: XmlError) -> String {
     kept(&format!("not well-formed XML: {error}"))
 }
 
-pub(super) enum Node<'a> {
+pub(crate) enum Node<'a> {
     Start(BytesStart<'a>),
     End,
     Text(Cow<'a, str>),
 }
 
 /// Adds the rules that quick-xml leaves to its callers.
-pub(super) struct XmlReader<'a> {
+pub(crate) struct XmlReader<'a> {
     reader: Reader<&'a [u8]>,
     namespaces: NamespaceResolver,
     depth: usize,
@@ -59,7 +59,7 @@ pub(super) struct XmlReader<'a> {
 }
 
 impl<'a> XmlReader<'a> {
-    pub(super) fn new(text: &'a str) -> Self {
+    pub(crate) fn new(text: &'a str) -> Self {
         let mut reader = Reader::from_str(text);
         reader.config_mut().expand_empty_elements = true;
         reader.config_mut().check_comments = true;
@@ -75,19 +75,19 @@ impl<'a> XmlReader<'a> {
     }
 
     /// The root element's local name, once it has been met.
-    pub(super) fn root(&self) -> Option<&str> {
+    pub(crate) fn root(&self) -> Option<&str> {
         self.root.as_deref()
     }
 
     /// The namespace of the element that has just started.
-    pub(super) fn namespace(&self, element: &BytesStart) -> Option<&str> {
+    pub(crate) fn namespace(&self, element: &BytesStart) -> Option<&str> {
         match self.namespaces.resolve_element(element.name()).0 {
             ResolveResult::Bound(Namespace(uri)) => Some(uri),
             _ => None,
         }
     }
 
-    pub(super) fn next(&mut self) -> Result<Option<Node<'a>>, XmlError> {
+    pub(crate) fn next(&mut self) -> Result<Option<Node<'a>>, XmlError> {
         loop {
             let at_start = self.reader.buffer_position() == 0;
             let text = match self.reader.read_event()? {

@@ -53,16 +53,13 @@ pub(super) fn section(figures: &Figures, groups: &[Group]) -> Value {
     })
 }
 
-pub(super) fn blocked_by_name(crawlers: &Crawlers) -> Measure {
-    Measure::Treats(crawlers.clone(), Variant::Primary, Rule::Explicit)
-}
-
-pub(super) fn most_blocked_first<'a>(
+fn most_blocked_first<'a>(
     figures: &Figures,
     groups: &'a [Group<'a>],
     is_wanted: fn(&Group) -> bool,
 ) -> Vec<&'a Group<'a>> {
-    let rate = |it: &Group| figures.overall(&blocked_by_name(&it.0)).overall.rate.unwrap_or(0.0);
+    let blocks = |it: &Group| Measure::Treats(it.0.clone(), Variant::Primary, Rule::Explicit);
+    let rate = |it: &Group| figures.overall(&blocks(it)).overall.rate.unwrap_or(0.0);
     let mut rated: Vec<_> =
         groups.iter().filter(|it| is_wanted(it)).map(|it| (rate(it), it)).collect();
     rated.sort_by(|a, b| b.0.total_cmp(&a.0));

@@ -2,7 +2,6 @@
 
 use wmrw_shared::model::visit::{Reachability, Status};
 
-use crate::read::validators::Rejection;
 use crate::study::facts::{Cause, Signal, Source};
 
 pub(super) fn cause(cause: Cause) -> &'static str {
@@ -17,7 +16,7 @@ pub(super) fn cause(cause: Cause) -> &'static str {
         Cause::PlainHttp => "TLS failed, and plain HTTP has no site",
         Cause::UnreadableBody => "a body that we could not read",
         Cause::Body(None) => "text without robots.txt records",
-        Cause::Body(Some(rejection)) => body(rejection),
+        Cause::Body(Some(rejection)) => rejection.in_words(),
     }
 }
 
@@ -63,20 +62,5 @@ pub(super) fn request(reachability: Reachability) -> &'static str {
         Reachability::Soft404 => "the page that every path gets",
         Reachability::Ok => "served (2xx)",
         Reachability::UnexpectedStatus => "an unexpected status",
-    }
-}
-
-fn body(rejection: Rejection) -> &'static str {
-    match rejection {
-        Rejection::Not200 => "a 2xx other than 200",
-        Rejection::EdgeChallenge => request(Reachability::EdgeChallenge),
-        Rejection::EdgeBlock => request(Reachability::EdgeBlock),
-        Rejection::RateLimited => request(Reachability::RateLimited),
-        Rejection::Soft404 => request(Reachability::Soft404),
-        Rejection::Empty => "an empty file",
-        Rejection::HtmlBody => "an HTML page instead",
-        Rejection::RedirectedElsewhere => "redirected to another path",
-        // A robots.txt over the size cap still counts, so only this cause is left.
-        Rejection::Truncated => "its decoding broke off",
     }
 }

@@ -4,7 +4,6 @@
 
 mod crawlers;
 mod files;
-mod findings;
 mod funnel;
 mod labels;
 mod method;
@@ -16,6 +15,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde_json::{Map, Value, json};
+use wmrw_shared::base::files::{at, replace};
+use wmrw_shared::store::derived::Kind;
 
 use crate::page::Pages;
 use crate::study::collection::Study;
@@ -26,6 +27,7 @@ const SCHEMA: &str = "wmrw-report/1";
 
 const TEMPLATES: &[(&str, &str)] = &[
     ("report.html", include_str!("templates/report.html")),
+    ("findings.txt", include_str!("templates/findings.txt")),
     ("report.css", include_str!("templates/report.css")),
     ("parts.html", include_str!("templates/parts.html")),
     ("funnel.html", include_str!("templates/funnel.html")),
@@ -40,9 +42,16 @@ const TEMPLATES: &[(&str, &str)] = &[
 #[derive(Serialize)]
 pub(crate) struct Report {
     schema: &'static str,
-    pub findings: Vec<findings::Finding>,
+    pub findings: Vec<Finding>,
     #[serde(flatten)]
     sections: Value,
+}
+
+/// A claim, and what qualifies it.
+#[derive(Serialize)]
+pub(crate) struct Finding {
+    pub claim: String,
+    detail: String,
 }
 
 impl Report {
@@ -78,13 +87,15 @@ impl Report {
             "signals": statements::section(figures, contradictions),
             "method": method::section(study, visits),
         });
-        Ok(Self { schema: SCHEMA, findings: findings::of(figures, &groups), sections })
+        let findings = Pages::new(TEMPLATES)?.render("findings.txt", &sections)?;
+        let findings = findings.lines().filter_map(|line| line.split_once('\t'));
+        let findings =
+            findings.map(|(claim, detail)| Finding { claim: claim.into(), detail: detail.into() });
+        Ok(Self { schema: SCHEMA, findings: findings.collect(), sections })
     }
 
     /// Writes `report.json` and `index.html`, and gives the page's path.
     pub(crate) fn write(&self, folder: &Path) -> anyhow::Result<PathBuf> {
-        use wmrw_shared::base::files::{at, replace};
-        use wmrw_shared::store::derived::Kind;
         let html = Pages::new(TEMPLATES)?.render("report.html", self)?;
         let page = folder.join("index.html");
         Kind::Page.ensure_replaceable(&page)?;

@@ -101,7 +101,7 @@ mod tests {
 
     #[test]
     fn what_is_no_list_is_told_from_a_broken_one() {
-        for (text, attribution) in [
+        for (text, expected) in [
             ("\u{feff}Rank,Domain\n1,a.test\n\n", Ok(())),
             ("The list is not ready yet. See tranco-list.eu\n", Err(Flaw::NoRanking)),
             ("{\"available\": false}", Err(Flaw::NoRanking)),
@@ -110,7 +110,7 @@ mod tests {
             ("1,a.test\n3,c.test\n", Err(Flaw::BrokenRow(2))),
             ("1,a.test\n<h1>Bad gateway</h1>\n", Err(Flaw::BrokenRow(2))),
         ] {
-            assert_eq!(check_text(text, 1), attribution, "{text:?}");
+            assert_eq!(check_text(text, 1), expected, "{text:?}");
         }
     }
 

@@ -26,7 +26,6 @@ pub struct Class {
 
 /// A recognised block or challenge page.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct Edge {
     /// Whether it blocks or challenges.
     pub kind: EdgeKind,

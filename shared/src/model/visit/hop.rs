@@ -64,7 +64,7 @@ impl Hop {
 
 /// An address that was given up for the host's next one.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[serde(rename_all = "camelCase")]
 pub struct AddressFallback {
     pub remote_ip: IpAddr,
     pub code: String,
@@ -90,7 +90,7 @@ pub struct Wire {
 
 /// Why a hop failed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[serde(rename_all = "camelCase")]
 pub struct Failure {
     pub class: FailureClass,
     /// The system's name for the cause, such as `ECONNREFUSED`.

@@ -200,7 +200,6 @@ pub enum Stop {
 
 /// The origin that the probes were sent to, and how it was found.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct Origin {
     /// Such as `https://example.com`; `null` when none could be connected to.
     pub chosen: Option<String>,
@@ -210,7 +209,6 @@ pub struct Origin {
 
 /// One attempt at an origin.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct Candidate {
     /// The origin that was tried.
     pub origin: String,
@@ -248,7 +246,6 @@ pub enum CandidateOutcome {
 
 /// How robots.txt was refused, and how the home page answered next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct RefusalCheck {
     pub robots: Reachability,
     pub home: Reachability,
@@ -256,7 +253,7 @@ pub struct RefusalCheck {
 
 /// What a visit cost the site.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[serde(rename_all = "camelCase")]
 pub struct Counts {
     /// Probes that were attempted.
     pub urls_requested: u32,

@@ -7,7 +7,7 @@ use super::{Fetch, RedirectStop};
 
 /// How the crawler read the site's robots.txt for itself.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[serde(rename_all = "camelCase")]
 pub struct OwnPolicy {
     pub basis: Basis,
     pub rfc9309_reading: Rfc9309Reading,
@@ -34,7 +34,6 @@ pub enum Basis {
 
 /// A probe that was not requested, with the verdict of each reading.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct DisallowedProbe {
     pub id: String,
     pub rfc: RuleVerdict,
@@ -43,7 +42,6 @@ pub struct DisallowedProbe {
 
 /// What one reading says of one path.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct RuleVerdict {
     pub allowed: bool,
     pub source: RuleSource,
@@ -62,7 +60,6 @@ pub enum RuleSource {
 
 /// The `Allow` or `Disallow` line behind a verdict.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct DecidingRule {
     pub allow: bool,
     pub pattern: String,
@@ -71,7 +68,6 @@ pub struct DecidingRule {
 
 /// What the outcome of a robots.txt request means to a crawler.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct Readings {
     pub rfc9309: Rfc9309Reading,
     pub google: GoogleReading,

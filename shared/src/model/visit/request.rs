@@ -179,7 +179,7 @@ pub enum RedirectStop {
 
 /// What was done about a 429, or a 503 with a `Retry-After`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[serde(rename_all = "camelCase")]
 pub struct RateLimit {
     /// The wait that the server asked for; `null` without a usable `Retry-After`.
     pub retry_after_ms: Option<u64>,

@@ -1,4 +1,7 @@
-use wmrw_tests::{Call, Host, Outcome, Product, Web};
+use std::io::Read;
+
+use rustix::pty;
+use wmrw_tests::{Call, Host, Product, Web};
 
 use crate::{call, commands, full_name};
 
@@ -84,13 +87,21 @@ fn a_suggested_command_can_be_pasted() {
     assert!(dir.join("report/index.html").exists());
 }
 
-/// How `call` ends on a terminal, or `None` on a machine without util-linux's `script`.
-fn on_a_terminal(call: Call, variables: &str) -> Option<Outcome> {
-    let version = std::process::Command::new("script").arg("--version").output().ok()?;
-    String::from_utf8_lossy(&version.stdout).find("util-linux")?;
-    let script = r#"exec script -qec "stty cols 100; $(printf "'%s' " "$@")" /dev/null"#;
+/// What `call` shows on a terminal, where it ends with `code`.
+fn on_a_terminal(call: Call, variables: &str, code: i32) -> String {
+    let terminal = pty::openpt(pty::OpenptFlags::RDWR | pty::OpenptFlags::NOCTTY).unwrap();
+    pty::unlockpt(&terminal).unwrap();
+    let name = pty::ptsname(&terminal, Vec::new()).unwrap().into_string().unwrap();
+    let shown = std::thread::spawn(move || {
+        let mut shown = Vec::new();
+        // Reading ends in an error once the other side is closed.
+        let _ = std::fs::File::from(terminal).read_to_end(&mut shown);
+        String::from_utf8(shown).unwrap()
+    });
+    let script = format!(r#"exec <>{name} >&0 2>&0; stty cols 100; exec "$@""#);
     let call = call.under(["env"].into_iter().chain(variables.split(' ')));
-    Some(call.env("SHELL", "/bin/sh").under(["sh", "-c", script, "sh"]).output())
+    call.under(["sh", "-c", &script, "sh"]).exits(code);
+    shown.join().unwrap()
 }
 
 #[test]
@@ -112,10 +123,8 @@ fn colour_and_bars_follow_the_terminal_and_no_color() {
             (call("fetcher run --no-such-flag"), 2, "unexpected argument"),
             (product.fetch(&web, ["a.test"]).flag("--gap", "20ms"), 0, "Next:"),
         ] {
-            let Some(outcome) = on_a_terminal(call, variables) else {
-                return eprintln!("skipped: it needs util-linux's `script`");
-            };
-            let shown = outcome.exited(code).prints(text).stdout;
+            let shown = on_a_terminal(call, variables, code);
+            assert!(shown.contains(text), "{shown}");
             assert_eq!(shown.contains('\x1b'), styled, "{variables}:\n{shown}");
         }
     }
