@@ -157,12 +157,13 @@ fn an_answer_that_hides_the_file_is_no_observation() {
         llms("none.test", Reply::status(404)),
     ];
     let report = report_on(hosts);
-    report.expect(json!({"crawlers.definitions.1.rates.*.of": [6, 7, 9]}));
+    report.expect(json!({"crawlers.definitions.1.rates.*.of": [6, 6, 9]}));
     find(&report, "files.probes", "id", "llms-txt").expect(json!({
-        "valid.of": 2,
+        "valid.of": 1,
         "unknown": {
             "robots-unreachable": 1,
-            "unreadable-body": 2,
+            "unreadable-body": 1,
+            "not-200": 2,
             "redirect-not-followed": 1,
             "forbidden-origin": 2,
             "client-error-other": 1,

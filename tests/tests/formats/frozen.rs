@@ -54,6 +54,11 @@ fn add_shape(value: &Value, path: &str, shape: &mut BTreeSet<String>) {
             items.iter().for_each(|item| add_shape(item, &format!("{path}[]"), shape));
             "array"
         }
+        // Its names are the causes that occurred, which a correction may change.
+        Value::Object(causes) if path.ends_with("probes[].unknown") => {
+            causes.values().for_each(|sites| add_shape(sites, &format!("{path}.*"), shape));
+            "object"
+        }
         Value::Object(members) => {
             members.iter().for_each(|(name, it)| add_shape(it, &format!("{path}.{name}"), shape));
             "object"

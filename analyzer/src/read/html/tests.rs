@@ -93,7 +93,7 @@ fn a_tag_keeps_its_first_attributes_only() {
         let attributes: String =
             (0..2000).map(|n| attribute.replace('#', &n.to_string())).collect();
         let page =
-            format!("{before}<p=' id=yes{attributes}><title></title{attributes}><a id=next>");
+            format!("{before}<p=' id='yes'{attributes}><title></title{attributes}><a id=next>");
         assert_eq!(ids(&page), ["yes", "next"]);
         let mut most = 0;
         walk(&page, None, |event| {

@@ -77,12 +77,12 @@ proptest! {
 }
 
 #[test]
-fn unknown_members_are_refused() {
+fn unknown_members_are_passed_over() {
     let analysis = analyze(b"User-agent: *\nLicense: x", &Codebook::built_in(), "OurBot");
     for place in ["", "/star", "/licenses/0"] {
         let mut json = serde_json::to_value(&analysis).unwrap();
         json.pointer_mut(place).unwrap()["extra"] = true.into();
-        assert!(serde_json::from_value::<RobotsAnalysis>(json).is_err(), "{place}");
+        assert_eq!(serde_json::from_value::<RobotsAnalysis>(json).unwrap(), analysis, "{place}");
     }
 }
 
