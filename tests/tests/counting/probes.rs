@@ -49,6 +49,8 @@ fn a_collection_keeps_its_probes_through_a_resume_and_a_build() {
     assert!(
         paths.contains("/trust.txt") && paths.contains("/ads.txt") && !paths.contains("/ai.txt")
     );
+    let page = fs::read_to_string(product.data().join("report/index.html")).unwrap();
+    assert!(page.contains("/trust.txt") && !page.contains("/ai.txt"));
 
     // The archive alone shows what was asked.
     fs::remove_file(product.data().join("run-manifest.json")).unwrap();
