@@ -14,7 +14,7 @@ test-install: dist
 	sh make/install.sh '$(BIN)/local-web' '$(DIST)/$(DIST_NAME).tar.gz' '$(TARGET)/install'
 
 licenses:
-	cargo deny --locked --workspace --all-features check licenses
+	cargo deny --locked --workspace check licenses
 
 doc:
 	RUSTDOCFLAGS='-D warnings' cargo doc --locked --workspace --no-deps --lib

@@ -1,6 +1,9 @@
 //! llms.txt, llms-full.txt and the home page as Markdown.
 
+use std::sync::LazyLock;
+
 use pulldown_cmark::{Event, HeadingLevel, LinkType, Parser, Tag};
+use regex::Regex;
 use schemars::JsonSchema;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
@@ -16,6 +19,12 @@ const BANNER_BYTES: usize = 1024;
 const HEADING_WITHIN_LINES: usize = 50;
 /// What the parser holds for each byte, at most.
 const TREE_PER_BYTE: usize = 128;
+
+/// A line's marks of quotes and lists beyond the first 64 bytes. The parser takes time for each open
+/// level on every later line.
+static DEEP_NESTING: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?m)^([ \t>*+.)0-9-]{64})[ \t>*+.)0-9-]+").expect("a valid pattern")
+});
 
 /// The checks of a home page as Markdown.
 #[derive(Serialize, JsonSchema)]
@@ -100,8 +109,7 @@ pub(super) fn llms_txt(
     codebook: &Codebook,
     finding: &mut Finding,
 ) -> Option<LlmsTxtChecks> {
-    let outline = Outline::of(text);
-    let checks = describe(&outline, text, file, codebook);
+    let (outline, checks) = describe(text, file, codebook);
     finding.present = true;
     let mut needs = Needs::default();
     if !outline.opens_with_h1 {
@@ -119,8 +127,7 @@ pub(super) fn llms_full_txt(
     codebook: &Codebook,
     finding: &mut Finding,
 ) -> Option<LlmsTxtChecks> {
-    let outline = Outline::of(text);
-    let checks = describe(&outline, text, file, codebook);
+    let (outline, checks) = describe(text, file, codebook);
     finding.present = true;
     let mut needs = Needs::default();
     if outline.first_heading.is_none_or(|line| line >= HEADING_WITHIN_LINES) {
@@ -131,15 +138,15 @@ pub(super) fn llms_full_txt(
     Some(LlmsTxtChecks { same_as_llms_txt: file.same_as_sibling(), ..checks })
 }
 
-fn describe(outline: &Outline, text: &str, file: &File, codebook: &Codebook) -> LlmsTxtChecks {
-    let bytes = text.as_bytes();
+fn describe(text: &str, file: &File, codebook: &Codebook) -> (Outline, LlmsTxtChecks) {
+    let (outline, bytes) = (Outline::of(text), text.as_bytes());
     let ends = [
         &bytes[..bytes.len().min(BANNER_BYTES)],
         &bytes[bytes.len().saturating_sub(BANNER_BYTES)..],
     ];
     let mut generators = codebook.fingerprints.llms_txt_generators.iter();
     let generator = generators.find(|one| ends.iter().any(|end| one.banner.is_match(end)));
-    LlmsTxtChecks {
+    let checks = LlmsTxtChecks {
         file_class: match outline {
             _ if is_json(text, file.truncated) => TextClass::Json,
             _ if outline.is_robots_like() => TextClass::RobotsLike,
@@ -154,7 +161,8 @@ fn describe(outline: &Outline, text: &str, file: &File, codebook: &Codebook) -> 
         front_matter: has_front_matter(text),
         generator: generator.map(|generator| generator.id.clone()),
         same_as_llms_txt: None,
-    }
+    };
+    (outline, checks)
 }
 
 fn is_json(text: &str, truncated: bool) -> bool {
@@ -193,6 +201,7 @@ impl Outline {
     pub(super) fn of(text: &str) -> Self {
         let mut outline = Self::default();
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let text = DEEP_NESTING.replace_all(&text, "$1");
         let start = text.split_inclusive('\n').take(front_matter_lines(&text)).map(str::len).sum();
         let body = &text[start..];
         let _claim = claim(TREE_PER_BYTE * body.len());

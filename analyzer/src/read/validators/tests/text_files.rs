@@ -69,6 +69,13 @@ fn llms_txt_must_open_with_an_h1() {
 }
 
 #[test]
+fn quotes_nest_only_so_deep() {
+    // Only if both lines are cut to one depth is the second an underline of the first.
+    let deep = format!("{} Shop\n{} ====", ">".repeat(100), ">".repeat(200));
+    served("llms-txt", deep).is("present", json!({"title": "Shop"}));
+}
+
+#[test]
 fn a_robots_comment_is_not_a_title() {
     let rules = "User-agent: *\nDisallow: /\n";
     let llms = |body: String| served("llms-txt", body);
