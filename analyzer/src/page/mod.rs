@@ -42,7 +42,8 @@ impl Pages {
     /// Renders a template, which sees the fields of `context` under their JSON names.
     pub(crate) fn render(&self, name: &str, context: &impl Serialize) -> anyhow::Result<String> {
         // A slash needs no escape, and a path should be found by a search of the file.
-        Ok(self.0.get_template(name)?.render(Serde(context))?.replace("&#x2f;", "/"))
+        let page = self.0.get_template(name)?.render(Serde(context))?;
+        Ok(if name.ends_with(".txt") { page } else { page.replace("&#x2f;", "/") })
     }
 }
 

@@ -8,19 +8,28 @@ use memchr::memmem;
 /// `body` without its long digit-bearing tokens, and without the digits of the others. A token is
 /// a run of letters, digits, `-` and `_`; a long one has eight or more.
 pub(crate) fn without_numbers(body: &[u8]) -> Vec<u8> {
-    let ends_token = |byte: &u8| !(byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_'));
+    let in_token: [bool; 256] =
+        std::array::from_fn(|it| (it as u8).is_ascii_alphanumeric() || b"-_".contains(&(it as u8)));
+    let ends_token = |byte: &u8| !in_token[usize::from(*byte)];
     let (mut kept, mut rest) = (Vec::with_capacity(body.len()), body);
-    while let Some(digit) = rest.iter().position(u8::is_ascii_digit) {
+    while let Some(digit) = first_digit(rest) {
         let start = rest[..digit].iter().rposition(ends_token).map_or(0, |at| at + 1);
         let end = rest[digit..].iter().position(ends_token).map_or(rest.len(), |at| digit + at);
-        kept.extend_from_slice(&rest[..start]);
+        kept.extend_from_slice(&rest[..if end - start < 8 { digit } else { start }]);
         if end - start < 8 {
-            kept.extend(rest[start..end].iter().filter(|byte| !byte.is_ascii_digit()));
+            kept.extend(rest[digit..end].iter().filter(|byte| !byte.is_ascii_digit()));
         }
         rest = &rest[end..];
     }
     kept.extend_from_slice(rest);
     kept
+}
+
+/// Sixteen bytes at a time, which the compiler tests in one step.
+fn first_digit(text: &[u8]) -> Option<usize> {
+    let has_none = |chunk: &&[u8; 16]| chunk.map(|byte| byte.is_ascii_digit()) == [false; 16];
+    let from = 16 * text.as_chunks().0.iter().take_while(has_none).count();
+    Some(from + text[from..].iter().position(u8::is_ascii_digit)?)
 }
 
 /// The ways a page may write each ASCII character, the plain one last.

@@ -47,7 +47,7 @@ impl Tag {
 /// Gives `visit` the events of a page, as a browser without scripting reads it. If only some tags
 /// are `wanted`, most other events are left out.
 pub(crate) fn walk(page: &str, wanted: Option<&Wanted>, visit: impl FnMut(&Event)) {
-    let (wanted, foreign, text) = (wanted.map(|it| (it, 0)), Vec::new(), String::new());
+    let (foreign, text) = (Vec::new(), String::new());
     tokens::tokenize(Walk {
         page,
         visit,
@@ -65,8 +65,7 @@ pub(crate) fn walk(page: &str, wanted: Option<&Wanted>, visit: impl FnMut(&Event
 struct Walk<'a, F> {
     page: &'a str,
     visit: F,
-    /// With the place before which there is none.
-    wanted: Option<(&'a Wanted, usize)>,
+    wanted: Option<&'a Wanted>,
     /// How much of the page the tokenizer has been given.
     fed: usize,
     /// Where the next token begins.
@@ -129,15 +128,14 @@ impl<F: FnMut(&Event)> Walk<'_, F> {
     /// Passes over what the tokenizer need not see after a tag, and says how many bytes that is.
     fn skip(&mut self) -> usize {
         let at = self.fed;
-        let length = match (&self.raw, &mut self.wanted) {
+        let length = match (&self.raw, self.wanted) {
             (Some((tag, start)), _) if *start == at && !resolves_references(tag) => {
                 shortcut::raw_text(&self.page[at..], tag.name())
             }
-            (None, Some((wanted, next))) if self.opened == at && self.foreign.is_empty() => {
-                if *next <= at {
-                    *next = wanted.next(self.page, at);
-                }
-                shortcut::ordinary(&self.page[at..*next])
+            (None, Some(wanted))
+                if self.opened == at && (self.foreign.is_empty() || self.in_foreign_content()) =>
+            {
+                wanted.unwanted(&self.page[at..], !self.foreign.is_empty())
             }
             _ => 0,
         };

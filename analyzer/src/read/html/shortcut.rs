@@ -1,39 +1,69 @@
-//! What the tokenizer need not see. It is far slower than these searches.
+//! What the tokenizer need not see. It is several times slower than passing over it.
 
-use std::sync::LazyLock;
-
-use regex::bytes::Regex;
+use memchr::{memchr, memchr_iter};
 
 /// The tags that change how the markup after them is read.
-const STRUCTURAL: &str =
-    "script|style|title|textarea|xmp|iframe|noembed|noframes|plaintext|template|svg|math";
-
-/// A run of text and of tags that are written in the usual way.
-static ORDINARY: LazyLock<Regex> = LazyLock::new(|| {
-    let attribute = r#"[ \t\r\n]+[\w:@.-]+(=("[^"]*"|'[^']*'|[^\s"'>]+))?"#;
-    let pattern = format!(r"(?-u)^([^<]|</?[a-zA-Z][\w-]*({attribute})*[ \t\r\n]*/?>)*");
-    Regex::new(&pattern).expect("the pattern is valid")
-});
+#[rustfmt::skip]
+const STRUCTURAL: [&str; 12] = [
+    "script", "style", "title", "textarea", "xmp", "iframe", "noembed", "noframes", "plaintext", "template", "svg", "math",
+];
 
 /// The tags that a reader must be shown.
-pub(crate) struct Wanted(Regex);
+pub(crate) struct Wanted {
+    pub names: &'static [&'static str],
+    /// Whether an attribute's name and value, as they are written, make its tag one of them.
+    pub attribute: fn(&str, &str) -> bool,
+}
 
 impl Wanted {
-    /// Those with one of these names or attributes. Each list is joined by `|`.
-    pub(crate) fn new(names: &str, attributes: &str) -> Self {
-        let pattern = format!(r"(?i-u)<({names}|{STRUCTURAL})|</template|({attributes})[\s=/>]");
-        Self(Regex::new(&pattern).expect("the pattern is valid"))
+    /// The length of the text and unwanted tags that `markup` opens with. In a drawing, those are
+    /// only the paths without content.
+    pub(super) fn unwanted(&self, markup: &str, in_drawing: bool) -> usize {
+        let mut rest = markup;
+        while let Some(at) = memchr(b'<', rest.as_bytes()) {
+            match self.after_tag(&rest[at + 1..], in_drawing) {
+                Some(after) => rest = after,
+                None => return markup.len() - rest.len() + at,
+            }
+        }
+        markup.len()
     }
 
-    /// Where the next one may be, from `start` on.
-    pub(super) fn next(&self, page: &str, start: usize) -> usize {
-        self.0.find_at(page.as_bytes(), start).map_or(page.len(), |it| it.start())
+    /// What follows a tag, if it is unwanted and written in the usual way.
+    fn after_tag<'a>(&self, tag: &'a str, in_drawing: bool) -> Option<&'a str> {
+        let (name, mut rest) = word(tag.strip_prefix('/').filter(|_| !in_drawing).unwrap_or(tag))?;
+        let is_wanted =
+            self.names.iter().chain(&STRUCTURAL).any(|it| name.eq_ignore_ascii_case(it));
+        if is_wanted || (in_drawing && name != "path") {
+            return None;
+        }
+        while let Some((name, after)) =
+            rest.strip_prefix([' ', '\n', '\t', '\r']).and_then(|it| word(it.trim_ascii_start()))
+        {
+            let value;
+            (value, rest) = match after.as_bytes() {
+                [b'=', quote @ (b'"' | b'\''), inside @ ..] => {
+                    let end = 2 + memchr(*quote, inside)?;
+                    (&after[2..end], &after[end + 1..])
+                }
+                _ => ("", after),
+            };
+            if (self.attribute)(name, value) {
+                return None;
+            }
+        }
+        let rest = rest.trim_ascii_start();
+        rest.strip_prefix("/>").or(rest.strip_prefix(if in_drawing { "></path>" } else { ">" }))
     }
 }
 
-/// The length of the text and whole tags that `markup` opens with.
-pub(super) fn ordinary(markup: &str) -> usize {
-    ORDINARY.find(markup.as_bytes()).map_or(0, |it| it.end())
+/// The plain name of a tag or an attribute that `text` opens with, and what follows it.
+fn word(text: &str) -> Option<(&str, &str)> {
+    let ends = |byte: u8| !(byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b':'));
+    text.as_bytes()
+        .first()?
+        .is_ascii_alphabetic()
+        .then_some(text.split_at(text.bytes().position(ends)?))
 }
 
 /// The length of a script's or a style's text, up to the first place that may end it.
@@ -42,5 +72,5 @@ pub(super) fn raw_text(text: &str, name: &str) -> usize {
         Some(after) => after.get(..name.len()).is_some_and(|it| it.eq_ignore_ascii_case(name)),
         None => text[*at..].starts_with("<!--"),
     };
-    memchr::memchr_iter(b'<', text.as_bytes()).find(may_end).unwrap_or(text.len())
+    memchr_iter(b'<', text.as_bytes()).find(may_end).unwrap_or(text.len())
 }

@@ -1,5 +1,4 @@
 use std::cell::RefCell;
-use std::sync::LazyLock;
 
 use html5ever::tokenizer::{BufferQueue, TokenSink, Tokenizer};
 use proptest::prelude::*;
@@ -10,8 +9,9 @@ use super::*;
 
 /// The `id` of each element of the document that has one, with or without the shortcut.
 fn ids(page: &str) -> Vec<String> {
-    static WANTED: LazyLock<Wanted> = LazyLock::new(|| Wanted::new("link", "id"));
-    let [all, wanted] = [None, Some(&*WANTED)].map(|wanted| {
+    const WANTED: Wanted =
+        Wanted { names: &["link"], attribute: |name, _| name.eq_ignore_ascii_case("id") };
+    let [all, wanted] = [None, Some(&WANTED)].map(|wanted| {
         let mut ids = Vec::new();
         walk(page, wanted, |event| {
             if let Event::Start(tag, _) = event {
@@ -158,5 +158,10 @@ proptest! {
         let _ = theirs.feed(&input);
         theirs.end();
         prop_assert_eq!(ids(&page), theirs.sink.0.take(), "{}", page);
+    }
+
+    #[test]
+    fn nor_in_a_drawing(page in "(</?(svg|path|desc|g|p|link)( d='>'| id='x'| d=x)?/?>){0,12}") {
+        ids(&page);
     }
 }

@@ -4,7 +4,6 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use html5ever::tendril::StrTendril;
 use html5ever::tokenizer::{
     BufferQueue, Token, TokenSink, TokenSinkResult, Tokenizer, TokenizerOpts,
 };
@@ -29,10 +28,10 @@ pub(super) fn tokenize(walk: Walk<'_, impl FnMut(&Event)>) {
     let page = walk.page;
     let options = TokenizerOpts { discard_bom: false, ..TokenizerOpts::default() };
     let tokenizer = Tokenizer::new(Sink(RefCell::new(walk)), options);
-    let (walk, whole, input) = (&tokenizer.sink.0, StrTendril::from(page), BufferQueue::default());
+    let (walk, input) = (&tokenizer.sink.0, BufferQueue::default());
     let feed = |piece: Range<usize>| {
         walk.borrow_mut().fed = piece.end;
-        input.push_back(whole.subtendril(piece.start as u32, piece.len() as u32));
+        input.push_back(page[piece].into());
         // Only a sink can make it pause, and ours never does.
         let _ = tokenizer.feed(&input);
     };

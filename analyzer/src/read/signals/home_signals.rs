@@ -1,7 +1,5 @@
 //! `homeSignals`: what a home page says in its markup.
 
-use std::sync::LazyLock;
-
 use serde_json::Value;
 use url::Url;
 use wmrw_shared::codebook::Codebook;
@@ -14,8 +12,14 @@ use crate::read::signals::{HomeList, HomeSignals, InlineScript, LinkTag, MetaRob
 use crate::read::validators::json_tree;
 
 /// Every tag that can hold a signal.
-static WANTED: LazyLock<Wanted> =
-    LazyLock::new(|| Wanted::new("html|title|base|meta|script|link", "rel|data-nosnippet"));
+const WANTED: Wanted = Wanted {
+    names: &["html", "base", "meta", "link"],
+    attribute: |name, value| {
+        name.eq_ignore_ascii_case("data-nosnippet")
+            || (name.eq_ignore_ascii_case("rel")
+                && (value.contains('&') || links::is_recorded(value)))
+    },
+};
 
 /// The signals of a page that was served at `url`.
 pub fn home_signals(page: &str, url: Option<&Url>, codebook: &Codebook) -> HomeSignals {

@@ -25,7 +25,7 @@ pub(super) struct Sites {
     #[serde(rename = "sites")]
     pub(super) count: u64,
     #[serde(serialize_with = "domains")]
-    pub(super) examples: BTreeSet<SiteName>,
+    examples: BTreeSet<SiteName>,
 }
 
 fn domains<S: Serializer>(sites: &BTreeSet<SiteName>, serializer: S) -> Result<S::Ok, S::Error> {
@@ -49,21 +49,21 @@ impl Sites {
 /// The sites in which one field changed.
 #[derive(Default, Serialize)]
 pub(super) struct Field {
-    pub(super) field: String,
-    pub(super) sites: u64,
+    field: String,
+    sites: u64,
     /// By their values while they are counted, and then the commonest first.
-    pub(super) transitions: Vec<Transition>,
+    transitions: Vec<Transition>,
     /// The sites whose transitions came after the first [`MAX_TRANSITIONS`] kinds.
-    pub(super) others: Sites,
+    others: Sites,
 }
 
 /// One value that became another, both as [`brief`] writes them.
 #[derive(Serialize)]
 pub(super) struct Transition {
-    pub(super) old: String,
-    pub(super) new: String,
+    old: String,
+    new: String,
     #[serde(flatten)]
-    pub(super) sites: Sites,
+    sites: Sites,
 }
 
 #[derive(Default)]

@@ -86,7 +86,7 @@ pub(crate) fn diff(old: &Path, new: &Path, json: bool, out: &mut impl Write) -> 
     };
     match changed.map(BufWriter::into_inner).transpose().context(NO_ROOM)? {
         Some(changed) => write_json(out, &summary, &pairing, changed)?,
-        None => text::write(out, &summary)?,
+        None => write!(out, "{}", text::of(&summary)?)?,
     }
     Ok(summary.equal)
 }

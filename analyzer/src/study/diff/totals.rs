@@ -11,26 +11,26 @@ use crate::study::figures::{Crawlers, Denominator, Measure, Outcome, Tally};
 /// A figure in both sets.
 #[derive(Debug, PartialEq, Serialize)]
 pub(super) struct Moved {
-    pub(super) name: String,
-    pub(super) old: u64,
-    pub(super) new: u64,
+    name: String,
+    old: u64,
+    new: u64,
 }
 
 /// The sites that disallow `/` for a token, among those whose robots.txt was obtained.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub(super) struct Blocks {
     /// In a group that names it.
-    pub(super) explicit: u64,
+    explicit: u64,
     /// After the fallback to `*`.
-    pub(super) effective: u64,
+    effective: u64,
 }
 
 /// A token's block counts in both sets; `None` where it was not in the codebook.
 #[derive(Debug, PartialEq, Serialize)]
 pub(super) struct TokenMoved {
-    pub(super) token: String,
-    pub(super) old: Option<Blocks>,
-    pub(super) new: Option<Blocks>,
+    token: String,
+    old: Option<Blocks>,
+    new: Option<Blocks>,
 }
 
 /// The quantities that differ.

@@ -45,11 +45,11 @@ struct Missing(String);
 
 fn collected(site: &ArchivedSite, codebook: &Codebook) -> Result<Collected, Missing> {
     let visit = &site.visit;
-    let answers = Responses::new(site, codebook)?;
+    let responses = Responses::new(site, codebook)?;
     let mut requests = Vec::with_capacity(codebook.probes.len());
     for probe in &codebook.probes {
         // A probe that was added after the collection has no entry.
-        requests.extend(visit.request(&probe.id).map(|request| entry(probe, request, &answers)));
+        requests.extend(visit.request(&probe.id).map(|request| entry(probe, request, &responses)));
     }
     let find = |id| requests.iter().find(|entry| entry.id == id);
     let need = |id| find(id).ok_or_else(|| Missing(format!("the probe {id}")));
@@ -82,9 +82,9 @@ fn is_robots_txt(id: &str) -> bool {
     matches!(id, ROBOTS_TXT | ROBOTS_TXT_BROWSER)
 }
 
-fn entry(probe: &Probe, request: &Request, answers: &Responses) -> RequestEntry {
+fn entry(probe: &Probe, request: &Request, responses: &Responses) -> RequestEntry {
     let fetch = request.fetch();
-    let (answer, by_answer) = answers.read(probe).unzip();
+    let (answer, by_answer) = responses.read(probe).unzip();
     RequestEntry {
         id: probe.id.clone(),
         n: probe.n,

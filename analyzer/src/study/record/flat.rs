@@ -159,30 +159,18 @@ impl TryFrom<FlatEntry> for RequestEntry {
             }),
             None => None,
         };
-        let FlatEntry {
-            id,
-            n,
-            seq,
-            url,
-            method,
-            ua,
-            fetched,
-            not_fetched_reason,
-            reachability,
-            ..
-        } = flat;
         Ok(Self {
-            id,
-            n,
-            seq,
-            url,
-            method,
-            ua,
-            fetched,
-            not_fetched_reason,
+            id: flat.id,
+            n: flat.n,
+            seq: flat.seq,
+            url: flat.url,
+            method: flat.method,
+            ua: flat.ua,
+            fetched: flat.fetched,
+            not_fetched_reason: flat.not_fetched_reason,
             attempt,
             answer,
-            reachability,
+            reachability: flat.reachability,
         })
     }
 }

@@ -44,7 +44,7 @@ pub struct SpoolHead {
 }
 
 #[derive(Serialize, Deserialize)]
-struct FirstLine {
+struct SpoolHeader {
     format: String,
     #[serde(flatten)]
     head: SpoolHead,
@@ -63,7 +63,7 @@ pub enum Step {
 }
 
 #[derive(Serialize, Deserialize)]
-struct StepLine<S> {
+struct StepEntry<S> {
     step: S,
     /// The length of the records that follow.
     bytes: u64,
@@ -99,7 +99,7 @@ impl Spool {
     /// An empty spool, which gets its file when it is first saved.
     pub fn new(dir: &DataDir, head: &SpoolHead, compression: Compression) -> io::Result<Self> {
         let mut unsaved =
-            serde_json::to_vec(&FirstLine { format: FORMAT.into(), head: head.clone() })?;
+            serde_json::to_vec(&SpoolHeader { format: FORMAT.into(), head: head.clone() })?;
         unsaved.push(b'\n');
         let path = Some(Self::path(dir, &head.domain));
         Ok(Self { path, unsaved, ..Self::in_memory(compression) })
@@ -174,7 +174,7 @@ impl Spool {
     /// Adds a step, with the records that were added for it.
     pub fn note(&mut self, step: &Step) -> io::Result<()> {
         let bytes = self.records.pending.len() as u64;
-        serde_json::to_writer(&mut self.unsaved, &StepLine { step, bytes })?;
+        serde_json::to_writer(&mut self.unsaved, &StepEntry { step, bytes })?;
         self.unsaved.push(b'\n');
         self.take_records();
         Ok(())
@@ -268,7 +268,7 @@ fn open(path: &Path) -> io::Result<Option<(SpoolHead, BufReader<File>)>> {
     let mut source = BufReader::new(file);
     let line = next_line(&mut source)?;
     version::refuse_newer_json(&line, FORMAT)?;
-    Ok(serde_json::from_slice::<FirstLine>(&line).ok().map(|first| (first.head, source)))
+    Ok(serde_json::from_slice::<SpoolHeader>(&line).ok().map(|first| (first.head, source)))
 }
 
 /// Empty if the line is torn.
@@ -279,7 +279,7 @@ fn next_line(source: &mut impl BufRead) -> io::Result<Vec<u8>> {
 }
 
 fn next_step(source: &mut impl BufRead) -> io::Result<Option<(Step, Vec<u8>)>> {
-    let Ok(StepLine { step, bytes }) = serde_json::from_slice(&next_line(source)?) else {
+    let Ok(StepEntry { step, bytes }) = serde_json::from_slice(&next_line(source)?) else {
         return Ok(None);
     };
     let mut records = Vec::new();
