@@ -15,9 +15,11 @@ TABLES = ("strata", "sites", "requests", "domain_tokens", "signals")
 REFUSED = "in ('edge-block', 'edge-challenge', 'forbidden-origin')"
 SERVED = "in ('ok', 'absent', 'soft-404')"
 # Spelled from the raw columns, so that the export's own `observed` is checked too.
-OBSERVED = f"""status not in (408, 429) and status // 100 <> 5 and redirect_stop is null
-    and reachability not {REFUSED}
-    and not (status // 100 = 2 and (undecodable or status <> 200 and bytes > 0))"""
+LINKS_NO_LICENCE = """not_fetched_reason = 'no-license-pointer'
+    and domain in (select domain from sites where robots_known)
+    and domain not in (select domain from signals where key = 'license')"""
+OBSERVED = f"""(reachability in ('absent', 'soft-404')
+    or reachability = 'ok' and status = 200 and not undecodable or {LINKS_NO_LICENCE})"""
 TRAINING = "select domain, bool_or(allows_training) as yes, bool_or(not allows_training) as no"
 
 Json = dict[str, Any]
@@ -61,7 +63,7 @@ def figures(report: Json) -> Iterator[tuple[Json, str]]:
         yield report["pair"][name], f"select domain, {test} from {pairs}"
     for file in report["files"]["probes"]:
         for tier, test in (
-            ("answered200", "status = 200"),
+            ("answered200", "status is not distinct from 200"),
             ("present", "present"),
             ("valid", "valid"),
         ):

@@ -44,7 +44,7 @@ pub struct SpoolHead {
 }
 
 #[derive(Serialize, Deserialize)]
-struct SpoolHeader {
+struct VersionedHead {
     format: String,
     #[serde(flatten)]
     head: SpoolHead,
@@ -99,7 +99,7 @@ impl Spool {
     /// An empty spool, which gets its file when it is first saved.
     pub fn new(dir: &DataDir, head: &SpoolHead, compression: Compression) -> io::Result<Self> {
         let mut unsaved =
-            serde_json::to_vec(&SpoolHeader { format: FORMAT.into(), head: head.clone() })?;
+            serde_json::to_vec(&VersionedHead { format: FORMAT.into(), head: head.clone() })?;
         unsaved.push(b'\n');
         let path = Some(Self::path(dir, &head.domain));
         Ok(Self { path, unsaved, ..Self::in_memory(compression) })
@@ -268,7 +268,7 @@ fn open(path: &Path) -> io::Result<Option<(SpoolHead, BufReader<File>)>> {
     let mut source = BufReader::new(file);
     let line = next_line(&mut source)?;
     version::refuse_newer_json(&line, FORMAT)?;
-    Ok(serde_json::from_slice::<SpoolHeader>(&line).ok().map(|first| (first.head, source)))
+    Ok(serde_json::from_slice::<VersionedHead>(&line).ok().map(|first| (first.head, source)))
 }
 
 /// Empty if the line is torn.
