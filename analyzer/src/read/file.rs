@@ -79,6 +79,12 @@ impl<'a> File<'a> {
         )
     }
 
+    /// Whether it is a scrap of HTML without a page's frame, as error messages are.
+    pub(super) fn is_html_fragment(&self, text: &str) -> bool {
+        let is_xml = text.starts_with("<?xml") || text.contains("xmlns");
+        self.has_media_type("text/html") && text.trim_start().starts_with('<') && !is_xml
+    }
+
     pub(super) fn has_media_type(&self, wanted: &str) -> bool {
         self.media_type_is(wanted) == Some(true)
     }

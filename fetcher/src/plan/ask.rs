@@ -8,6 +8,7 @@ use wmrw_shared::http::decode::{Body, decode, is_html};
 use wmrw_shared::model::probe_id::{HOST_ROBOTS_TXT, ROBOTS_TXT};
 use wmrw_shared::model::response::Response;
 use wmrw_shared::model::visit::{Hop, Identity, Method, Reachability, Readings, RedirectStop};
+use wmrw_shared::robots;
 
 use super::{Crawler, Earlier, ROBOTS_PATH};
 
@@ -82,9 +83,13 @@ impl FetchResult {
     /// `None` if a failure or a redirect ended the request.
     pub(super) fn served(&self, crawler: &Crawler) -> Option<Served> {
         let response = self.response.as_ref().filter(|_| self.cut_short.is_none())?;
-        let body = self.body(crawler)?.bytes;
-        let is_edge_page = classify(response, &body, &crawler.codebook).edge.is_some();
-        Some(Served { status: response.status, is_html: is_html(&body), is_edge_page })
+        let body = self.body(crawler)?;
+        let is_html = is_html(&body.bytes);
+        // What we cannot decode may well be one.
+        let is_robots_txt = !is_html
+            && classify(response, &body.bytes, &crawler.codebook).edge.is_none()
+            && (body.is_undecodable() || robots::is_robots_txt(&body.bytes));
+        Some(Served { status: response.status, is_html, is_robots_txt })
     }
 
     pub(super) fn reachability(&self, crawler: &Crawler) -> Reachability {

@@ -101,7 +101,8 @@ impl Findings {
         let policy = Policy::of(&result, crawler);
         if ask.id == ROBOTS_TXT {
             let served = result.served(crawler);
-            let page = served.filter(|served| served.is_html).and_then(|_| result.body(crawler));
+            let page =
+                served.filter(|served| !served.is_robots_txt).and_then(|_| result.body(crawler));
             self.robots = Some(RobotsTxt {
                 served,
                 wording: page.map(|page| wording(&page.bytes)),

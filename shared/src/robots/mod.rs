@@ -48,6 +48,13 @@ impl Reading {
     }
 }
 
+/// Whether a body that is not HTML reads as a robots.txt: it has a known record, or only comments.
+pub fn is_robots_txt(body: &[u8]) -> bool {
+    let said = || lines(body, Reading::Rfc9309).map(|line| line.content);
+    said().any(|it| matches!(it, Content::Record(record) if record.field != Field::Unknown))
+        || said().all(|it| matches!(it, Content::Blank | Content::Comment(_)))
+}
+
 /// A parsed robots.txt, which borrows from its body.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Robots<'a> {

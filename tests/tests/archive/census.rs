@@ -79,7 +79,11 @@ fn a_redirect_and_a_cut_body_have_no_rules_and_a_target_is_found_in_any_file() {
     let moved = b"HTTP/1.1 301 Moved\r\nLocation: https://cdn.test/7.txt\r\n\r\n".to_vec();
     let short = format!("HTTP/1.1 200 OK\r\nContent-Length: 999\r\n\r\n{RULES}").into_bytes();
     let cut = record("response", "https://c.test/robots.txt").field("WARC-Truncated", "length");
-    let first = [(record("response", "https://cdn.test/7.txt"), plain_rules())];
+    let again = b"HTTP/1.1 302 Found\r\nLocation: /\r\n\r\n".to_vec();
+    let first = [
+        (record("response", "https://cdn.test"), plain_rules()),
+        (record("response", "https://cdn.test/7.txt"), again),
+    ];
     let second = [
         (record("response", "https://a.test/robots.txt"), moved),
         (record("response", "https://b.test/robots.txt"), short),
@@ -92,11 +96,11 @@ fn a_redirect_and_a_cut_body_have_no_rules_and_a_target_is_found_in_any_file() {
     ];
     let lines = Record(lines(&census(&files).ok().stdout).into_iter().map(|it| it.0).collect());
     lines.expect(json!({
-        "*.readings.rfc9309": ["follow-redirect", "unknown", "unknown", "follow-rules"],
+        "*.readings.rfc9309": ["follow-redirect", "unknown", "unknown", "follow-redirect", "follow-rules"],
         "0.robots": null, "1.robots": null, "2.robots": null,
-        "3.url": "https://a.test/robots.txt",
-        "3.finalUrl": "https://cdn.test/7.txt",
-        "3.robots.named.GPTBot.level": "full-disallow",
+        "4.url": "https://a.test/robots.txt",
+        "4.finalUrl": "https://cdn.test/",
+        "4.robots.named.GPTBot.level": "full-disallow",
     }));
 }
 

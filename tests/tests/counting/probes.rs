@@ -21,7 +21,11 @@ fn web() -> Web {
         .route("/ads.txt", Reply::text("ads.test, 1, DIRECT\n"))
         .route("/.well-known/openid-configuration", Reply::json(json!({"issuer": "a"})))
         .route("/sitemap.xml", Reply::typed("text/xml", "<urlset><url/>"));
-    Web::start([sells, Host::site("b.test")])
+    let missing = Reply::html("<h1>Page not found</h1>");
+    Web::start([
+        sells,
+        Host::site("b.test").route("/ads.txt", missing.clone()).route("/sitemap.xml", missing),
+    ])
 }
 
 #[test]
@@ -45,6 +49,9 @@ fn a_collection_keeps_its_probes_through_a_resume_and_a_build() {
         "sitemap-xml.validation.present": true,
         "sitemap-xml.validation.valid": false,
     }));
+    records["b.test"].expect(
+        json!({"ads-txt.validation.present": false, "sitemap-xml.validation.present": false}),
+    );
     let paths = report(&product).at("files.probes.*.path").to_string();
     assert!(
         paths.contains("/trust.txt") && paths.contains("/ads.txt") && !paths.contains("/ai.txt")
@@ -56,6 +63,21 @@ fn a_collection_keeps_its_probes_through_a_resume_and_a_build() {
     fs::remove_file(product.data().join("run-manifest.json")).unwrap();
     product.build()["a.test"].expect(json!({"ads-txt.validation.present": true}));
     assert_eq!(report(&product).at("files.probes.*.path").to_string(), paths);
+}
+
+#[test]
+fn two_waves_are_compared_on_the_probes_that_both_sent() {
+    let ([old, new], web) = ([Product::new(), Product::new()], web());
+    old.fetch(&web, ["a.test"]).ok();
+    new.fetch(&web, ["a.test"]).flag("--codebook", codebook(&new)).ok();
+    let _ = (old.build(), new.build());
+    let compared =
+        Call::analyzer(&["compare", "--json"]).arg(old.data()).arg(new.data()).ok().json();
+    let probes = compared.texts("files.*.probe");
+    assert_eq!(
+        ["llms-txt", "ai-txt", "ads-txt"].map(|id| probes.contains(&id.into())),
+        [true, false, false]
+    );
 }
 
 #[test]

@@ -51,6 +51,14 @@ fn an_rsl_content_covers_its_url_only() {
         (licensed("closed-list", "", &[("/", "<permits type='usage'>search</permits>")]), "no"),
         (licensed("old-spelling", "", &[("/*", &NO.replace("ai-train", "train-ai"))]), "no"),
         (licensed("all", "", &[("/", &YES.replace("ai-train", "ai-all"))]), "yes"),
+        (licensed("kinds", "", &[("/", &YES.replace("ai-train", "train-genai ai-train"))]), "yes"),
+        (licensed("one-kind", "", &[("/", &YES.replace("ai-train", "train-genai"))]), ""),
+        (
+            licensed("run", "", &[("/", NO)]).robots(format!(
+                "User-agent: GPTBot\nLicense: https://run.test/l.xml\n\nUser-agent: *\n{yes}\n"
+            )),
+            "yes",
+        ),
         (licensed("priced", "", &[("/", &priced)]), ""),
     ]);
 }
@@ -83,6 +91,12 @@ fn a_line_in_robots_txt_counts_if_it_binds_every_crawler_on_every_path() {
         (site("open", "Content-Usage: train-ai=y\nAllow: /"), "yes"),
         (site("shut", "Content-Usage: train-ai=y\nDisallow: /"), ""),
         (site("stricter", "Content-Usage: train-ai=y\nContent-Usage: train-ai=n"), "no"),
+        (site("dash", "Content-Usage: train-ai=n\nDisallow: /*-"), "no"),
+        (
+            site("moot", "Content-Usage: train-ai=n\nContent-Usage: /x/ train-ai=y\nDisallow: /x/"),
+            "no",
+        ),
+        (site("last", "Content-Signal: ai-train=yes\nContent-Signal: ai-train=no"), "no"),
         (site("root", "Content-Usage: / train-ai=n"), "no"),
         (site("folder", "Content-Signal: /blog/ ai-train=no"), ""),
         (site("one-crawler", "Allow: /\n\nUser-agent: GPTBot\nContent-Signal: ai-train=no"), ""),

@@ -50,6 +50,35 @@ fn behind_a_wall_that_spares_the_home_page_each_like_answer_is_a_refusal() {
 }
 
 #[test]
+fn a_wall_is_whatever_stands_in_for_a_robots_txt_that_the_browser_gets() {
+    let split = |name: &str, for_browser: bool, other: Reply| {
+        Host::site(name).behind(move |request, reply| match request.is_browser() {
+            is_browser if is_browser == for_browser => other.clone(),
+            _ if for_browser && request.path == "/robots.txt" => Reply::status(404),
+            _ => reply,
+        })
+    };
+    let product = study([
+        split("fragment.test", false, Reply::html("<h1>Access denied</h1>")),
+        split("text.test", false, Reply::text("No bots")),
+        split("browser-json.test", true, Reply::json(json!({"error": "no"}))),
+        split("browser-204.test", true, Reply::status(204)),
+    ]);
+    let (sites, requests) = (table(&product, "sites"), table(&product, "requests"));
+    assert_eq!(
+        Vec::from_iter(sites.iter().map(|it| &it["stop"])),
+        ["edge-refused", "edge-refused", "", ""]
+    );
+    let llms_txt = requests.iter().filter(|row| row["probe"] == "llms-txt");
+    assert_eq!(
+        Vec::from_iter(llms_txt.map(|it| &it["observed"])),
+        ["false", "false", "true", "true"]
+    );
+    report(&product).expect(json!({"pair.researchOnly.count": 2}));
+    product.analyzer(&["explain", "text.test"]).ok().prints("unknown: crawler-refused");
+}
+
+#[test]
 fn after_a_failed_handshake_port_80_counts_only_if_it_serves_the_site() {
     let plain = |host: Host| host.tls(Tls::Untrusted);
     let https_only = Host::site("c.test").tls(Tls::Expired).at([wmrw_tests::Address::HttpsOnly]);

@@ -33,19 +33,24 @@ pub(super) struct Capture {
 pub(super) struct Targets {
     pub(super) from: HashMap<String, Vec<Url>>,
     bytes: usize,
+    /// A redirect was added since this pass began.
+    pub(super) has_grown: bool,
     /// The redirects for which there was no room.
     pub(super) dropped: usize,
 }
 
 impl Targets {
     pub(super) fn extend(&mut self, other: Self) {
+        let has_grown = self.has_grown || other.has_grown;
         self.dropped += other.dropped;
         for (target, from) in other.from {
             from.into_iter().for_each(|from| self.add(target.clone(), from));
         }
+        self.has_grown = has_grown;
     }
 
     fn add(&mut self, target: String, from: Url) {
+        self.has_grown = true;
         let bytes = weight(&target, &from);
         if self.bytes + bytes > TARGETS_BYTES {
             self.dropped += 1;
@@ -80,7 +85,11 @@ pub(super) struct Finder {
 
 impl Finder {
     pub(super) fn second_pass(targets: Targets) -> Self {
-        Self { is_second_pass: true, targets, ..Self::default() }
+        Self {
+            is_second_pass: true,
+            targets: Targets { has_grown: false, ..targets },
+            ..Self::default()
+        }
     }
 
     pub(super) fn add(&mut self, file: &Path, record: &Record<'_>, out: &mut Outbox) {
@@ -101,7 +110,8 @@ impl Finder {
     fn add_foreign(&mut self, record: &Record<'_>, out: &mut Outbox) -> Result<(), String> {
         let is_response = matches!(record.kind(), "response" | "revisit");
         let Some(uri) = record.target_uri().filter(|_| is_response) else { return Ok(()) };
-        let mut asked = self.targets.take(uri);
+        let target = (!self.targets.from.is_empty()).then(|| web_url(uri)).flatten();
+        let mut asked = target.map_or_else(Vec::new, |url| self.targets.take(url.as_str()));
         // Most addresses can be ruled out without parsing them.
         if !self.is_second_pass && uri.contains("/robots.txt") {
             asked.extend(web_url(uri).filter(is_robots_txt));

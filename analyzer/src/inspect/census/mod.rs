@@ -75,12 +75,15 @@ impl Census<'_> {
         let mut pass =
             |tasks, is_first| self.pass(tasks, is_first, &mut tally, &mut out, &mut warn);
         let tasks = files.iter().map(|file| (vec![file.clone()], Finder::default()));
-        let unmet = pass(tasks.collect(), true)?;
+        let mut unmet = pass(tasks.collect(), true)?;
         let unfollowed = unmet.dropped as u64;
         // A target may lie before its redirect, or in another file. A pipe is read once only.
-        if !unmet.from.is_empty() {
+        for _ in 0..Profile::Study.limits().max_redirects {
+            if unmet.from.is_empty() || !unmet.has_grown {
+                break;
+            }
             let files = files.iter().filter(|file| file.is_file()).cloned().collect();
-            pass(vec![(files, Finder::second_pass(unmet))], false)?;
+            unmet = pass(vec![(files, Finder::second_pass(unmet))], false)?;
         }
         out.flush()?;
         Ok(Tally { unfollowed, ..tally })

@@ -14,6 +14,7 @@ use wmrw_shared::store::archive::ArchivedSite;
 use super::say;
 use crate::read::observation::observe;
 use crate::read::validators::Validation;
+use crate::study::facts::{Cause, Facts};
 use crate::study::record::SiteRecord;
 
 pub(crate) struct Story<'a> {
@@ -107,6 +108,10 @@ impl Story<'_> {
     }
 
     fn write_sent(&self, out: &mut impl Write) -> io::Result<()> {
+        let facts = self.record.and_then(Facts::of).unwrap_or_default();
+        if let Some(cause) = facts.no_robots {
+            say!(out, "Counted  no robots.txt obtained: {cause}")?;
+        }
         let requests = &self.site.visit.requests;
         let sent: Vec<_> = requests.iter().filter_map(|r| Some((r, r.fetch()?))).collect();
         let width = sent.iter().map(|(request, _)| request.id.len()).max().unwrap_or(0);
@@ -115,7 +120,11 @@ impl Story<'_> {
         for (request, fetch) in sent {
             let status = fetch.status().map_or("---".to_owned(), |status| status.to_string());
             let (id, seq, outcome) = (&request.id, fetch.seq, self.outcome(request, fetch));
-            say!(out, "{seq:>3} {id:<width$} {status} {outcome}")?;
+            let counted = match facts.probe(id).and_then(|probe| probe.unknown) {
+                Some(cause @ (Cause::Wall | Cause::PlainHttp)) => format!("; unknown: {cause}"),
+                _ => String::new(),
+            };
+            say!(out, "{seq:>3} {id:<width$} {status} {outcome}{counted}")?;
             for detail in details(fetch) {
                 say!(out, "      {detail}")?;
             }

@@ -19,7 +19,7 @@ use wmrw_shared::codebook::{Codebook, RobotsMarker};
 use wmrw_shared::robots::{AgentMatch, Content, Field, Grouping, Line, Reading, Robots};
 use wmrw_shared::robots::{joined_lines, lines, parsed_part};
 
-pub(crate) use analysis::{FileClass, RobotsAnalysis};
+pub(crate) use analysis::{FileClass, RobotsAnalysis, RobotsList};
 pub use decision::SavedRobots;
 pub(crate) use decision::{Decision, Quote};
 pub(crate) use extensions::{Placed, Pointer};
@@ -29,7 +29,7 @@ pub(crate) use tally::LineCounts;
 pub use verdict::{EffectiveLabel, EffectiveVerdict, ExplicitLabel, ExplicitVerdict, Variant};
 
 use analysis::{GoogleProfileChanges, GroupCounts, GroupingChanges, Named, NamedChanges};
-use analysis::{RobotsList, Sensitivity, WithoutIntermediary};
+use analysis::{Sensitivity, WithoutIntermediary};
 use extensions::{AiTrainingRule, Extensions};
 use fingerprints::{Blocks, FingerprintDetail, ManagedBlock};
 use summary::{Star, Summariser, Summary};

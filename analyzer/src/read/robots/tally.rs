@@ -114,6 +114,11 @@ impl LineCounts {
         self.total - self.blank - self.comment - self.unknown_field - self.unparseable
     }
 
+    /// There is a known record, or there are only comments.
+    pub(crate) fn are_robots_txt(&self) -> bool {
+        self.directives() > 0 || self.unknown_field + self.unparseable == 0
+    }
+
     pub(super) fn file_class(&self, has_cloudflare_policy: bool) -> FileClass {
         if self.directives() > 0 {
             FileClass::HasDirectives

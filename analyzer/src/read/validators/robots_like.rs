@@ -39,7 +39,7 @@ pub(super) fn robots_txt(
     let mut needs = Needs::default();
     if has_directives {
         finding.checks.parse_error = None;
-    } else if lines.unknown_field + lines.unparseable > 0 {
+    } else if !lines.are_robots_txt() {
         needs.missing("a recognised record");
     }
     needs.decide(finding);

@@ -17,6 +17,8 @@ pub(super) struct Licence {
     prohibits: bool,
     /// Whether its list of permitted uses, which is closed, has training.
     permits: Option<bool>,
+    /// That list has a kind of training, such as `train-genai`.
+    permits_some: bool,
     /// It has a price, or is for some users or countries only.
     pub has_conditions: bool,
 }
@@ -41,10 +43,8 @@ impl Licence {
         if kind != "usage" {
             self.has_conditions = true;
         } else if permits {
-            // Such as `train-genai`: some training is permitted, and perhaps not all.
-            let is_some_training = !is_training && token.contains("train");
-            self.has_conditions |= is_some_training && self.permits != Some(true);
-            *self.permits.get_or_insert(false) |= is_training || is_some_training;
+            self.permits_some |= token.contains("train");
+            *self.permits.get_or_insert(false) |= is_training;
         } else {
             self.prohibits |= is_training;
             self.has_conditions |= token.contains("train");
@@ -57,11 +57,11 @@ impl Content {
     fn training(&self) -> Training {
         let any = |test: &dyn Fn(&Licence) -> bool| self.licences.iter().any(test);
         let is_free = |it: &Licence| !it.has_conditions && !self.has_server;
-        if any(&|it| it.prohibits) || !any(&|it| it.permits != Some(false)) {
+        if any(&|it| it.prohibits) || !any(&|it| it.permits != Some(false) || it.permits_some) {
             Training::Prohibited
         } else if any(&|it| it.permits == Some(true) && is_free(it)) {
             Training::Permitted
-        } else if any(&|it| it.permits == Some(true)) {
+        } else if any(&|it| it.permits == Some(true) || it.permits_some) {
             Training::Conditional
         } else if any(&|it| it.permits.is_none() && is_free(it)) {
             Training::Unmentioned

@@ -38,7 +38,7 @@ static TABLE: LazyLock<Vec<(Validator, Row)>> = LazyLock::new(|| {
         (V::AgentSkills, Row::json(catalogs::agent_skills)),
         (V::Ucp, Row::json(agents::ucp)),
         (V::Rsl, Row::new(Xml, rsl::judge)),
-        (V::Text, Row::new(Text, |_, _, _, finding| { finding.present = true; None::<()> })),
+        (V::Text, Row::new(Text, |text, file, _, finding| { finding.present = !file.is_html_fragment(text); None::<()> })),
         (V::Json, Row::json(json::judge)),
         (V::Xml, Row::new(Xml, xml::judge)),
     ]

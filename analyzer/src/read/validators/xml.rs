@@ -28,7 +28,8 @@ pub(super) fn judge(text: &str, file: &File, _: &Codebook, finding: &mut Finding
     let error = std::iter::from_fn(|| reader.next().transpose()).find_map(Result::err);
     let error = error.or(reader.finish().err());
     // `Error` is how an object store says that it has no such file.
-    finding.present = reader.root().is_some_and(|root| root != "Error");
+    finding.present =
+        reader.root().is_some_and(|root| root != "Error") && !file.is_html_fragment(text);
     finding.valid = error.is_none();
     finding.checks.missing = (!finding.present).then(|| vec!["a document's root element".into()]);
     finding.checks.parse_error = error.filter(|_| !file.truncated).map(not_well_formed);

@@ -78,7 +78,7 @@ pub(super) struct Context<'a> {
 impl<'a> Context<'a> {
     pub(super) fn of(record: &'a SiteRecord) -> Self {
         let pair = [ROBOTS_TXT_BROWSER, ROBOTS_TXT];
-        let [browser, research] = pair.map(|id| served(record.request(id)?));
+        let [browser, research] = pair.map(|id| served(record, record.request(id)?));
         let wall = browser.zip(research).and_then(|(theirs, ours)| Wall::between(theirs, ours));
         let mut this =
             Self { record, wall, doubts_plain_http: false, home: None, robots_known: false };
@@ -142,12 +142,14 @@ impl<'a> Context<'a> {
     }
 
     fn is_walled(&self, entry: &RequestEntry) -> bool {
-        let wall = self.wall.filter(|wall| {
-            entry.ua == Identity::Research && served(entry).is_some_and(|it| wall.is_like(it))
-        });
+        let Some(wall) = self.wall.filter(|_| entry.ua == Identity::Research) else { return false };
         match (wall, entry.answer.as_ref()) {
-            (Some(Wall::Page), Some(page)) if page.header_signals.is_some() => self.is_wall(page),
-            _ => wall.is_some(),
+            (Wall::Page, Some(home)) if home.header_signals.is_some() => {
+                is_success(entry) && self.is_wall(home)
+            }
+            // A site that turns us away cannot show us its own catch-all.
+            _ if entry.id == ROBOTS_TXT || entry.reachability == Reachability::Soft404 => true,
+            _ => served(self.record, entry).is_some_and(|it| wall.is_like(it)),
         }
     }
 
@@ -170,7 +172,9 @@ fn is_success(entry: &RequestEntry) -> bool {
     matches!(entry.reachability, Reachability::Ok | Reachability::Soft404)
 }
 
-fn served(entry: &RequestEntry) -> Option<Served> {
-    let (status, answer) = entry.status().zip(entry.answer.as_ref())?;
-    Some(Served { status, is_html: answer.body.is_html, is_edge_page: answer.edge.is_some() })
+fn served(record: &SiteRecord, entry: &RequestEntry) -> Option<Served> {
+    let (status, Answer { body, edge, .. }) = entry.status().zip(entry.answer.as_ref())?;
+    let reads_so = record.robots(&entry.id).is_some_and(|robots| robots.lines.are_robots_txt());
+    let is_robots_txt = !body.is_html && edge.is_none() && (reads_so || body.is_undecodable());
+    Some(Served { status, is_html: body.is_html, is_robots_txt })
 }

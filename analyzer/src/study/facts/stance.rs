@@ -3,59 +3,65 @@
 //!
 //! The report names the sites that contradict themselves, so in doubt a statement does not count.
 
+use std::collections::HashSet;
+
 use url::Url;
 use wmrw_shared::model::probe_id::{ROBOTS_TXT, RSL_LICENSE, TDMREP};
 use wmrw_shared::robots::{Grouping, Pattern, Reading, Robots, lines};
 
 use super::{Signal, Source, Statement};
 use crate::read::file::File;
-use crate::read::robots::{Placed, RobotsAnalysis, Variant};
+use crate::read::robots::{ContentUsage, Placed, RobotsAnalysis, RobotsList};
 use crate::read::validators::{rsl_allows_training, tdmrep_allows_mining};
 use crate::study::record::SiteRecord;
 
 /// Whom the lines of one robots.txt bind.
 pub(super) struct Scopes<'a> {
     robots: &'a RobotsAnalysis,
-    /// The lines in `*` groups when a signal ends a run of `User-agent` lines, as its author meant.
-    in_star_groups: Vec<u32>,
-    /// Those groups allow the home page, and not just that.
-    is_open: bool,
+    /// The lines under a `*` when a signal ends a run of `User-agent` lines, as its author meant.
+    under_star: Vec<u32>,
+    /// The `Content-Usage` lines for what `*` may not fetch. A disallowed path has no preference.
+    moot: Vec<u32>,
 }
 
 impl<'a> Scopes<'a> {
     pub(super) fn of(record: &SiteRecord, robots: &'a RobotsAnalysis) -> Self {
-        let counts = &robots.lines;
+        let it = &robots.lines;
         let is_needed =
-            counts.content_signal + counts.content_usage + counts.ai_training_legacy > 0;
+            it.content_signal + it.content_usage + it.ai_training_legacy + it.license > 0;
         let body = is_needed.then(|| record.stored_body_bytes(ROBOTS_TXT)).flatten();
         let lines = lines(body.as_deref().unwrap_or_default(), Reading::Rfc9309);
         let regrouped = Robots::from_lines(lines, Reading::Rfc9309, Grouping::ExtensionsClose);
         let star = regrouped.select("*");
-        let extensions = star.groups.iter().flat_map(|(_, group)| &group.extensions);
-        let summary = robots.under(Variant::ExtensionsCloseGroups).star();
-        Self {
-            robots,
-            in_star_groups: extensions.map(|record| record.line).collect(),
-            is_open: summary.is_none_or(|it| it.root_allowed) && star.evaluate("/-").allowed,
-        }
+        let under_star = star.groups.iter().flat_map(|(agent, group)| {
+            group.extensions.iter().map(|record| record.line).filter(|&line| line > agent.line)
+        });
+        let allows = |path: &str| star.evaluate(path).allowed;
+        // The home page, and not just that.
+        let is_open = allows("/") && ["/-", "/q0", "/Z"].into_iter().any(allows);
+        let is_moot =
+            |it: &&Placed<ContentUsage>| !is_open || !it.value.path.as_deref().is_none_or(allows);
+        let moot = robots.content_usage.iter().filter(is_moot).map(|it| it.line).collect();
+        Self { robots, under_star: under_star.collect(), moot }
+    }
+
+    fn is_under_star<T>(&self, line: &Placed<T>) -> bool {
+        line.star && (line.agent_count == 1 || self.under_star.binary_search(&line.line).is_ok())
     }
 
     pub(super) fn binds_everyone<T>(&self, signal: Signal, line: &Placed<T>) -> bool {
-        let in_star = line.star
-            && (line.agent_count == 1 || self.in_star_groups.binary_search(&line.line).is_ok());
         // A line that the record has no room for may make an exception.
-        let RobotsAnalysis { lines, content_signals, content_usage, ai_training_legacy, .. } =
-            self.robots;
+        let is_whole = |list| !self.robots.truncated_lists.contains(&list);
+        let in_star = self.is_under_star(line);
         match signal {
             // It has no grammar that would keep it from standing above the groups.
             Signal::ContentSignal => {
-                (in_star || line.agent_count == 0) && lines.content_signal == content_signals.len()
+                (in_star || line.agent_count == 0) && is_whole(RobotsList::ContentSignals)
             }
-            // A disallowed path has no preference.
             Signal::ContentUsage => {
-                in_star && self.is_open && lines.content_usage == content_usage.len()
+                in_star && !self.moot.contains(&line.line) && is_whole(RobotsList::ContentUsage)
             }
-            _ => in_star && lines.ai_training_legacy == ai_training_legacy.len(),
+            _ => in_star && is_whole(RobotsList::AiTrainingLegacy),
         }
     }
 }
@@ -63,6 +69,7 @@ impl<'a> Scopes<'a> {
 /// Of the statements at `indices`, which are one field's in robots.txt, keeps the stance of those
 /// that prevail on every path. The longest pattern wins.
 pub(super) fn apply_paths(all: &mut [Statement], indices: &[usize]) {
+    keep_last_signal(all, indices);
     // Content-Signal goes key by key. The longest Content-Usage applies even if it is silent.
     let speaks =
         |it: &&Statement| it.signal == Signal::ContentUsage || it.allows_training.is_some();
@@ -88,6 +95,16 @@ pub(super) fn apply_paths(all: &mut [Statement], indices: &[usize]) {
     for &at in indices {
         let counts = !has_exception && is_default(&all[at]);
         all[at].allows_training.take_if(|yes| !counts || !default[usize::from(*yes)]);
+    }
+}
+
+/// Of the Content-Signal statements at `indices` for one path, the last one wins.
+pub(super) fn keep_last_signal(all: &mut [Statement], indices: &[usize]) {
+    let mut paths = HashSet::new();
+    for &at in indices.iter().rev() {
+        let Statement { signal, path, allows_training, .. } = &mut all[at];
+        allows_training
+            .take_if(|_| *signal == Signal::ContentSignal && !paths.insert(path.clone()));
     }
 }
 
@@ -127,13 +144,15 @@ pub(super) fn of_tdmrep(record: &SiteRecord) -> Option<bool> {
     tdmrep_allows_mining(&text(record, TDMREP)?)
 }
 
-pub(super) fn of_licence(record: &SiteRecord) -> Option<bool> {
+pub(super) fn of_licence(record: &SiteRecord, scopes: &Scopes) -> Option<bool> {
     let without_fragment = |url: &str| Url::parse(url.split('#').next()?).ok();
     let requested = without_fragment(record.request(RSL_LICENSE)?.url.as_ref()?);
     // The `License` lines of the `*` groups replace those that stand above all groups.
-    let links = &record.obtained_robots()?.licenses;
-    let in_star = links.iter().any(|link| link.star);
-    let applying = links.iter().filter(|it| if in_star { it.star } else { it.agent_count == 0 });
+    let links = &scopes.robots.licenses;
+    let in_star = links.iter().any(|link| scopes.is_under_star(link));
+    let applying = links
+        .iter()
+        .filter(|it| if in_star { scopes.is_under_star(it) } else { it.agent_count == 0 });
     let are_read: Vec<bool> =
         applying.map(|link| without_fragment(&link.value.url) == requested).collect();
     let allows = rsl_allows_training(&text(record, RSL_LICENSE)?, &record.domain)?;

@@ -59,8 +59,9 @@ pub(super) fn of<'a>(
     observed: impl Fn(&str) -> Option<&'a Answer>,
 ) -> Vec<Statement> {
     let mut all = Statements { list: Vec::new(), source: Source::RobotsTxt };
-    if let Some(robots) = record.obtained_robots() {
-        all.robots_txt(robots, &Scopes::of(record, robots));
+    let robots = record.obtained_robots().map(|robots| (robots, Scopes::of(record, robots)));
+    if let Some((robots, scopes)) = &robots {
+        all.robots_txt(robots, scopes);
     }
     if let Some(headers) = home.and_then(|home| home.header_signals.as_deref()) {
         all.source = Source::Header;
@@ -87,7 +88,10 @@ pub(super) fn of<'a>(
         all.push(Signal::Tdmrep, "tdm-reservation", value, stance::of_tdmrep(record));
     }
     if let Some(file) = valid(RSL_LICENSE) {
-        all.licence(&file.checks.own(), stance::of_licence(record));
+        all.licence(
+            &file.checks.own(),
+            robots.and_then(|(_, scopes)| stance::of_licence(record, &scopes)),
+        );
     }
     stance::apply_precedence(&mut all.list);
     all.list
@@ -179,9 +183,8 @@ impl Statements {
     fn headers(&mut self, headers: &HeaderSignals) {
         let first = self.list.len();
         headers.content_signal.iter().for_each(|signal| self.content_signal(signal));
-        // Repeated header lines are one list, in which the last duplicate wins.
-        let stated = self.list[first..].iter_mut().filter(|it| it.allows_training.is_some());
-        stated.rev().skip(1).for_each(|earlier| earlier.allows_training = None);
+        let stated = Vec::from_iter(first..self.list.len());
+        stance::keep_last_signal(&mut self.list, &stated);
         headers.content_usage.iter().for_each(|usage| self.content_usage(usage));
     }
 

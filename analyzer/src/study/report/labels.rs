@@ -13,7 +13,7 @@ pub(super) fn cause(cause: Cause) -> &'static str {
         Cause::NotFetched(_) => request(Reachability::NotFetched),
         Cause::Request(reachability) => request(reachability),
         Cause::Wall => "served to the browser only",
-        Cause::PlainHttp => "TLS failed, and plain HTTP has no site",
+        Cause::PlainHttp => "TLS failed, and plain HTTP showed no home page",
         Cause::UnreadableBody => "a body that we could not read",
         Cause::Body(None) => "text without robots.txt records",
         Cause::Body(Some(rejection)) => rejection.in_words(),

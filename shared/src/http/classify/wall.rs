@@ -10,24 +10,14 @@ pub struct Served {
     pub status: u16,
     /// Whether the body is HTML.
     pub is_html: bool,
-    /// Whether a signature knows it as a block or challenge page.
-    pub is_edge_page: bool,
-}
-
-impl Served {
-    fn is_success(self) -> bool {
-        (200..300).contains(&self.status)
-    }
-
-    fn is_page(self) -> bool {
-        self.is_success() && self.is_html
-    }
+    /// Whether it is no edge page, and reads as a robots.txt.
+    pub is_robots_txt: bool,
 }
 
 /// What a site gives our crawler in place of the robots.txt that it gives a browser.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wall {
-    /// An HTML page with a 2xx status.
+    /// A page, or other text that is no robots.txt, with a 2xx status.
     Page,
     /// This 4xx status, whatever the body: that may follow `Accept`.
     Status(u16),
@@ -39,16 +29,17 @@ impl Wall {
         let wall = match research.status {
             429 => None,
             status @ 400..=499 => Some(Self::Status(status)),
-            _ => research.is_page().then_some(Self::Page),
+            200..=299 => (!research.is_robots_txt).then_some(Self::Page),
+            _ => None,
         };
-        wall.filter(|_| browser.is_success() && !browser.is_html && !browser.is_edge_page)
+        wall.filter(|_| browser.status == 200 && browser.is_robots_txt)
     }
 
     /// Whether a later answer to our crawler is like the wall, and so a refusal too. The home page
     /// is a page in any case: it is behind [`Wall::Page`] only if it has the wall's [`wording`].
     pub fn is_like(self, later: Served) -> bool {
         match self {
-            Self::Page => later.is_page(),
+            Self::Page => (200..300).contains(&later.status) && later.is_html,
             Self::Status(status) => later.status == status,
         }
     }
@@ -68,7 +59,7 @@ mod tests {
     use super::*;
 
     fn served(status: u16, is_html: bool) -> Served {
-        Served { status, is_html, is_edge_page: false }
+        Served { status, is_html, is_robots_txt: !is_html }
     }
 
     #[test]
@@ -87,7 +78,7 @@ mod tests {
             assert_eq!(Wall::between(file, research), None);
         }
         for browser in
-            [served(200, true), served(404, false), Served { is_edge_page: true, ..file }]
+            [served(200, true), served(204, false), Served { is_robots_txt: false, ..file }]
         {
             assert_eq!(Wall::between(browser, served(402, false)), None);
         }
