@@ -22,7 +22,7 @@ pub(super) fn collections(old: &Path, new: &Path, json: bool) -> anyhow::Result<
         serde_json::to_writer_pretty(&mut out, &comparison)?;
         writeln!(out)?;
     } else {
-        write!(out, "{comparison}")?;
+        write!(out, "{}", comparison.text()?)?;
     }
     conclude(out, true)
 }

@@ -60,10 +60,10 @@ fn each_path(name: &str, body: impl Fn(&str) -> String + Send + Sync + 'static) 
     Host::new(name).fallback_fn(move |request| packed(body(&mark(&request.path))))
 }
 
-/// JSON that takes the most memory for its bytes.
+/// JSON that takes the most memory for its bytes: nearly all the objects that are allowed, and then numbers.
 fn dense_json(mark: &str) -> String {
-    let nest = format!(",{}0{}", "[".repeat(100), "]".repeat(100));
-    filled(&format!("[\"{mark}\""), &nest, "]", CAP - 10_000)
+    let nest = format!(",{}0{}", "{\"\":".repeat(100), "}".repeat(100));
+    filled(&format!("[\"{mark}\"{}", nest.repeat(999)), ",0", "]", CAP - 10_000)
 }
 
 /// A robots.txt that fills each list of its analysis with what JSON escapes.

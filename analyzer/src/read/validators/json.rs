@@ -6,11 +6,13 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use serde_json::Value;
 use url::Url;
-use wmrw_shared::base::memory::Claim;
+use wmrw_shared::base::memory::{Claim, claim};
 
 use super::bounds::{MAX_ITEMS, distinct, kept};
-use super::{File, Finding, json_tree};
+use super::{File, Finding};
 
+/// Each takes hundreds of bytes as a value, however little it holds.
+const MAX_BRACKETS: usize = 100_000;
 const ENVELOPE_MEMBERS: [&str; 13] = [
     "error",
     "errors",
@@ -33,6 +35,16 @@ pub(super) fn judge(json: &Value, _: &File, finding: &mut Finding) -> Option<()>
     finding.valid = true;
     finding.checks.missing = (!has_content).then(|| vec!["an object or array with content".into()]);
     None
+}
+
+/// A site's JSON as a value, with the claim to hold as long as it.
+pub(crate) fn json_tree(json: &[u8]) -> serde_json::Result<(Value, Claim)> {
+    let brackets = memchr::memchr2_iter(b'[', b'{', json).count();
+    if brackets > MAX_BRACKETS {
+        return Err(serde::de::Error::custom("it opens over 100,000 arrays and objects"));
+    }
+    let claim = claim(500 * brackets + 200 * memchr::memchr_iter(b',', json).count());
+    serde_json::from_slice(json).map(|value| (value, claim))
 }
 
 /// The text's value, with the claim to hold as long as it.

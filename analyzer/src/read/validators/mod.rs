@@ -20,20 +20,19 @@ mod table;
 mod tdmrep;
 #[cfg(test)]
 mod tests;
-mod tree;
 mod validation;
 mod xml;
 
 use wmrw_shared::codebook::{Codebook, EdgeKind, Probe, Tier, Validator};
 
 pub(crate) use checks::Checks;
+pub(crate) use json::json_tree;
 use judge::Finding;
 pub use judge::judge;
 pub(crate) use markdown::{LlmsTxtChecks, TextClass};
 pub(crate) use robots_like::RobotsTxtChecks;
 pub(crate) use rsl::{RslChecks, Terms, rsl_allows_training};
 pub(crate) use tdmrep::{TdmrepChecks, tdmrep_allows_mining};
-pub(crate) use tree::json_tree;
 pub(crate) use validation::{Rejection, Structural, Validation};
 pub(crate) use xml::{Node, XmlReader};
 

@@ -98,10 +98,6 @@ impl Changes {
             _ => {}
         }
     }
-
-    pub(super) fn is_empty(&self) -> bool {
-        self.began.is_empty() && self.stopped.is_empty()
-    }
 }
 
 impl Comparison {

@@ -1,80 +1,31 @@
 //! A comparison for a person to read.
 
-use std::fmt::{self, Display, Formatter};
-
-use wmrw_shared::base::text::{counted, printable, thousands};
+use serde_json::{Value, json};
 
 use super::changes::{Changes, Comparison};
+use crate::page::Pages;
 
-const EXAMPLES: usize = 3;
-
-impl Display for Comparison {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let sites = &self.sites;
-        writeln!(
-            f,
-            "{} in both collections. Counted apart: {} only in the old, {} only in the new, {} excluded.",
-            counted(sites.in_both, "site"),
-            thousands(sites.only_old),
-            thousands(sites.only_new),
-            thousands(sites.excluded)
-        )?;
-        let compared = counted(sites.robots_compared, "site");
-        let mut is_unchanged = true;
-        for (rule, is_explicit) in
-            [("by name (explicit)", true), ("by name or by * (effective)", false)]
-        {
-            let tokens = self.tokens.iter().map(|token| {
-                (&token.token, if is_explicit { &token.explicit } else { &token.effective })
-            });
-            for (place, (token, changes)) in tokens.filter(|(_, c)| !c.is_empty()).enumerate() {
-                if place == 0 {
-                    writeln!(
-                        f,
-                        "\nBlocking {rule}, among the {compared} with robots.txt known in both"
-                    )?;
-                }
-                writeln!(f, "  {}: {}", printable(token), movement(changes))?;
-                write_sites(f, changes, "began blocking", "stopped blocking")?;
-                is_unchanged = false;
-            }
-        }
-        for (place, file) in self.files.iter().filter(|file| !file.changes.is_empty()).enumerate() {
-            if place == 0 {
-                writeln!(f, "\nFiles, among the sites that answered for them in both")?;
-            }
-            let (movement, compared) = (movement(&file.changes), counted(file.compared, "site"));
-            writeln!(f, "  {}: {movement} of {compared}", file.probe)?;
-            write_sites(f, &file.changes, "adopted it", "dropped it")?;
-            is_unchanged = false;
-        }
-        if is_unchanged {
-            writeln!(
-                f,
-                "No site began or stopped blocking a token, or adopted or dropped a file."
-            )?;
-        }
-        Ok(())
+impl Comparison {
+    pub(crate) fn text(&self) -> anyhow::Result<String> {
+        let (tokens, of) = (|| self.tokens.iter(), self.sites.robots_compared);
+        let explicit: Value = tokens().filter_map(|it| row(&it.token, &it.explicit, of)).collect();
+        let effective: Value =
+            tokens().filter_map(|it| row(&it.token, &it.effective, of)).collect();
+        let files = self.files.iter().filter_map(|it| row(&it.probe, &it.changes, it.compared));
+        let files: Value = files.collect();
+        let context = json!({"all": self.sites, "explicit": explicit, "effective": effective, "files": files});
+        Pages::new(&[("summary.txt", include_str!("summary.txt"))])?.render("summary.txt", &context)
     }
 }
 
-fn movement(changes: &Changes) -> String {
-    format!("{} → {}", thousands(changes.old), thousands(changes.new))
-}
-
-fn write_sites(
-    f: &mut Formatter<'_>,
-    changes: &Changes,
-    began: &str,
-    stopped: &str,
-) -> fmt::Result {
-    for (domains, verb) in [(&changes.began, began), (&changes.stopped, stopped)] {
-        if !domains.is_empty() {
-            let examples = domains[..domains.len().min(EXAMPLES)].join(", ");
-            let more = if domains.len() > EXAMPLES { ", …" } else { "" };
-            let count = thousands(domains.len() as u64);
-            writeln!(f, "    {count} {verb}: {}{more}", printable(&examples))?;
-        }
-    }
-    Ok(())
+/// `None` if no site changed. A list may be long, so only its first names go to the template.
+fn row(name: &str, Changes { old, new, began, stopped }: &Changes, of: u64) -> Option<Value> {
+    let [began_at, stopped_at] = [began, stopped].map(|all| {
+        let examples = Value::from_iter(all.iter().take(3).map(|site| &**site));
+        json!({"sites": all.len(), "examples": examples})
+    });
+    let row = json!({
+        "name": name, "old": old, "new": new, "of": of, "began": began_at, "stopped": stopped_at,
+    });
+    (began.len() + stopped.len() > 0).then_some(row)
 }

@@ -147,6 +147,7 @@ fn hostile_bodies_stay_bounded() {
         ("ucp", "[".repeat(deep) + &"]".repeat(deep)),
         ("ard", "{\"entries\":".repeat(deep)),
         ("ard", format!("{{\"entries\":[{}0]}}", "{},".repeat(20_000))),
+        ("ard", format!("{{\"entries\":[],\"a\":[{}0]}}", "[],".repeat(100_000))),
         ("agents-json", format!("{{{}}}", members.join(","))),
         ("llms-txt", "[".repeat(deep) + ")"),
         ("rsl-license", "<rsl>".repeat(deep)),
