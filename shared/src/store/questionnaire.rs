@@ -53,7 +53,7 @@ pub fn effective_codebook(dir: &DataDir, codebook: Codebook) -> io::Result<Codeb
 }
 
 impl Questionnaire {
-    /// What the study in `dir` asked last, if it has begun. See [`Self::all_in`] for `codebook`.
+    /// What the study in `dir` asked last, if it has begun. `codebook` gives what it does not show.
     pub fn kept_in(dir: &DataDir, codebook: &Codebook) -> io::Result<Option<Self>> {
         Ok(Self::all_in(dir, codebook)?.pop())
     }
