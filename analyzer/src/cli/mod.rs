@@ -44,8 +44,8 @@ enum Command {
     Archive(archive::ArchiveCommand),
     /// Analyse the robots.txt responses in any WARC files, and print a JSON line for each
     #[command(
-        after_help = "A line is {url, fetchedAt, status, readings, robots}. Exits with 1 if \
-        a file is damaged; the rest is still read.\n\nExample:\n  \
+        after_help = "A line is {url, finalUrl, fetchedAt, status, location, reachability, valid, \
+        readings, robots}. Exits with 1 if a file is damaged; the rest is still read.\n\nExample:\n  \
         analyzer census robotstxt/*.warc.gz | jq -c '[.url, .robots.named.GPTBot.level]'"
     )]
     Census(archive::CensusArgs),

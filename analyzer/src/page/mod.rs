@@ -47,6 +47,14 @@ impl Pages {
     }
 }
 
+/// Renders one template of plain text, in which nothing is escaped.
+pub(crate) fn render_text(
+    source: &'static str,
+    context: &impl Serialize,
+) -> anyhow::Result<String> {
+    Pages::new(&[("page.txt", source)])?.render("page.txt", context)
+}
+
 /// A share as a percentage. Only none reads `0%` and only all reads `100%`.
 fn percent(share: f64) -> String {
     match share * 100.0 {

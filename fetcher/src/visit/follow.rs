@@ -235,7 +235,7 @@ impl<'a, S: Source> Follower<'a, S> {
     ) -> bool {
         let may_retry = pending.retries == 0 && self.can_afford(ask, pending);
         let retry = match &pending.response {
-            Some(response) if redirect::is_redirect(response) => {
+            Some(response) if response.is_redirect() => {
                 let target = redirect::target(url, response);
                 return self.redirect(target, ask, pending, log);
             }

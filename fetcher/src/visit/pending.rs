@@ -4,7 +4,6 @@ use url::Url;
 use wmrw_shared::model::response::Response;
 use wmrw_shared::model::visit::{Fetch, Hop, NotFetchedReason, RateLimit, Readings, RedirectStop};
 
-use super::redirect;
 use crate::plan::{Ask, EarlierResponse, FetchResult, SkipCause};
 
 #[derive(Default)]
@@ -39,7 +38,7 @@ impl PendingRequest {
 
     /// Ends the request short of its next URL.
     pub(super) fn bar(&mut self, bar: SkipCause) {
-        if self.response.as_ref().is_some_and(redirect::is_redirect) {
+        if self.response.as_ref().is_some_and(Response::is_redirect) {
             self.redirect_stop = Some(match bar {
                 SkipCause::Reason(NotFetchedReason::BudgetSpent) => RedirectStop::BudgetSpent,
                 _ => RedirectStop::Disallowed,

@@ -9,10 +9,6 @@ use wmrw_shared::model::visit::RedirectStop;
 
 use crate::plan::{Ask, host_of, requestable};
 
-pub(super) fn is_redirect(response: &Response) -> bool {
-    matches!(response.status, 301 | 302 | 303 | 307 | 308)
-}
-
 /// Where the response to `url` points, if that can be requested.
 pub(super) fn target(url: &Url, response: &Response) -> Option<Url> {
     let (_, location) = response.headers.iter().find(|(name, _)| *name == "location")?;

@@ -25,7 +25,7 @@ impl Codebook {
         let (text, ..) = saved_encoding(&bytes).decode(&bytes);
         version::refuse_newer_json(text.as_bytes(), Self::SCHEMA)
             .map_err(|refusal| anyhow!("{file}: {refusal}"))?;
-        Self::parse(&bytes).map_err(|mistakes| {
+        Self::parse_text(&text).map_err(|mistakes| {
             let count = counted(mistakes.len() as u64, "mistake");
             let item = |mistake: &Mistake| format!("\n  {}", printable(&mistake.to_string()));
             let list: String = mistakes.iter().map(item).collect();
@@ -35,6 +35,10 @@ impl Codebook {
 
     /// The checked codebook in these bytes, or every mistake in them.
     pub fn parse(bytes: &[u8]) -> Result<Self, Vec<Mistake>> {
-        check::parse(saved_encoding(bytes).decode(bytes).0.trim_end_matches(['\0', '\x1a']))
+        Self::parse_text(&saved_encoding(bytes).decode(bytes).0)
+    }
+
+    fn parse_text(text: &str) -> Result<Self, Vec<Mistake>> {
+        check::parse(text.trim_end_matches(['\0', '\x1a']))
     }
 }

@@ -31,6 +31,11 @@ impl Response {
         (200..300).contains(&self.status)
     }
 
+    /// Whether the status is one that sends a client on to the `Location`.
+    pub fn is_redirect(&self) -> bool {
+        matches!(self.status, 301 | 302 | 303 | 307 | 308)
+    }
+
     /// About how many bytes it holds.
     pub fn size(&self) -> usize {
         self.reason.len() + self.headers.names.len() + self.headers.values.len() + self.body.len()

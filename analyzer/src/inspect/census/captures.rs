@@ -10,7 +10,7 @@ use warc_like::http::Message;
 use wmrw_shared::model::probe_id::ROBOTS_TXT;
 use wmrw_shared::model::response::{Response, Truncation, header_text};
 use wmrw_shared::model::visit::{Request, Visit};
-use wmrw_shared::store::archive::{commit_mark, opens_our_file, original_name};
+use wmrw_shared::store::archive::{commit_mark, is_response, opens_our_file, original_name};
 
 use super::files::{OVERHEAD, Outbox};
 
@@ -108,15 +108,18 @@ impl Finder {
     }
 
     fn add_foreign(&mut self, record: &Record<'_>, out: &mut Outbox) -> Result<(), String> {
-        let is_response = matches!(record.kind(), "response" | "revisit");
-        let Some(uri) = record.target_uri().filter(|_| is_response) else { return Ok(()) };
-        let target = (!self.targets.from.is_empty()).then(|| web_url(uri)).flatten();
-        let mut asked = target.map_or_else(Vec::new, |url| self.targets.take(url.as_str()));
+        let Some(uri) = record.target_uri().filter(|_| is_response(record)) else { return Ok(()) };
         // Most addresses can be ruled out without parsing them.
-        if !self.is_second_pass && uri.contains("/robots.txt") {
-            asked.extend(web_url(uri).filter(is_robots_txt));
+        let may_be_asked = !self.is_second_pass && uri.contains("/robots.txt");
+        let may_count = may_be_asked || !self.targets.from.is_empty();
+        let Some(final_url) = may_count.then(|| web_url(uri)).flatten() else { return Ok(()) };
+        let mut asked = self.targets.take(final_url.as_str());
+        if may_be_asked && has_robots_path(&final_url) {
+            asked.push(final_url.clone());
         }
-        let Some(final_url) = asked.first().and_then(|_| web_url(uri)) else { return Ok(()) };
+        if asked.is_empty() {
+            return Ok(());
+        }
         let response = response(record).filter(|_| record.kind() == "response");
         if record.kind() == "revisit" || response.as_ref().is_some_and(|it| it.status == 304) {
             out.batch.revisits += 1;
@@ -124,7 +127,7 @@ impl Finder {
         }
         let response =
             response.ok_or_else(|| format!("the record for {uri} holds no HTTP response"))?;
-        let target = location(&final_url, &response).filter(|it| !is_robots_txt(it));
+        let target = location(&final_url, &response).filter(|it| !has_robots_path(it));
         for url in asked {
             target.iter().for_each(|target| self.targets.add(target.to_string(), url.clone()));
             let (final_url, response) = (final_url.clone(), response.clone());
@@ -140,8 +143,7 @@ impl Finder {
             self.visit_bytes = 0;
             let held = mem::take(held);
             add_visit(&visit.map_err(|error| error.to_string())?, held, out);
-        } else if matches!(record.kind(), "response" | "revisit") && self.visit_bytes < VISIT_BYTES
-        {
+        } else if is_response(record) && self.visit_bytes < VISIT_BYTES {
             self.visit_bytes += record.block().len() + OVERHEAD;
             let mut response = response(record).ok_or("the record holds no HTTP response")?;
             if let Some(id) = record.field("WARC-Refers-To") {
@@ -165,7 +167,7 @@ fn add_visit(
     let mut asked = None;
     for hop in hops.into_iter().flatten().filter(|hop| !hop.retried) {
         let Some(final_url) = web_url(&hop.url) else { continue };
-        asked = Some(final_url.clone()).filter(is_robots_txt).or(asked);
+        asked = Some(final_url.clone()).filter(has_robots_path).or(asked);
         match (asked.clone(), hop.wire.as_ref().and_then(|wire| held.remove(&wire.record_id))) {
             (_, Some((response, _))) if response.status == 304 => out.batch.revisits += 1,
             (Some(url), Some((response, date))) => {
@@ -180,14 +182,14 @@ fn web_url(uri: &str) -> Option<Url> {
     Url::parse(uri).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
 }
 
-fn is_robots_txt(url: &Url) -> bool {
+fn has_robots_path(url: &Url) -> bool {
     url.path() == "/robots.txt"
 }
 
 /// Where a redirect leads.
 pub(super) fn location(url: &Url, response: &Response) -> Option<Url> {
-    let is_redirect = matches!(response.status, 301 | 302 | 303 | 307 | 308);
-    let mut target = url.join(&response.headers.first("location").filter(|_| is_redirect)?).ok()?;
+    let location = response.headers.first("location").filter(|_| response.is_redirect())?;
+    let mut target = url.join(&location).ok()?;
     target.set_fragment(None);
     Some(target)
 }

@@ -14,7 +14,7 @@ use wmrw_shared::input::opt_out::OptOuts;
 use wmrw_shared::model::probe_id::{HOME_HTML, LLMS_TXT, ROBOTS_TXT};
 use wmrw_shared::model::profile::Profile;
 use wmrw_shared::model::visit::Visit;
-use wmrw_shared::store::archive::{Damage, Entry, Original, WarcFile};
+use wmrw_shared::store::archive::{Damage, Entry, Original, WarcFile, is_response};
 
 use super::cdxj::Capture;
 
@@ -84,7 +84,7 @@ impl Converter<'_> {
         }
         let url = record.target_uri().and_then(|uri| Url::parse(uri).ok());
         let url = url.ok_or("the record names no URL")?;
-        let is_response = matches!(record.kind(), "response" | "revisit");
+        let is_response = is_response(record);
         if self.is_opted_out(&url) {
             self.done.withheld += u64::from(is_response);
             if let Some(body) = Original::of(record) {

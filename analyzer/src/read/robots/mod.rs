@@ -16,7 +16,7 @@ mod tests;
 mod verdict;
 
 use wmrw_shared::codebook::{Codebook, RobotsMarker};
-use wmrw_shared::robots::{AgentMatch, Content, Field, Grouping, Line, Reading, Robots};
+use wmrw_shared::robots::{AgentMatch, Content, Field, Grouping, Line, Pattern, Reading, Robots};
 use wmrw_shared::robots::{joined_lines, lines, parsed_part};
 
 pub(crate) use analysis::{FileClass, RobotsAnalysis, RobotsList};
@@ -39,6 +39,11 @@ use tally::{Flags, Syntax, Tally, count_groups};
 const LONGEST_LIST: usize = 100;
 /// How Cloudflare's policy comment opens. It finds that fingerprint, whose id a user may edit.
 const CLOUDFLARE_POLICY: &[u8] = b"As a condition of accessing this website, you agree to abide by";
+
+/// Whether a path pattern of RFC 9309's kind, which RSL and TDMRep borrow, covers a whole site.
+pub(crate) fn covers_every_path(pattern: &str) -> bool {
+    Pattern::new(pattern.as_bytes(), Reading::Rfc9309).matches_every_path()
+}
 
 /// Reads `body` for the codebook's tokens and for `own_token`, the one that we crawled with.
 pub fn analyze(body: &[u8], codebook: &Codebook, own_token: &str) -> RobotsAnalysis {

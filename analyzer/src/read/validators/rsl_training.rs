@@ -1,7 +1,8 @@
 //! What the terms of an RSL document come to for AI training on a whole site.
 
 use url::{Position, Url};
-use wmrw_shared::robots::{Pattern, Reading};
+
+use crate::read::robots::covers_every_path;
 
 /// A `content` element.
 pub(super) struct Content {
@@ -81,7 +82,7 @@ impl Content {
             }
             _ => Some(self.url.trim()).filter(|path| path.starts_with(['/', '*']))?,
         };
-        Some(Pattern::new(path.as_bytes(), Reading::Rfc9309).matches_every_path())
+        Some(covers_every_path(path))
     }
 }
 

@@ -3,11 +3,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use wmrw_shared::robots::{Pattern, Reading};
 
 use super::json::{is_string, items, string};
 use super::needs::Needs;
 use super::{File, Finding, json_tree};
+use crate::read::robots::covers_every_path;
 
 const RESERVATION: &str = "tdm-reservation";
 
@@ -63,10 +63,9 @@ fn reservation(value: &Value) -> Option<u8> {
 /// rule applies, so those after the first for all paths never do.
 pub(crate) fn tdmrep_allows_mining(text: &str) -> Option<bool> {
     let (json, _claim) = json_tree(text.as_bytes()).ok()?;
-    let is_whole =
-        |location: &str| Pattern::new(location.as_bytes(), Reading::Rfc9309).matches_every_path();
     let rules = items(&json);
-    let last = rules.iter().position(|rule| string(&rule["location"]).is_some_and(is_whole))?;
+    let last =
+        rules.iter().position(|rule| string(&rule["location"]).is_some_and(covers_every_path))?;
     let stated = |rule: &Value| reservation(&rule[RESERVATION]);
     let default = stated(&rules[last])?;
     rules[..last].iter().all(|rule| stated(rule) == Some(default)).then_some(default == 0)

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::changes::{Changes, Comparison};
-use crate::page::Pages;
+use crate::page::render_text;
 
 impl Comparison {
     pub(crate) fn text(&self) -> anyhow::Result<String> {
@@ -14,7 +14,7 @@ impl Comparison {
         let files = self.files.iter().filter_map(|it| row(&it.probe, &it.changes, it.compared));
         let files: Value = files.collect();
         let context = json!({"all": self.sites, "explicit": explicit, "effective": effective, "files": files});
-        Pages::new(&[("summary.txt", include_str!("summary.txt"))])?.render("summary.txt", &context)
+        render_text(include_str!("summary.txt"), &context)
     }
 }
 

@@ -5,14 +5,13 @@ use serde_json::json;
 use super::Summary;
 use super::changes::Change;
 use super::fields::brief;
-use crate::page::Pages;
+use crate::page::render_text;
 
 pub(super) fn of(summary: &Summary) -> anyhow::Result<String> {
     let unknown = summary.builds.unknown.iter();
     let unknown = unknown.map(|set| format!("the {set} records have no build.json to compare"));
     let builds: Vec<_> = unknown.chain(summary.builds.changes.iter().map(build_line)).collect();
-    Pages::new(&[("summary.txt", include_str!("summary.txt"))])?
-        .render("summary.txt", &json!({ "summary": summary, "builds": builds }))
+    render_text(include_str!("summary.txt"), &json!({ "summary": summary, "builds": builds }))
 }
 
 fn build_line(change @ Change { field, old, new }: &Change) -> String {

@@ -7,11 +7,11 @@ use std::collections::HashSet;
 
 use url::Url;
 use wmrw_shared::model::probe_id::{ROBOTS_TXT, RSL_LICENSE, TDMREP};
-use wmrw_shared::robots::{Grouping, Pattern, Reading, Robots, lines};
+use wmrw_shared::robots::{Grouping, Reading, Robots, lines};
 
 use super::{Signal, Source, Statement};
 use crate::read::file::File;
-use crate::read::robots::{ContentUsage, Placed, RobotsAnalysis, RobotsList};
+use crate::read::robots::{ContentUsage, Placed, RobotsAnalysis, RobotsList, covers_every_path};
 use crate::read::validators::{rsl_allows_training, tdmrep_allows_mining};
 use crate::study::record::SiteRecord;
 
@@ -75,10 +75,7 @@ pub(super) fn apply_paths(all: &mut [Statement], indices: &[usize]) {
         |it: &&Statement| it.signal == Signal::ContentUsage || it.allows_training.is_some();
     let rules: Vec<&Statement> = indices.iter().map(|&at| &all[at]).filter(speaks).collect();
     let length = |it: &Statement| it.path.as_ref().map_or(0, String::len);
-    let is_whole = |it: &Statement| {
-        let pattern = it.path.as_deref().unwrap_or("/");
-        Pattern::new(pattern.as_bytes(), Reading::Rfc9309).matches_every_path()
-    };
+    let is_whole = |it: &Statement| covers_every_path(it.path.as_deref().unwrap_or("/"));
     let longest = rules.iter().filter(|it| is_whole(it)).map(|it| length(it)).max();
     let is_default = |it: &Statement| is_whole(it) && Some(length(it)) == longest;
     let prevailing = |scope: &dyn Fn(&Statement) -> bool| {

@@ -78,7 +78,7 @@ fn collected(site: &ArchivedSite, codebook: &Codebook) -> Result<Collected, Miss
     })
 }
 
-fn is_robots_txt(id: &str) -> bool {
+fn is_of_robots_pair(id: &str) -> bool {
     matches!(id, ROBOTS_TXT | ROBOTS_TXT_BROWSER)
 }
 
@@ -117,7 +117,7 @@ fn attempt(id: &str, fetch: &Fetch) -> Attempt {
         hops: fetch.hops.iter().map(hop_entry).collect(),
         error: fetch.error().cloned(),
         remote_ip: last.and_then(|hop| hop.remote_ip),
-        readings: is_robots_txt(id).then(|| Readings::of_fetch(fetch)),
+        readings: is_of_robots_pair(id).then(|| Readings::of_fetch(fetch)),
     }
 }
 

@@ -15,7 +15,7 @@ use wmrw_shared::store::archive::ArchivedSite;
 
 use super::bodies::{Bodies, BodyAt};
 use super::saving::{Saving, Worth};
-use super::{Missing, is_robots_txt};
+use super::{Missing, is_of_robots_pair};
 use crate::read::bounds;
 use crate::read::observation::{Observation, PARSED_PER_BYTE, observe_all};
 use crate::read::robots;
@@ -114,7 +114,7 @@ impl<'a> Responses<'a> {
             body: self.bodies.record(seen, served, saved),
             validation,
             soft404,
-            robots: (is_robots_txt(id) && response.is_success()).then(|| self.robots(answered)),
+            robots: (is_of_robots_pair(id) && response.is_success()).then(|| self.robots(answered)),
             header_signals: is_home
                 .then(|| Box::new(header_signals(&response.headers, Some(final_url)))),
             home_signals: is_home.then(|| seen.is_html.then(|| self.home_signals(seen))),

@@ -18,7 +18,7 @@ use serde_json::{Map, Value, json};
 use wmrw_shared::base::files::{at, replace};
 use wmrw_shared::store::derived::Kind;
 
-use crate::page::Pages;
+use crate::page::{Pages, render_text};
 use crate::study::collection::Study;
 use crate::study::figures::{self, Crawlers, Denominator, Figures, Measure, Tally};
 
@@ -27,7 +27,6 @@ const SCHEMA: &str = "wmrw-report/1";
 
 const TEMPLATES: &[(&str, &str)] = &[
     ("report.html", include_str!("templates/report.html")),
-    ("findings.txt", include_str!("templates/findings.txt")),
     ("report.css", include_str!("templates/report.css")),
     ("parts.html", include_str!("templates/parts.html")),
     ("funnel.html", include_str!("templates/funnel.html")),
@@ -87,7 +86,7 @@ impl Report {
             "signals": statements::section(figures, contradictions),
             "method": method::section(study, visits),
         });
-        let findings = Pages::new(TEMPLATES)?.render("findings.txt", &sections)?;
+        let findings = render_text(include_str!("templates/findings.txt"), &sections)?;
         let findings = findings.lines().filter_map(|line| line.split_once('\t'));
         let findings =
             findings.map(|(claim, detail)| Finding { claim: claim.into(), detail: detail.into() });

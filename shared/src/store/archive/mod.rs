@@ -50,6 +50,6 @@ pub use self::index::{Entry, Index, Location, for_each_entry};
 pub use self::records::Exchange;
 pub use self::recovery::recover;
 pub use self::revisit::Original;
-pub use self::site::ArchivedSite;
+pub use self::site::{ArchivedSite, is_response};
 pub use self::spool::{Spool, SpoolHead, SpooledSite, Step};
 pub use self::writer::ArchiveWriter;

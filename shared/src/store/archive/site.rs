@@ -91,7 +91,8 @@ fn is_complete(visit: &Visit, response_ids: &HashSet<String>) -> bool {
         || hops.flat_map(|hop| &hop.wire).all(|wire| response_ids.contains(&wire.record_id))
 }
 
-fn is_response(record: &Record<'_>) -> bool {
+/// Whether a record holds a response, with its body or as a revisit.
+pub fn is_response(record: &Record<'_>) -> bool {
     matches!(record.kind(), "response" | "revisit")
 }
 
