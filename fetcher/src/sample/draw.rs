@@ -44,6 +44,7 @@ pub(super) fn draw(population: &[Site], strata: &Strata, seed: &str) -> Draw {
             id: request.id.clone(),
             first_rank: *request.ranks.start(),
             last_rank: *request.ranks.end(),
+            value: None,
             population: members,
             sampled: size,
         });
@@ -82,6 +83,7 @@ mod tests {
             stratum: None,
             sample_order: rank,
             category: None,
+            columns: <_>::default(),
         };
         (1..=size).map(site).collect()
     }

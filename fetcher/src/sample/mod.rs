@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
 use wmrw_shared::base::files;
-use wmrw_shared::base::hash::{sha256_hex, sha256_hex_of};
+use wmrw_shared::base::hash::sha256_hex_of;
 use wmrw_shared::base::limit;
 use wmrw_shared::base::text::counted;
 use wmrw_shared::input::domain;
@@ -44,8 +44,8 @@ impl Sample {
             "{} is not a file; save the ranking in one",
             path.display()
         );
-        let (list::List { mut sites, mut warnings }, ranked_by_position) =
-            list::read_ranking(path)?;
+        let list::Ranking { list, by_position: ranked_by_position, .. } = list::read_ranking(path)?;
+        let list::List { mut sites, mut warnings } = list;
         if ranked_by_position {
             let order = if sites.len() > 2 && sites.is_sorted_by_key(|site| &site.domain) {
                 "; it is in alphabetical order, so its strata say nothing about popularity"
@@ -100,8 +100,9 @@ impl Sample {
             schema: frame::SCHEMA.to_owned(),
             list,
             seed: seed.to_owned(),
+            stratified_by: None,
             strata: draw.strata,
-            sample_sha256: sha256_hex(&csv),
+            sample_sha256: list::sample_sha256(&draw.sites),
         };
         Ok(Self { frame, warnings, csv, ranking: path.to_owned() })
     }

@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use anyhow::{Context, bail};
 use wmrw_shared::base::files;
-use wmrw_shared::base::hash::{sha256_hex, sha256_hex_of};
+use wmrw_shared::base::hash::sha256_hex_of;
 use wmrw_shared::base::limit;
 use wmrw_shared::base::text::{counted, printable};
 use wmrw_shared::input::frame::SamplingFrame;
@@ -100,7 +100,7 @@ pub(crate) fn source_dir(path: &Path) -> Option<DataDir> {
 }
 
 pub(crate) fn sha256(sites: &[Site]) -> String {
-    sha256_hex(&list::sample_csv(sites))
+    list::sample_sha256(sites)
 }
 
 fn is_same_file(a: &Path, b: &Path) -> bool {
@@ -114,7 +114,7 @@ pub(crate) fn difference(old: &[Site], new: &[Site]) -> Option<String> {
     for site in new {
         match removed.remove(site.domain.as_str()) {
             None => added.push(site),
-            Some(before) if before != site => changed.push(site),
+            Some(before) if !before.is_same_as(site) => changed.push(site),
             Some(_) => {}
         }
     }

@@ -95,7 +95,14 @@ fn visit(crawler: &Crawler, mut replies: Vec<Reply>) -> (Visit, Vec<(Method, Url
     // Our own failures must pass at some point.
     replies.push(Reply::Status(200));
     let domain = "site.test".to_owned();
-    let site = Site { domain, rank: None, stratum: None, sample_order: 1, category: None };
+    let site = Site {
+        domain,
+        rank: None,
+        stratum: None,
+        sample_order: 1,
+        category: None,
+        columns: <_>::default(),
+    };
     let visit = Visit::new(crawler.profile, site, Status::Collected, DEFAULT_TOKEN, Time::now());
     let planner = plan::planner(crawler, "salt", &HashMap::new(), "site.test");
     let mut script = Script { replies: replies.into_iter().cycle(), sent: Vec::new() };

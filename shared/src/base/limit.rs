@@ -15,6 +15,8 @@ pub struct Limit {
 pub const ROBOTS_TXT: Limit = Limit::new("a robots.txt", 8);
 /// A list of sites, unpacked. Ten million rows of the widest ranking stay below it.
 pub const LIST: Limit = Limit::new("a list", 1024);
+/// `--covariates`, unpacked.
+pub const COVARIATES: Limit = Limit::new("a table of covariates", 256);
 /// An opt-out file, unpacked.
 pub const OPT_OUTS: Limit = Limit::new("an opt-out file", 32);
 /// A draw's sheet, an export's dictionary or a proof's events, as an opt-out reads them.

@@ -26,9 +26,12 @@ pub struct SamplingFrame {
     pub list: RankingSource,
     /// A stratum's sample is its domains with the lowest SHA-256 of the seed, a line feed and the domain.
     pub seed: String,
-    /// The strata that hold at least one domain, by rank.
+    /// The column of `sample.csv` whose values each range of ranks was crossed with, if any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stratified_by: Option<String>,
+    /// The strata that hold at least one domain, by rank and then by value.
     pub strata: Vec<Stratum>,
-    /// SHA-256 of the `sample.csv` that this frame describes.
+    /// SHA-256 of the `sample.csv` that this frame describes, without the list's other columns.
     pub sample_sha256: String,
 }
 
@@ -96,7 +99,7 @@ fn read_public_url<'de, D: Deserializer<'de>>(source: D) -> Result<String, D::Er
     Ok(public_url(&String::deserialize(source)?))
 }
 
-/// A range of ranks, sampled without replacement.
+/// A range of ranks, or its domains with one value of a column, sampled without replacement.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Stratum {
@@ -106,7 +109,10 @@ pub struct Stratum {
     pub first_rank: u64,
     /// The worst rank in the range.
     pub last_rank: u64,
-    /// Domains of the ranking in that range.
+    /// Its sites' value in the column `stratifiedBy`; empty for those that have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub value: Option<String>,
+    /// Domains of the ranking in it.
     pub population: u64,
     /// How many of them were drawn.
     pub sampled: u64,

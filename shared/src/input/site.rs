@@ -1,5 +1,8 @@
 //! A row of the sample.
 
+use std::iter;
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 /// One listed site.
@@ -17,4 +20,70 @@ pub struct Site {
     /// The category, if the list has categories.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub category: Option<String>,
+    /// The list's other columns. Only `sample.csv` holds them, so they can be corrected.
+    #[serde(skip)]
+    pub columns: Columns,
+}
+
+impl Site {
+    /// Whether two rows are the same to a study, which their other columns have no say in.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        let Self { domain, rank, stratum, sample_order, category, columns: _ } = self;
+        (domain, rank, stratum) == (&other.domain, &other.rank, &other.stratum)
+            && (sample_order, category) == (&other.sample_order, &other.category)
+    }
+}
+
+/// No text file holds it.
+const SEPARATOR: char = '\0';
+
+/// A row's cells in the columns that mean nothing to us, such as `country`. All are text.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Columns {
+    titles: Option<Arc<[String]>>,
+    /// End to end, without the empty ones at the end: lists have millions of rows.
+    cells: Box<str>,
+}
+
+impl Columns {
+    /// A cell for each title. Those that are missing are empty.
+    pub fn new<'a>(titles: Arc<[String]>, cells: impl IntoIterator<Item = &'a str>) -> Self {
+        let cells = Self::untitled(cells.into_iter().take(titles.len())).cells;
+        Self { titles: (!titles.is_empty()).then_some(titles), cells }
+    }
+
+    /// For a reader, which knows the titles only when it has seen every row.
+    pub(crate) fn untitled<'a>(cells: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut all = String::new();
+        for cell in cells {
+            all.extend(cell.split(SEPARATOR));
+            all.push(SEPARATOR);
+        }
+        Self { titles: None, cells: all.trim_end_matches(SEPARATOR).into() }
+    }
+
+    /// Gives titles to the cells that are `kept`, and drops the others, which are empty.
+    pub(crate) fn entitle(&mut self, titles: &Arc<[String]>, kept: &[bool]) {
+        if kept.iter().take(titles.len()).any(|is_kept| !is_kept) {
+            let cells = self.cells.split(SEPARATOR).zip(kept).filter(|(_, is_kept)| **is_kept);
+            *self = Self::untitled(cells.map(|(cell, _)| cell));
+        }
+        self.titles = (!titles.is_empty()).then(|| titles.clone());
+    }
+
+    /// The same for all rows of one list, and distinct in any case.
+    pub fn titles(&self) -> &[String] {
+        self.titles.as_deref().unwrap_or_default()
+    }
+
+    /// The cell under exactly this title, unless it is empty.
+    pub fn get(&self, title: &str) -> Option<&str> {
+        let at = self.titles().iter().position(|it| it == title)?;
+        self.cells().nth(at).filter(|cell| !cell.is_empty())
+    }
+
+    /// A cell for each title, the empty ones too.
+    pub fn cells(&self) -> impl Iterator<Item = &str> {
+        self.cells.split(SEPARATOR).chain(iter::repeat("")).take(self.titles().len())
+    }
 }

@@ -73,6 +73,7 @@ impl Fixture {
             stratum: None,
             sample_order: number,
             category: None,
+            columns: <_>::default(),
         };
         let at = Time::now();
         let mut visit = Visit::new(Profile::Study, site, Status::Collected, DEFAULT_TOKEN, at);

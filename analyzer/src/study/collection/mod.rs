@@ -11,7 +11,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use serde::Deserialize;
-use wmrw_shared::base::hash::sha256_hex;
 use wmrw_shared::base::text::{counted, printable};
 use wmrw_shared::input::domain;
 use wmrw_shared::input::frame::SamplingFrame;
@@ -111,7 +110,7 @@ impl Study {
         let records = records.map_or_else(|| dir.records(), Path::to_owned);
         let build = BuildInfo::read(&records)?;
         let sample = sample(&records, &build)?;
-        let sample_sha256 = sha256_hex(&list::sample_csv(&sample));
+        let sample_sha256 = list::sample_sha256(&sample);
         let mut excluded = OptOuts::read(&dir.opt_out())?;
         if let Some(above) = folder_above(dir, manifest.as_ref()) {
             excluded.merge(OptOuts::read(&above.opt_out())?);

@@ -18,7 +18,14 @@ fn reply(status: u16, body: impl Into<Vec<u8>>) -> Response {
 }
 
 fn site() -> Site {
-    Site { domain: "shop.test".into(), rank: None, stratum: None, sample_order: 1, category: None }
+    Site {
+        domain: "shop.test".into(),
+        rank: None,
+        stratum: None,
+        sample_order: 1,
+        category: None,
+        columns: <_>::default(),
+    }
 }
 
 /// A visit in which these probes were answered and all others disallowed. A cut response is a failed hop.

@@ -9,7 +9,14 @@ use crate::study::record::SiteRecord;
 
 fn line(domain: &str) -> Vec<u8> {
     let domain = domain.to_owned();
-    let site = Site { domain, rank: None, stratum: None, sample_order: 1, category: None };
+    let site = Site {
+        domain,
+        rank: None,
+        stratum: None,
+        sample_order: 1,
+        category: None,
+        columns: <_>::default(),
+    };
     (serde_json::to_string(&SiteRecord::excluded(&site)).unwrap() + "\n").into_bytes()
 }
 

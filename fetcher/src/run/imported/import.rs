@@ -221,6 +221,7 @@ impl Session<'_> {
             stratum: None,
             sample_order,
             category: None,
+            columns: <_>::default(),
         };
         Ok(hosts.into_iter().zip(1..).map(site).collect())
     }

@@ -1,5 +1,8 @@
 //! What the titles of columns mean.
 
+/// The columns that `sample.csv` opens with.
+pub(super) const SAMPLE_TITLES: [&str; 4] = ["domain", "rank", "stratum", "sampleOrder"];
+
 /// A known column title. Of two that may hold domains, the earlier variant is preferred.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Heading {

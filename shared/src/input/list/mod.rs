@@ -3,20 +3,27 @@
 //! A list is a published ranking, a spreadsheet's export or a hand-written file, packed or not.
 //! Its encoding, delimiter and columns are told from its content.
 
-mod columns;
 pub(crate) mod heading;
+pub(crate) mod layout;
+pub(crate) mod others;
+#[cfg(test)]
+mod others_tests;
 mod reader;
 mod source;
+mod splitter;
 pub(crate) mod table;
 #[cfg(test)]
 mod tests;
+mod write;
 
 use std::fmt::{self, Display};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use self::reader::Reader;
+use self::others::Titles;
+use self::reader::{Purpose, Reader};
 pub(crate) use self::source::Limit;
+pub use self::write::{sample_csv, sample_sha256};
 use crate::base::text::{head, printable};
 use crate::input::site::Site;
 
@@ -29,7 +36,18 @@ pub struct List {
     pub warnings: Vec<String>,
 }
 
-/// Why a list or an opt-out file cannot be used. It names the file, the line and the cause.
+/// A list to sample from.
+#[derive(Debug)]
+pub struct Ranking {
+    /// Its sites.
+    pub list: List,
+    /// It has no ranks, so each row's position stands in.
+    pub by_position: bool,
+    /// The file's title and ours, for each column that could not keep its own.
+    pub renamed: Vec<(String, String)>,
+}
+
+/// Why a list, a table of covariates or an opt-out file cannot be used. It names the file, the line and the cause.
 #[derive(Debug, thiserror::Error)]
 #[error("{}{fault}", path.display())]
 pub struct ListError {
@@ -74,55 +92,35 @@ impl Display for Fault {
 }
 
 /// A cell's text for a message: short, and safe on a terminal.
-pub(crate) fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     let short = head(text, 80);
     format!("\"{}{}\"", printable(short), if short.len() < text.len() { "…" } else { "" })
 }
 
-/// Reads a list. Of a repeated name the first row is kept, with the best of its ranks.
+/// Reads a list. Of a repeated name the first row is kept, as [`drop_duplicates`] has it.
 pub fn read(path: &Path) -> Result<List, ListError> {
-    finish(path, Reader::open(path)?)
+    Ok(finish(path, Reader::open(path, Purpose::Visit)?)?.0)
 }
 
-/// Reads a list to sample from. If it has no ranks, each row's position stands in, and the flag is set.
-pub fn read_ranking(path: &Path) -> Result<(List, bool), ListError> {
-    let mut reader = Reader::open(path)?;
+/// Reads a list to sample from. Its own `stratum` and `sampleOrder` are among its other columns.
+pub fn read_ranking(path: &Path) -> Result<Ranking, ListError> {
+    let mut reader = Reader::open(path, Purpose::Draw)?;
     let by_position = reader.sites.iter().all(|site| site.rank.is_none());
     if by_position {
         reader.sites.iter_mut().zip(1..).for_each(|(site, position)| site.rank = Some(position));
     }
-    Ok((finish(path, reader)?, by_position))
+    let (list, Titles { renamed, .. }) = finish(path, reader)?;
+    Ok(Ranking { list, by_position, renamed })
 }
 
-fn finish(path: &Path, reader: Reader) -> Result<List, ListError> {
-    let (sites, warnings) = reader.finish().map_err(|fault| fault.in_file(path))?;
+fn finish(path: &Path, reader: Reader) -> Result<(List, Titles), ListError> {
+    let (sites, warnings, titles) = reader.finish().map_err(|fault| fault.in_file(path))?;
     let warnings = warnings.iter().map(|warning| format!("{}{warning}", path.display())).collect();
-    Ok(List { sites, warnings })
+    Ok((List { sites, warnings }, titles))
 }
 
-/// The bytes of `sample.csv`, which [`read`] reads back exactly. It has a fifth column only if a site has a category.
-pub fn sample_csv(sites: &[Site]) -> Vec<u8> {
-    let columns = if sites.iter().any(|site| site.category.is_some()) { 5 } else { 4 };
-    // Declaring the comment mark has cells that hold it quoted.
-    let mut csv = csv::WriterBuilder::new().comment(Some(b'#')).from_writer(Vec::new());
-    let mut write = |cells: [&str; 5]| {
-        csv.write_record(&cells[..columns]).expect("rows of one length, written to memory")
-    };
-    write(["domain", "rank", "stratum", "sampleOrder", "category"]);
-    for site in sites {
-        write([
-            &site.domain,
-            &site.rank.map(|rank| rank.to_string()).unwrap_or_default(),
-            site.stratum.as_deref().unwrap_or_default(),
-            &site.sample_order.to_string(),
-            site.category.as_deref().unwrap_or_default(),
-        ]);
-    }
-    csv.into_inner().expect("writing to memory cannot fail")
-}
-
-/// Merges the sites that have one name into the first of them, which gets their best rank.
-/// Returns how many were dropped.
+/// Merges the sites that have one name into the first of them, which gets their best rank and
+/// the other columns of the first row with that rank. Returns how many were dropped.
 pub fn drop_duplicates(sites: &mut Vec<Site>) -> usize {
     // Sorted positions take far less memory than a set of the names would.
     let mut by_name: Vec<usize> = (0..sites.len()).collect();
@@ -132,7 +130,11 @@ pub fn drop_duplicates(sites: &mut Vec<Site>) -> usize {
     for at in by_name {
         match first {
             Some(kept) if sites[kept].domain == sites[at].domain => {
-                sites[kept].rank = sites[kept].rank.into_iter().chain(sites[at].rank).min();
+                let best = sites[kept].rank.into_iter().chain(sites[at].rank).min();
+                if best != sites[kept].rank {
+                    sites[kept].rank = best;
+                    sites[kept].columns = std::mem::take(&mut sites[at].columns);
+                }
                 repeated[at] = true;
             }
             _ => first = Some(at),

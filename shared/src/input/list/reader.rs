@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use super::columns::{Columns, is_missing, whole_number};
+use super::heading::Heading;
+use super::layout::{Layout, is_missing, whole_number};
+use super::others::{self, Others, Titles};
 use super::table::{Row, Table, is_name};
 use super::{Fault, Limit, ListError, drop_duplicates, quoted};
 use crate::input::domain;
@@ -19,8 +21,19 @@ enum Warning {
     GuessedEncoding,
 }
 
+/// What a list is read for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Visit,
+    /// The sample gets a `stratum` and a `sampleOrder` of its own, so the list's are other columns.
+    Draw,
+}
+
 pub(super) struct Reader {
-    columns: Columns,
+    layout: Layout,
+    /// The columns that are not among the others.
+    ours: Vec<usize>,
+    others: Others,
     pub sites: Vec<Site>,
     /// For each kind of warning, its first and how many lines deserve one.
     warned: [Option<(Fault, u64)>; 3],
@@ -29,17 +42,30 @@ pub(super) struct Reader {
 }
 
 impl Reader {
-    pub(super) fn open(path: &Path) -> Result<Self, ListError> {
-        Table::open(path, Limit::LIST).and_then(Self::read).map_err(|fault| fault.in_file(path))
+    pub(super) fn open(path: &Path, purpose: Purpose) -> Result<Self, ListError> {
+        let table = Table::open(path, Limit::LIST);
+        table.and_then(|table| Self::read(table, purpose)).map_err(|fault| fault.in_file(path))
     }
 
-    pub(super) fn read(mut table: Table) -> Result<Self, Fault> {
+    pub(super) fn read(mut table: Table, purpose: Purpose) -> Result<Self, Fault> {
         let head = table.take_head()?;
         if head.is_empty() {
             return Err(Fault::whole("the list is empty; give one domain on each line"));
         }
+        let layout = Layout::of_list(&head)?;
+        let drawn = Vec::from_iter(layout.stratum.into_iter().chain(layout.sample_order));
+        // Rising numbers after the names may be a rank, and are still what their title says.
+        let is_only_rank = |&at: &usize| {
+            let title = layout.loose_titles.as_ref().map(|row| Heading::of(row.cell(at)));
+            at < layout.domain || title.is_none_or(|title| title == Some(Heading::Rank))
+        };
+        let mut ours = vec![layout.domain];
+        ours.extend(layout.rank.filter(is_only_rank).into_iter().chain(layout.category));
+        ours.extend(drawn.iter().filter(|_| purpose == Purpose::Visit));
         let mut reader = Self {
-            columns: Columns::detect(&head)?,
+            others: Others::new(layout.titles(), &ours, &drawn),
+            layout,
+            ours,
             sites: Vec::new(),
             warned: Default::default(),
             hashed: (None, false),
@@ -54,27 +80,23 @@ impl Reader {
     }
 
     fn add(&mut self, row: &Row) -> Result<(), Fault> {
-        if self.columns.header.as_ref().is_some_and(|header| header.filled().eq(row.filled())) {
+        if self.layout.header.as_ref().is_some_and(|header| header.filled().eq(row.filled())) {
             return Ok(());
         }
         let order = self.sites.len() as u64 + 1;
-        // A name added by hand to a file with several columns.
-        let alone = row.filled().count() == 1 && is_name(row.cell(0)) && self.is_below_header(row);
-        let cell = if alone { row.cell(0) } else { row.cell(self.columns.domain) };
-        // Alone in a wider table, a name was added by hand, and nobody types one backwards.
-        let is_only_column = self.columns.header.as_ref().is_some_and(|it| it.cells.len() == 1);
-        let name = match self.columns.is_reversed && (!alone || is_only_column) {
-            true => domain::normalise(&domain::reversed(cell)),
-            false => domain::normalise(cell),
-        };
+        let (name, alone) = self.layout.name_in(row);
+        let cell = row.cell(if alone { 0 } else { self.layout.domain });
         let usable = domain::is_usable(&name);
         if !alone && !self.is_entry(row, usable) {
             if row.is_hashed && row.holds_name() {
                 return Err(Fault::at(row.line, HASHED));
             }
-            let is_title =
-                self.columns.header.is_some() && !self.is_below_header(row) && !row.holds_name();
-            if !is_title {
+            let is_title = self.layout.header.is_some()
+                && !self.layout.is_below_header(row)
+                && !row.holds_name();
+            let is_loose_title = self.layout.titles().is_some_and(|it| it.line == row.line)
+                && Heading::of(cell).is_some();
+            if !is_title && !is_loose_title {
                 self.warn(Warning::Skipped, row, row.filled().next().unwrap_or_default());
             }
             return Ok(());
@@ -103,8 +125,8 @@ impl Reader {
                 .map(|text| whole_number(text).ok_or_else(|| fault(text)))
                 .transpose()
         };
-        let sample_order = number(self.columns.sample_order, "sampleOrder")?;
-        if self.columns.sample_order.is_some() && sample_order.is_none() {
+        let sample_order = number(self.layout.sample_order, "sampleOrder")?;
+        if self.layout.sample_order.is_some() && sample_order.is_none() {
             return Err(Fault::at(
                 row.line,
                 "the row has no sampleOrder; give it one, or remove that column",
@@ -112,26 +134,23 @@ impl Reader {
         }
         self.sites.push(Site {
             domain: name,
-            rank: number(self.columns.rank, "rank")?,
-            stratum: text(self.columns.stratum).map(str::to_owned),
+            rank: number(self.layout.rank, "rank")?,
+            stratum: text(self.layout.stratum).map(str::to_owned),
             sample_order: sample_order.unwrap_or(order),
-            category: text(self.columns.category).map(str::to_owned),
+            category: text(self.layout.category).map(str::to_owned),
+            columns: self.others.take(row, &self.ours, alone),
         });
         Ok(())
     }
 
-    fn is_below_header(&self, row: &Row) -> bool {
-        self.columns.header.as_ref().is_none_or(|header| row.line > header.line)
-    }
-
     /// Tells a site's row, whose name may be broken, from a title or a note.
     fn is_entry(&self, row: &Row, usable: bool) -> bool {
-        let cell = row.cell(self.columns.domain);
-        let ranked = self.columns.rank.map(|column| whole_number(row.cell(column)).is_some());
+        let cell = row.cell(self.layout.domain);
+        let ranked = self.layout.rank.map(|column| whole_number(row.cell(column)).is_some());
         if cell.is_empty() {
             false
-        } else if self.columns.header.is_some() {
-            self.is_below_header(row) || (usable && ranked != Some(false))
+        } else if self.layout.header.is_some() {
+            self.layout.is_below_header(row) || (usable && ranked != Some(false))
         } else {
             let is_dotted_word = cell.contains('.') && !cell.contains(char::is_whitespace);
             usable || is_dotted_word || ranked == Some(true) || !self.sites.is_empty()
@@ -157,7 +176,7 @@ impl Reader {
                 "the name runs over several lines; look for a stray quotation mark",
             ));
         }
-        let titled = self.columns.header.as_ref().map_or(0, |header| header.cells.len());
+        let titled = self.layout.header.as_ref().map_or(0, |header| header.cells.len());
         let is_other_name = |other: &&String| {
             *other != cell
                 && other.contains('.')
@@ -189,8 +208,8 @@ impl Reader {
         *lines += 1;
     }
 
-    pub(super) fn finish(self) -> Result<(Vec<Site>, Vec<Fault>), Fault> {
-        let Self { columns, mut sites, warned, .. } = self;
+    pub(super) fn finish(self) -> Result<(Vec<Site>, Vec<Fault>, Titles), Fault> {
+        let Self { layout, others, mut sites, warned, .. } = self;
         if sites.is_empty() {
             return Err(Fault::whole("the list has a header but no domains"));
         }
@@ -201,6 +220,9 @@ impl Reader {
             }
             warnings.push(warning);
         }
+        let mut titles = others.finish(others::is_of_sample_csv);
+        warnings.append(&mut titles.warnings);
+        sites.iter_mut().for_each(|site| titles.give_to(&mut site.columns));
         let repeats = drop_duplicates(&mut sites);
         if repeats > 0 {
             let rows = if repeats == 1 { "row repeats" } else { "rows repeat" };
@@ -208,7 +230,7 @@ impl Reader {
                 "{repeats} {rows} an earlier name; each name counts once"
             )));
         }
-        if columns.sample_order.is_none() {
+        if layout.sample_order.is_none() {
             sites.iter_mut().zip(1..).for_each(|(site, order)| site.sample_order = order);
         }
         sites.sort_unstable_by_key(|site| site.sample_order);
@@ -220,6 +242,6 @@ impl Reader {
             )));
         }
         sites.shrink_to_fit();
-        Ok((sites, warnings))
+        Ok((sites, warnings, titles))
     }
 }

@@ -20,6 +20,7 @@ pub(crate) struct Limit {
 
 impl Limit {
     pub(super) const LIST: Self = Self { bytes: limit::LIST, lines: 20_000_000 };
+    pub(crate) const COVARIATES: Self = Self { bytes: limit::COVARIATES, lines: 5_000_000 };
     pub(crate) const OPT_OUTS: Self = Self { bytes: limit::OPT_OUTS, lines: 1_000_000 };
 
     fn check(self, bytes: u64, lines: u64) -> Result<(), Fault> {

@@ -3,10 +3,9 @@
 use std::collections::VecDeque;
 use std::path::Path;
 
-use csv_core::{ReadFieldResult, Terminator};
-
-use super::heading::Heading;
+use super::heading::{Heading, SAMPLE_TITLES};
 use super::source::{MAX_LINE_BYTES, RawRow, RawRows};
+use super::splitter::{BadQuote, Splitter};
 use super::{Fault, Limit};
 use crate::input::domain;
 
@@ -20,10 +19,12 @@ const SPREADSHEET_ERRORS: [&str; 7] =
     ["#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"];
 
 /// A row that holds something, with its cells trimmed.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Row {
     pub line: u64,
     pub cells: Vec<String>,
+    /// If a comment was cut off, the cells that the line has with it.
+    pub with_comment: Vec<String>,
     pub guessed_encoding: bool,
     /// It starts with `#`, as in `#101,a.example`, and is no comment.
     pub is_hashed: bool,
@@ -44,6 +45,11 @@ impl Row {
     pub(crate) fn is_header(&self) -> bool {
         self.filled().any(|cell| Heading::of(cell).is_some_and(Heading::holds_domains))
             && !self.holds_name()
+    }
+
+    /// Where the titles of `sample.csv` start, if it has them. It is then a header, whatever else it holds.
+    pub(super) fn sample_titles(&self) -> Option<usize> {
+        self.cells.windows(SAMPLE_TITLES.len()).position(|cells| cells == SAMPLE_TITLES)
     }
 
     pub(crate) fn holds_name(&self) -> bool {
@@ -119,8 +125,9 @@ impl Table {
             if cells.iter().any(|cell| !cell.is_empty()) {
                 let text = domain::trim(&line.text);
                 let is_hashed = text.starts_with('#') && !is_spreadsheet_error(text);
+                let with_comment = self.with_comment(&line.text);
                 let RawRow { number, guessed_encoding, .. } = line;
-                let row = Row { line: number, cells, guessed_encoding, is_hashed };
+                let row = Row { line: number, cells, with_comment, guessed_encoding, is_hashed };
                 if self.width.is_none() && row.is_header() {
                     self.width = Some(row.cells.len());
                 }
@@ -154,6 +161,14 @@ impl Table {
         Ok(whole.iter().map(own_text).collect())
     }
 
+    fn with_comment(&mut self, line: &str) -> Vec<String> {
+        let is_cut = line.contains('#') && without_comment(line).len() < line.len();
+        match is_cut && self.splitter.delimiter != ' ' {
+            true => self.splitter.split(line).unwrap_or_default(),
+            false => Vec::new(),
+        }
+    }
+
     fn next_line(&mut self) -> Result<Option<RawRow>, Fault> {
         self.head.pop_front().map_or_else(|| self.lines.next(), |line| Ok(Some(line)))
     }
@@ -170,12 +185,14 @@ fn declared_delimiter(line: &str) -> Option<char> {
 fn likeliest_delimiter(head: &VecDeque<RawRow>) -> char {
     let merit = |delimiter: char| {
         let (mut names, mut headers, mut split_rows) = (0, 0, 0);
-        let (mut is_a_table, mut splitter) = (false, Splitter::new(delimiter));
+        let (mut is_ours, mut is_a_table) = (false, false);
+        let mut splitter = Splitter::new(delimiter);
         for line in head {
             let text = without_comment(&line.text);
             let cells = splitter.split(text).or_else(|_| splitter.split(&format!("{text}\"")));
             let cells = cells.unwrap_or_default();
-            let row = Row { line: line.number, cells, guessed_encoding: false, is_hashed: false };
+            let row = Row { line: line.number, cells, ..Row::default() };
+            is_ours |= names == 0 && row.sample_titles().is_some();
             names += usize::from(row.holds_name());
             headers += usize::from(row.is_header());
             split_rows += usize::from(row.cells.len() > 1);
@@ -186,7 +203,7 @@ fn likeliest_delimiter(head: &VecDeque<RawRow>) -> char {
                 is_a_table = (is_a_table || row.is_header()) && row.cells.len() > 1;
             }
         }
-        (is_a_table && delimiter != ' ', names, delimiter != ' ', headers, split_rows)
+        (is_ours, is_a_table && delimiter != ' ', names, delimiter != ' ', headers, split_rows)
     };
     // Of equals the last is taken, so the commonest delimiter comes last.
     DELIMITERS.into_iter().rev().max_by_key(|&delimiter| merit(delimiter)).unwrap_or(',')
@@ -249,49 +266,4 @@ fn is_tag(cell: &str) -> bool {
         !rest.starts_with(|c: char| c.is_whitespace() || c == '#')
             && !rest.split(DELIMITERS).any(is_dotted)
     })
-}
-
-#[derive(Debug, PartialEq)]
-enum BadQuote {
-    /// A quoted cell has not ended yet.
-    Open,
-    /// A quote opened on one line, and what closed it on another was not the end of a cell.
-    Stray,
-}
-
-/// Splits one row at a time. A reader of whole files would take an unclosed quote for one cell to
-/// the end, which drops sites in silence.
-struct Splitter {
-    delimiter: char,
-    csv: csv_core::Reader,
-}
-
-impl Splitter {
-    fn new(delimiter: char) -> Self {
-        let mut builder = csv_core::ReaderBuilder::new();
-        builder.delimiter(delimiter as u8).terminator(Terminator::Any(0));
-        Self { delimiter, csv: builder.build() }
-    }
-
-    fn split(&mut self, line: &str) -> Result<Vec<String>, BadQuote> {
-        let is_spaced = self.delimiter == ' ';
-        let is_padding = |c: char| c.is_whitespace() && (c != self.delimiter || is_spaced);
-        let line = line.replace(|c| is_spaced && c != '\n' && is_padding(c), " ") + "\0";
-        let (mut cells, mut rest, mut cell) = (Vec::new(), &*line, vec![0; line.len()]);
-        self.csv.reset();
-        while !rest.is_empty() {
-            rest = rest.trim_start_matches(is_padding);
-            let (result, read, written) = self.csv.read_field(rest.as_bytes(), &mut cell);
-            if !matches!(result, ReadFieldResult::Field { .. }) && rest != "\0" {
-                return Err(BadQuote::Open);
-            }
-            let text = String::from_utf8_lossy(&cell[..written]);
-            if text.contains('\n') && !rest[..read - 1].trim_end().ends_with('"') {
-                return Err(BadQuote::Stray);
-            }
-            cells.push(domain::trim(&text).to_owned());
-            rest = &rest[read..];
-        }
-        Ok(cells)
-    }
 }

@@ -7,17 +7,23 @@ use super::source::RawRows;
 use super::table::Table;
 use super::*;
 
-fn parse(content: impl AsRef<[u8]>) -> Result<(Vec<Site>, Vec<Fault>), Fault> {
+pub(super) fn parse(content: impl AsRef<[u8]>) -> Result<(Vec<Site>, Vec<Fault>), Fault> {
     let lines = RawRows::new(Box::new(Cursor::new(content.as_ref().to_vec())), Limit::LIST)?;
-    Reader::read(Table::new(lines)?)?.finish()
+    let (sites, warnings, _) = Reader::read(Table::new(lines)?, Purpose::Visit)?.finish()?;
+    Ok((sites, warnings))
 }
 
-/// The rows of the `sample.csv` that a list gives, joined by spaces.
+/// The rows of the `sample.csv` that a list gives, without the other columns, joined by spaces.
 fn rows(content: impl AsRef<[u8]>) -> String {
     let content = content.as_ref();
     let (sites, _) =
         parse(content).unwrap_or_else(|fault| panic!("{}{fault}", content.escape_ascii()));
-    String::from_utf8(sample_csv(&sites)).unwrap().lines().skip(1).collect::<Vec<_>>().join(" ")
+    String::from_utf8(write::csv(&sites, &[]))
+        .unwrap()
+        .lines()
+        .skip(1)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 fn zipped(files: &[(&str, &str)]) -> Vec<u8> {

@@ -14,7 +14,7 @@
 //! # let scratch = tempfile::tempdir()?;
 //! # let dir = DataDir::new(scratch.path());
 //! # let domain = "example.com".to_owned();
-//! # let site = Site { domain, rank: None, stratum: None, sample_order: 1, category: None };
+//! # let site = Site { domain, rank: None, stratum: None, sample_order: 1, category: None, columns: <_>::default() };
 //!
 //! let visit = Visit::new(Profile::Study, site, Status::Excluded, "ExampleBot", Time::now());
 //! let mut writer = ArchiveWriter::new(&dir, Compression::Zstd);

@@ -7,8 +7,11 @@ use super::table::{Row, is_name};
 use super::{Fault, quoted};
 use crate::input::domain;
 
-pub(super) struct Columns {
+pub(crate) struct Layout {
     pub header: Option<Row>,
+    /// Without a header, a row of titles that has no say in which column is which: none of them
+    /// is known, or one looks like a name, as `pop.density` does.
+    pub loose_titles: Option<Row>,
     pub domain: usize,
     /// Its names are written backwards.
     pub is_reversed: bool,
@@ -18,14 +21,26 @@ pub(super) struct Columns {
     pub category: Option<usize>,
 }
 
-impl Columns {
-    pub(super) fn detect(head: &[Row]) -> Result<Self, Fault> {
-        let header = header(head);
+impl Layout {
+    pub(super) fn of_list(head: &[Row]) -> Result<Self, Fault> {
+        Self::under(header(head), head)
+    }
+
+    /// For a table that must have a header, so that a title of domains is enough to tell it.
+    pub(crate) fn of_table(head: &[Row]) -> Result<Self, Fault> {
+        let is_of_domains = |cell: &str| Heading::of(cell) == Some(Heading::Domain);
+        let first = head.iter().find(|row| row.holds_name());
+        let dotted = first.filter(|row| row.filled().any(is_of_domains));
+        Self::under(header(head).or(dotted), head)
+    }
+
+    fn under(header: Option<&Row>, head: &[Row]) -> Result<Self, Fault> {
         let body: Vec<&Row> =
             head.iter().filter(|row| header.is_none_or(|header| row.line > header.line)).collect();
         let titled =
             |heading| header?.cells.iter().position(|cell| Heading::of(cell) == Some(heading));
-        let Some(domain) = domain_column(header, &body) else {
+        let ours = header.and_then(Row::sample_titles);
+        let Some(domain) = ours.or_else(|| domain_column(header, &body)) else {
             let line = head.first().map_or(1, |row| row.line);
             return Err(Fault::at(
                 line,
@@ -34,16 +49,50 @@ impl Columns {
         };
         let is_reversed = titled(Heading::ReversedDomain) == Some(domain);
         refuse_backwards(&body, domain, is_reversed)?;
+        let rank = titled(Heading::Rank).or_else(|| untitled_rank_column(&body, domain, header));
         Ok(Self {
+            loose_titles: loose_titles(head, domain, rank).filter(|_| header.is_none()).cloned(),
             domain,
             is_reversed,
-            rank: titled(Heading::Rank).or_else(|| untitled_rank_column(&body, domain, header)),
+            rank,
             stratum: titled(Heading::Stratum),
             sample_order: titled(Heading::SampleOrder),
             category: titled(Heading::Category),
             header: header.cloned(),
         })
     }
+
+    /// The row that names the columns.
+    pub(crate) fn titles(&self) -> Option<&Row> {
+        self.header.as_ref().or(self.loose_titles.as_ref())
+    }
+
+    pub(super) fn is_below_header(&self, row: &Row) -> bool {
+        self.header.as_ref().is_none_or(|header| row.line > header.line)
+    }
+
+    /// A row's normalised name, and whether it stands alone, as when it was added by hand.
+    pub(crate) fn name_in(&self, row: &Row) -> (String, bool) {
+        let alone = row.filled().count() == 1 && is_name(row.cell(0)) && self.is_below_header(row);
+        let cell = row.cell(if alone { 0 } else { self.domain });
+        // Nobody types a name backwards into a wider table.
+        let is_only_column = self.header.as_ref().is_some_and(|it| it.cells.len() == 1);
+        let name = match self.is_reversed && (!alone || is_only_column) {
+            true => domain::normalise(&domain::reversed(cell)),
+            false => domain::normalise(cell),
+        };
+        (name, alone)
+    }
+}
+
+/// The row above the first site, if it has a word over the names and at least one more.
+fn loose_titles(head: &[Row], domain: usize, rank: Option<usize>) -> Option<&Row> {
+    let is_site = |row: &Row| {
+        row.cell(domain).contains('.')
+            || rank.is_some_and(|at| whole_number(row.cell(at)).is_some())
+    };
+    let above = head.iter().take_while(|row| !is_site(row)).last();
+    above.filter(|row| !row.cell(domain).is_empty() && row.filled().count() > 1)
 }
 
 /// Refuses a column most of whose names would be visited backwards.
@@ -72,6 +121,10 @@ fn refuse_backwards(body: &[&Row], column: usize, is_reversed: bool) -> Result<(
 
 /// The last row of known titles above the data. A title above it may hold a name, as in "Source: a.example".
 fn header(head: &[Row]) -> Option<&Row> {
+    let first_named = head.iter().position(Row::holds_name).unwrap_or(head.len());
+    if let Some(ours) = head.iter().take(first_named + 1).find(|it| it.sample_titles().is_some()) {
+        return Some(ours);
+    }
     let is_titles =
         |row: &&Row| row.filled().any(|cell| Heading::of(cell).is_some()) && !row.holds_name();
     let first = head.iter().position(Row::is_header).or_else(|| {
