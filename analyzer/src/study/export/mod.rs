@@ -1,11 +1,12 @@
 //! Tidy tables for statistics packages and spreadsheets, with weights and a data dictionary.
 
+mod listed;
 mod sink;
 mod table;
 mod tables;
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, iter};
 
 use anyhow::Context;
 use wmrw_shared::base::files;
@@ -64,7 +65,9 @@ pub(crate) fn write(study: &Study, folder: &Path, format: Format) -> anyhow::Res
     let draft =
         tempfile::Builder::new().prefix(derived::EXPORT_DRAFT).tempdir_in(folder.join(".."))?;
 
-    let mut output = Output::create(draft.path(), &formats, &study.excluded)?;
+    let titles = study.sample().first().map_or(&[][..], |site| site.columns.titles());
+    let listed = listed::names(titles, SiteRow::TABLE, &study.excluded);
+    let mut output = Output::create(draft.path(), &formats, &listed, &study.excluded)?;
     study.design.strata.iter().try_for_each(|stratum| output.write(stratum))?;
     let knows_parking = !study.build.codebook.fingerprints.parking.is_empty();
     study.for_each_site(|sampled| {
@@ -79,7 +82,7 @@ pub(crate) fn write(study: &Study, folder: &Path, format: Format) -> anyhow::Res
             _ => &sampled.site.domain,
         };
         let site = &SiteRow { sampled: &sampled, domain, weight, knows_parking };
-        output.write(site)?;
+        output.write_with(site, sampled.site.columns.cells())?;
         let Some((record, facts)) = sampled.collected else { return Ok(()) };
         let mut requests = record.requests().iter().zip(&facts.probes);
         requests.try_for_each(|(entry, probe)| output.write(&RequestRow { site, entry, probe }))?;
@@ -94,7 +97,7 @@ pub(crate) fn write(study: &Study, folder: &Path, format: Format) -> anyhow::Res
     })?;
 
     // It comes first, since it is what shows that the tables are ours.
-    files::replace(&dictionary_path, &dictionary()?)?;
+    files::replace(&dictionary_path, &dictionary(&listed)?)?;
     let mut written = Vec::new();
     for (name, _, sink) in output.sinks {
         let path = folder.join(&name);
@@ -105,6 +108,11 @@ pub(crate) fn write(study: &Study, folder: &Path, format: Format) -> anyhow::Res
     }
     written.push(dictionary_path);
     Ok(written)
+}
+
+/// Of the tables, only that of sites has the list's columns.
+fn listed_in<'a>(table: &Table, listed: &'a [String]) -> &'a [String] {
+    if table.name == SiteRow::TABLE.name { listed } else { &[] }
 }
 
 fn cannot_write(name: &str) -> String {
@@ -118,13 +126,19 @@ struct Output<'a> {
 }
 
 impl<'a> Output<'a> {
-    fn create(folder: &Path, formats: &[Format], excluded: &'a OptOuts) -> anyhow::Result<Self> {
+    fn create(
+        folder: &Path,
+        formats: &[Format],
+        listed: &[String],
+        excluded: &'a OptOuts,
+    ) -> anyhow::Result<Self> {
         let mut sinks = Vec::new();
         for &format in formats {
             for table in TABLES {
                 let name = format.file(table);
-                let sink = Sink::create(&folder.join(&name), table, format)
-                    .with_context(|| cannot_write(&name))?;
+                let sink =
+                    Sink::create(&folder.join(&name), table, listed_in(table, listed), format)
+                        .with_context(|| cannot_write(&name))?;
                 sinks.push((name, table, sink));
             }
         }
@@ -132,9 +146,19 @@ impl<'a> Output<'a> {
     }
 
     fn write<R: Row>(&mut self, row: &R) -> anyhow::Result<()> {
+        self.write_with(row, iter::empty())
+    }
+
+    fn write_with<'r, R: Row>(
+        &mut self,
+        row: &'r R,
+        listed: impl Iterator<Item = &'r str>,
+    ) -> anyhow::Result<()> {
         let mut cells = row.cells();
-        for (cell, column) in cells.iter_mut().zip(R::TABLE.columns) {
-            if let (Cell::Text(text), Kind::Text) = (&*cell, column.kind)
+        cells.extend(listed.map(|text| Cell::from((!text.is_empty()).then_some(text))));
+        let kinds = R::TABLE.columns.iter().map(|it| it.kind).chain(iter::repeat(Kind::Text));
+        for (cell, kind) in cells.iter_mut().zip(kinds) {
+            if let (Cell::Text(text), Kind::Text) = (&*cell, kind)
                 && let shown = publishable(text, self.excluded)
                 && shown != text
             {
@@ -151,13 +175,16 @@ impl<'a> Output<'a> {
 }
 
 /// A row for each table, without a column's name, and one for each of its columns.
-fn dictionary() -> anyhow::Result<Vec<u8>> {
+fn dictionary(listed: &[String]) -> anyhow::Result<Vec<u8>> {
     let mut csv = csv::Writer::from_writer(Vec::new());
     csv.write_record(["schema", "table", "column", "type", "description"])?;
     for table in TABLES {
         csv.write_record([SCHEMA, table.name, "", "", table.about])?;
         for column in table.columns {
             csv.serialize((SCHEMA, table.name, column.name, column.kind, column.about))?;
+        }
+        for name in listed_in(table, listed) {
+            csv.serialize((SCHEMA, table.name, name, Kind::Text, "A column of the list."))?;
         }
     }
     Ok(csv.into_inner()?)

@@ -5,11 +5,11 @@ use std::fs::File;
 use std::path::Path;
 
 use anyhow::bail;
-use parquet::basic::{Compression, ZstdLevel};
+use parquet::basic::{Compression, LogicalType, Repetition, TimeUnit, Type as Physical, ZstdLevel};
 use parquet::data_type::{BoolType, ByteArray, ByteArrayType, DoubleType, Int64Type};
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
-use parquet::schema::parser::parse_message_type;
+use parquet::schema::types::Type;
 
 use super::Format;
 use super::table::{Cell, Kind, Table};
@@ -25,21 +25,29 @@ pub(super) enum Sink {
 }
 
 impl Sink {
-    pub(super) fn create(path: &Path, table: &Table, format: Format) -> anyhow::Result<Self> {
+    /// The `listed` columns of text come after the table's own.
+    pub(super) fn create(
+        path: &Path,
+        table: &Table,
+        listed: &[String],
+        format: Format,
+    ) -> anyhow::Result<Self> {
+        let ours = table.columns.iter().map(|column| (column.name, column.kind));
+        let columns: Vec<_> = ours.chain(listed.iter().map(|name| (&**name, Kind::Text))).collect();
         let file = File::create(path)?;
         Ok(match format {
             Format::Csv => {
                 let mut csv = csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(file);
-                csv.write_record(table.columns.iter().map(|column| column.name))?;
+                csv.write_record(columns.iter().map(|(name, _)| name))?;
                 Self::Csv(csv)
             }
             Format::Parquet => {
                 let properties = WriterProperties::builder()
                     .set_compression(Compression::ZSTD(ZstdLevel::default()))
                     .build();
-                let schema = parse_message_type(&schema(table))?;
+                let schema = schema(table.name, &columns)?;
                 let file = SerializedFileWriter::new(file, schema.into(), properties.into())?;
-                let columns = table.columns.iter().map(|column| Buffer::new(column.kind)).collect();
+                let columns = columns.iter().map(|(_, kind)| Buffer::new(*kind)).collect();
                 Self::Parquet { file, columns }
             }
         })
@@ -93,18 +101,21 @@ fn csv_text<'a>(cell: &'a Cell) -> Cow<'a, str> {
     }
 }
 
-fn schema(table: &Table) -> String {
-    let fields = table.columns.iter().map(|column| {
-        let (physical, logical) = match column.kind {
-            Kind::Code | Kind::Text => ("binary", "(STRING)"),
-            Kind::Integer => ("int64", ""),
-            Kind::Number => ("double", ""),
-            Kind::Boolean => ("boolean", ""),
-            Kind::Time => ("int64", "(TIMESTAMP(MILLIS,true))"),
+/// Built and not parsed, since a list's titles may hold any character.
+fn schema(table: &str, columns: &[(&str, Kind)]) -> parquet::errors::Result<Type> {
+    let field = |&(name, kind): &(&str, Kind)| {
+        let (physical, logical) = match kind {
+            Kind::Code | Kind::Text => (Physical::BYTE_ARRAY, Some(LogicalType::String)),
+            Kind::Integer => (Physical::INT64, None),
+            Kind::Number => (Physical::DOUBLE, None),
+            Kind::Boolean => (Physical::BOOLEAN, None),
+            Kind::Time => (Physical::INT64, Some(LogicalType::timestamp(true, TimeUnit::MILLIS))),
         };
-        format!("optional {physical} {} {logical};", column.name)
-    });
-    format!("message {} {{ {} }}", table.name, fields.collect::<String>())
+        let field = Type::primitive_type_builder(name, physical).with_logical_type(logical);
+        field.with_repetition(Repetition::OPTIONAL).build().map(Into::into)
+    };
+    let fields = columns.iter().map(field).collect::<Result<_, _>>()?;
+    Type::group_type_builder(table).with_fields(fields).build()
 }
 
 fn write_group(
@@ -214,13 +225,26 @@ mod tests {
         let columns = &[Column { name: "url", kind: Kind::Text, about: "" }];
         let (table, file) =
             (Table { name: "t", about: "", columns }, tempfile::NamedTempFile::new().unwrap());
-        let mut sink = Sink::create(file.path(), &table, Format::Parquet).unwrap();
+        let mut sink = Sink::create(file.path(), &table, &[], Format::Parquet).unwrap();
         let row = ["a".repeat(TEXT_BYTES_PER_GROUP / 100 + 1).into()];
         (0..101).for_each(|_| sink.write(&row).unwrap());
         sink.finish().unwrap();
         let read = SerializedFileReader::new(file.into_file()).unwrap();
         let rows: Vec<_> = read.metadata().row_groups().iter().map(|it| it.num_rows()).collect();
         assert_eq!(rows, [100, 1]);
+    }
+
+    #[test]
+    fn any_title_is_a_name_in_parquet() {
+        let listed = ["pop. (m); {2024}", "optional", "国"].map(String::from);
+        let (table, file) =
+            (Table { name: "t", about: "", columns: &[] }, tempfile::NamedTempFile::new().unwrap());
+        let mut sink = Sink::create(file.path(), &table, &listed, Format::Parquet).unwrap();
+        sink.write(&["NA".into(), Cell::Null, "x".into()]).unwrap();
+        sink.finish().unwrap();
+        let read = SerializedFileReader::new(file.into_file()).unwrap();
+        let row = read.get_row_iter(None).unwrap().next().unwrap().unwrap();
+        assert_eq!(row.to_string(), r#"{pop. (m); {2024}: "NA", optional: null, 国: "x"}"#);
     }
 
     #[test]
