@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use url::Url;
-use wmrw_shared::base::text::{counted, shell_word, thousands};
+use wmrw_shared::base::text::{counted, printable, shell_word, thousands};
 use wmrw_shared::cli::{DataDirArg, conclude, results, tell, warn};
 use wmrw_shared::input::frame::{SamplingFrame, TRANCO_SITE};
 
@@ -15,13 +15,15 @@ use crate::sample::{Sample, tranco};
 
 /// Draw a seeded, stratified sample from a ranking
 ///
-/// Hosts are reduced to registrable domains, each with its best rank. Writes sample.csv and
-/// sampling-frame.json. The same list, strata and seed give the same sample on any machine.
+/// Hosts are reduced to registrable domains, each with its best rank. Writes sample.csv, with
+/// every column of the list, and sampling-frame.json. The same list, strata and seed give the same
+/// sample on any machine.
 #[derive(clap::Args)]
 #[command(override_usage = "fetcher sample [OPTIONS] --data-dir <DIR> <LIST|--tranco <ID>>")]
 #[command(after_help = "Examples:
   fetcher sample --tranco 647LX --data-dir study
-  fetcher sample top-1m.csv.zip --data-dir study --strata S1:1-1000:all,S2:1001-10000:2000")]
+  fetcher sample top-1m.csv.zip --data-dir study --strata S1:1-1000:all,S2:1001-10000:2000
+  fetcher sample news.csv --data-dir study --strata S1:1-5000:100 --stratify-by country")]
 pub(super) struct SampleArgs {
     /// A ranking, such as Tranco's, Majestic's, Radar's, CrUX's or Umbrella's; it may be
     /// zipped or gzipped
@@ -39,6 +41,9 @@ pub(super) struct SampleArgs {
     /// NAME:FIRST-LAST:SIZE for each stratum of ranks; SIZE may be "all"
     #[arg(long, value_name = "SPEC", default_value = strata::DEFAULT)]
     strata: Strata,
+    /// Divide each stratum by the values of this column of the list; SIZE holds for each part
+    #[arg(long, value_name = "COLUMN")]
+    stratify_by: Option<String>,
     /// Any text; another seed gives another sample
     #[arg(long, value_name = "TEXT", default_value = "who-may-read-the-web")]
     seed: String,
@@ -53,7 +58,8 @@ impl SampleArgs {
                 .map(|(path, record)| (path, Some(record)))?,
             None => (self.list.unwrap_or_default(), None),
         };
-        let sample = Sample::draw(&path, download, &self.strata, &self.seed)?;
+        let sample =
+            Sample::draw(&path, download, &self.strata, self.stratify_by.as_deref(), &self.seed)?;
         sample.warnings.iter().for_each(warn);
         sample.write(&dir, &lock)?;
 
@@ -67,14 +73,16 @@ impl SampleArgs {
 }
 
 fn write_strata(out: &mut impl Write, frame: &SamplingFrame) -> io::Result<()> {
-    writeln!(out, "{:<10} {:>22} {:>11} {:>10}", "Stratum", "Ranks", "Domains", "Sampled")?;
+    let widths = frame.strata.iter().map(|stratum| printable(&stratum.id).chars().count());
+    let width = widths.fold(10, usize::max).min(40);
+    writeln!(out, "{:<width$} {:>22} {:>11} {:>10}", "Stratum", "Ranks", "Domains", "Sampled")?;
     for stratum in &frame.strata {
         let ranks =
             format!("{} to {}", thousands(stratum.first_rank), thousands(stratum.last_rank));
         writeln!(
             out,
-            "{:<10} {ranks:>22} {:>11} {:>10}",
-            stratum.id,
+            "{:<width$} {ranks:>22} {:>11} {:>10}",
+            printable(&stratum.id),
             thousands(stratum.population),
             thousands(stratum.sampled)
         )?;

@@ -1,12 +1,20 @@
 //! The seeded, stratified draw.
 
-use std::collections::BinaryHeap;
+use std::collections::{BTreeMap, BinaryHeap};
 
+use anyhow::ensure;
 use wmrw_shared::base::hash::sha256;
+use wmrw_shared::base::text::thousands;
 use wmrw_shared::input::frame::Stratum;
+use wmrw_shared::input::list::quoted;
 use wmrw_shared::input::site::Site;
 
+use super::column::Column;
 use super::strata::Strata;
+
+/// Of a draw by a column. With these two, its frame stays one that can be read.
+const MAX_STRATA: usize = 1000;
+const MAX_VALUE_BYTES: usize = 200;
 
 pub(super) struct Draw {
     /// In `sampleOrder`.
@@ -20,37 +28,53 @@ pub(super) struct Draw {
 ///
 /// A domain's place in the draw follows from the seed and its name alone. So any machine agrees,
 /// the order of the list's rows does not matter, and a larger sample contains the smaller one.
-pub(super) fn draw(population: &[Site], strata: &Strata, seed: &str) -> Draw {
-    let mut drawn = Vec::new();
-    let mut filled = Vec::new();
-    for request in &strata.0 {
-        // Only the lowest lots are kept, so memory follows the sample and not the stratum.
-        let mut lowest = BinaryHeap::new();
-        let mut members = 0;
-        for (at, site) in population.iter().enumerate() {
-            if site.rank.is_some_and(|rank| request.ranks.contains(&rank)) {
-                members += 1;
-                lowest.push((lot(seed, &site.domain), at));
-                if request.size.is_some_and(|size| lowest.len() > size) {
-                    lowest.pop();
-                }
-            }
+pub(super) fn draw(
+    population: &[Site],
+    strata: &Strata,
+    column: Option<&Column>,
+    seed: &str,
+) -> anyhow::Result<Draw> {
+    // By range and value. Only the lowest lots are kept, so memory follows the sample.
+    let mut urns = BTreeMap::<_, (u64, BinaryHeap<_>)>::new();
+    for (at, site) in population.iter().enumerate() {
+        let Some(range) = site.rank.and_then(|rank| strata.place_of(rank)) else { continue };
+        let value = column.map(|column| column.value(site));
+        let (members, lowest) = urns.entry((range, value)).or_default();
+        *members += 1;
+        lowest.push((lot(seed, &site.domain), at));
+        if strata.0[range].size.is_some_and(|size| lowest.len() > size) {
+            lowest.pop();
         }
-        if members == 0 {
-            continue;
+        if let Some((Column(title), value)) = column.zip(value) {
+            ensure!(
+                urns.len() <= MAX_STRATA,
+                "the column {} gives over {} strata, the limit; choose one with fewer values, or fewer ranges in --strata",
+                quoted(title),
+                thousands(MAX_STRATA as u64)
+            );
+            ensure!(
+                value.len() <= MAX_VALUE_BYTES,
+                "the {} of {} is over {MAX_VALUE_BYTES} bytes, the limit for a stratum's value; shorten it",
+                quoted(title),
+                quoted(&site.domain)
+            );
         }
-        let size = lowest.len() as u64;
+    }
+    let (mut drawn, mut filled) = (Vec::new(), Vec::new());
+    for ((range, value), (members, lowest)) in urns {
+        let (request, size) = (&strata.0[range], lowest.len() as u64);
+        for ((_, at), place) in lowest.into_sorted_vec().into_iter().zip(0u64..) {
+            drawn.push((place, size, filled.len(), &population[at]));
+        }
         filled.push(Stratum {
-            id: request.id.clone(),
+            // No range has a colon in its name, so no two strata get the same.
+            id: value.map_or_else(|| request.id.clone(), |value| format!("{}:{value}", request.id)),
             first_rank: *request.ranks.start(),
             last_rank: *request.ranks.end(),
-            value: None,
+            value: value.map(str::to_owned),
             population: members,
             sampled: size,
         });
-        for ((_, at), place) in lowest.into_sorted_vec().into_iter().zip(0u64..) {
-            drawn.push((place, size, &request.id, &population[at]));
-        }
     }
     // By place / size, without rounding. The sort is stable, so a tie goes to the better ranks.
     drawn.sort_by(|(a_place, a_size, ..), (b_place, b_size, ..)| {
@@ -59,13 +83,13 @@ pub(super) fn draw(population: &[Site], strata: &Strata, seed: &str) -> Draw {
     let sites = drawn
         .into_iter()
         .zip(1..)
-        .map(|((_, _, id, site), sample_order)| Site {
-            stratum: Some(id.clone()),
+        .map(|((_, _, stratum, site), sample_order)| Site {
+            stratum: Some(filled[stratum].id.clone()),
             sample_order,
             ..site.clone()
         })
         .collect();
-    Draw { sites, strata: filled }
+    Ok(Draw { sites, strata: filled })
 }
 
 fn lot(seed: &str, domain: &str) -> [u8; 32] {
@@ -89,7 +113,7 @@ mod tests {
     }
 
     fn sample(population: &[Site], strata: &str, seed: &str) -> Vec<Site> {
-        draw(population, &strata.parse().unwrap(), seed).sites
+        draw(population, &strata.parse().unwrap(), None, seed).unwrap().sites
     }
 
     #[test]
@@ -114,6 +138,28 @@ mod tests {
                     count >= 1.0 && (count - length as f64 * size / 200.0).abs() < 2.0,
                     "{id} has {count} of {length}"
                 );
+            }
+        }
+    }
+
+    #[test]
+    fn a_column_divides_each_range_and_every_prefix_keeps_the_proportions() {
+        let mut population = ranking(300);
+        for (site, value) in population.iter_mut().zip([Some("x"), Some("x"), None].iter().cycle())
+        {
+            site.category = value.map(str::to_owned);
+        }
+        let (strata, column) =
+            ("A:1-30:all,B:31-300:40".parse().unwrap(), Column("category".into()));
+        let Draw { sites, strata } = draw(&population, &strata, Some(&column), "x").unwrap();
+        let sizes: Vec<_> = strata.iter().map(|it| (&*it.id, it.population, it.sampled)).collect();
+        assert_eq!(sizes, [("A:", 10, 10), ("A:x", 20, 20), ("B:", 90, 40), ("B:x", 180, 40)]);
+        for length in 4..=sites.len() {
+            for stratum in &strata {
+                let is_in = |site: &&Site| site.stratum.as_ref() == Some(&stratum.id);
+                let count = sites[..length].iter().filter(is_in).count() as f64;
+                let share = length as f64 * stratum.sampled as f64 / 110.0;
+                assert!(count >= 1.0 && (count - share).abs() < 2.0, "{stratum:?} at {length}");
             }
         }
     }

@@ -1,5 +1,6 @@
 //! From a ranking to `sample.csv` and `sampling-frame.json`.
 
+mod column;
 mod draw;
 pub(crate) mod strata;
 pub(crate) mod tranco;
@@ -11,7 +12,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail, ensure};
 use wmrw_shared::base::files;
 use wmrw_shared::base::hash::sha256_hex_of;
-use wmrw_shared::base::limit;
 use wmrw_shared::base::text::counted;
 use wmrw_shared::input::domain;
 use wmrw_shared::input::frame::{self, RankingSource, SamplingFrame, TrancoDownload};
@@ -19,14 +19,15 @@ use wmrw_shared::input::list;
 use wmrw_shared::input::site::Site;
 use wmrw_shared::store::data_dir::{DataDir, Lock};
 
+use self::column::Column;
 use self::strata::Strata;
-use crate::store::{sample, versions};
+use crate::store::{sample, sample_columns, versions};
 
 /// A drawn sample that is not written yet.
 pub(crate) struct Sample {
     pub frame: SamplingFrame,
     pub warnings: Vec<String>,
-    csv: Vec<u8>,
+    sites: Vec<Site>,
     ranking: PathBuf,
 }
 
@@ -36,6 +37,7 @@ impl Sample {
         path: &Path,
         tranco: Option<TrancoDownload>,
         strata: &Strata,
+        stratify_by: Option<&str>,
         seed: &str,
     ) -> anyhow::Result<Self> {
         // It is read twice, for its names and for its hash.
@@ -44,7 +46,8 @@ impl Sample {
             "{} is not a file; save the ranking in one",
             path.display()
         );
-        let list::Ranking { list, by_position: ranked_by_position, .. } = list::read_ranking(path)?;
+        let list::Ranking { list, by_position: ranked_by_position, renamed } =
+            list::read_ranking(path)?;
         let list::List { mut sites, mut warnings } = list;
         if ranked_by_position {
             let order = if sites.len() > 2 && sites.is_sorted_by_key(|site| &site.domain) {
@@ -59,7 +62,10 @@ impl Sample {
         }
         reduce_to_registrable(&mut sites);
 
-        let draw = draw::draw(&sites, strata, seed);
+        let in_file = || path.display().to_string();
+        let column = stratify_by.map(|name| Column::find(name, &sites, &renamed));
+        let column = column.transpose().with_context(in_file)?;
+        let draw = draw::draw(&sites, strata, column.as_ref(), seed).with_context(in_file)?;
         if draw.sites.is_empty() {
             let ranks = || sites.iter().filter_map(|site| site.rank);
             let (best, worst) = (ranks().min().unwrap_or(0), ranks().max().unwrap_or(0));
@@ -68,11 +74,9 @@ impl Sample {
                 path.display()
             );
         }
-        for request in strata
-            .0
-            .iter()
-            .filter(|request| draw.strata.iter().all(|stratum| stratum.id != request.id))
-        {
+        for request in strata.0.iter().filter(|request| {
+            draw.strata.iter().all(|stratum| stratum.first_rank != *request.ranks.start())
+        }) {
             let (first, last) = (request.ranks.start(), request.ranks.end());
             warnings.push(format!(
                 "stratum {} is left out: the list has no rank from {first} to {last}",
@@ -88,7 +92,6 @@ impl Sample {
             ));
         }
 
-        let csv = list::sample_csv(&draw.sites);
         let list = RankingSource {
             name: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             sha256: file_sha256(path)?,
@@ -100,55 +103,62 @@ impl Sample {
             schema: frame::SCHEMA.to_owned(),
             list,
             seed: seed.to_owned(),
-            stratified_by: None,
+            stratified_by: column.map(|column| column.0),
             strata: draw.strata,
             sample_sha256: list::sample_sha256(&draw.sites),
         };
-        Ok(Self { frame, warnings, csv, ranking: path.to_owned() })
+        Ok(Self { frame, warnings, sites: draw.sites, ranking: path.to_owned() })
     }
 
     /// Writes both files, unless a collection has begun on another sample, or a list of the
     /// user's would be lost.
     pub(crate) fn write(&self, dir: &DataDir, _lock: &Lock) -> anyhow::Result<()> {
         versions::refuse_newer(dir)?;
+        // A lost or damaged frame may be written again.
+        let frame = SamplingFrame::read(&dir.sampling_frame()).ok().flatten();
+        let is_kept = sample::same_in(dir, &self.sites).is_some();
         if has_begun(dir) {
-            let same_sample = limit::holds(&dir.sample(), &self.csv).unwrap_or(false);
-            // The same sites from other strata would get other weights. A lost or damaged frame may be written again.
-            let frame = SamplingFrame::read(&dir.sampling_frame()).ok().flatten();
+            let is_framed = |frame: &SamplingFrame| frame.sample_sha256 == self.frame.sample_sha256;
+            let is_lost = !dir.sample().exists() && frame.as_ref().is_some_and(is_framed);
+            // The same sites from other strata would get other weights.
             ensure!(
-                same_sample && frame.is_none_or(|frame| frame.strata == self.frame.strata),
+                (is_kept || is_lost)
+                    && frame.as_ref().is_none_or(|it| it.strata == self.frame.strata),
                 "a collection has begun in {}, and this draw differs from its sample; choose another --data-dir",
                 dir.root().display()
             );
         }
-        self.ensure_replaceable(dir)?;
+        ensure!(
+            !sample::is_same_file(&dir.sample(), &self.ranking),
+            "the sample would overwrite its own ranking, {}; rename it, or choose another --data-dir",
+            dir.sample().display()
+        );
+        if !is_kept {
+            ensure_replaceable(dir, frame.as_ref())?;
+        }
         sample::check_frame_replaceable(dir)?;
         // The frame names its sample by hash, so a crash between the two writes cannot go unnoticed.
         files::replace(&dir.sampling_frame(), &self.frame.to_json())
             .context("cannot write the sampling frame")?;
-        files::replace(&dir.sample(), &self.csv).context("cannot write the sample")
+        sample::write(dir, &self.ranking, &self.sites).context("cannot write the sample")
     }
+}
 
-    /// Only a sample that can be drawn again is replaced: the one that the frame beside it names.
-    fn ensure_replaceable(&self, dir: &DataDir) -> anyhow::Result<()> {
-        let path = dir.sample();
-        if !path.exists() {
-            return Ok(());
-        }
-        ensure!(
-            fs::canonicalize(&path)? != fs::canonicalize(&self.ranking)?,
-            "the sample would overwrite its own ranking, {}; rename it, or choose another --data-dir",
-            path.display()
-        );
-        let present = file_sha256(&path)?;
-        let frame = SamplingFrame::read(&dir.sampling_frame()).ok().flatten();
-        ensure!(
-            frame.iter().chain([&self.frame]).any(|frame| frame.sample_sha256 == present),
-            "will not replace {}: `fetcher sample` did not draw it, or it was edited since; move it, or choose another --data-dir",
-            path.display()
-        );
-        Ok(())
+/// Only a sample that can be drawn again is replaced: one that has a frame, and is as we wrote it.
+fn ensure_replaceable(dir: &DataDir, frame: Option<&SamplingFrame>) -> anyhow::Result<()> {
+    let path = dir.sample();
+    if !path.exists() {
+        return Ok(());
     }
+    let present = sample_columns::file_sha256(dir)?;
+    ensure!(
+        frame.is_some_and(
+            |it| it.sample_sha256 == present || sample_columns::is_as_written(dir, &present)
+        ),
+        "will not replace {}: `fetcher sample` did not draw it, or it was edited since; move it, or choose another --data-dir",
+        path.display()
+    );
+    Ok(())
 }
 
 fn reduce_to_registrable(sites: &mut Vec<Site>) {

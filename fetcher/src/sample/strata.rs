@@ -19,6 +19,14 @@ pub(super) struct StratumSpec {
     pub size: Option<usize>,
 }
 
+impl Strata {
+    /// Which of the ranges holds `rank`.
+    pub(super) fn place_of(&self, rank: u64) -> Option<usize> {
+        let at = self.0.partition_point(|stratum| *stratum.ranks.end() < rank);
+        self.0.get(at)?.ranks.contains(&rank).then_some(at)
+    }
+}
+
 impl FromStr for Strata {
     type Err = String;
 

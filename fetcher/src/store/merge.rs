@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use wmrw_shared::base::files;
 use wmrw_shared::base::limit;
 use wmrw_shared::base::text::printable;
+use wmrw_shared::cli::warn;
 use wmrw_shared::codebook::Codebook;
 use wmrw_shared::input::list;
 use wmrw_shared::input::opt_out::{self, OptOuts};
@@ -18,7 +19,7 @@ use wmrw_shared::store::manifest::{Manifest, Session};
 use wmrw_shared::store::questionnaire::Questionnaire;
 
 use crate::store::shard::Shard;
-use crate::store::{journal, sample, spools, versions};
+use crate::store::{journal, sample, sample_columns, spools, versions};
 
 pub(crate) struct Merged {
     pub(crate) sites: u64,
@@ -155,17 +156,23 @@ fn opt_outs(parts: &[Part], named: &[PathBuf]) -> Result<OptOuts> {
     Ok(all)
 }
 
+/// It has every column that a shard has.
 fn common_sample(first: &Part, parts: &[Part]) -> Result<Vec<Site>> {
-    let sample = list::read(&first.dir.sample())?.sites;
+    let mut sample = list::read(&first.dir.sample())?.sites;
     let (saved, mut frame) = (limit::LIST.read_stored(&first.dir.sample())?, None);
     for part in parts {
         let (a, b) = (first.name(), part.name());
         ensure!(part.manifest.profile == first.manifest.profile, "{a} and {b} differ in profile");
         ensure!(part.manifest.source() == first.manifest.source(), "{a} and {b} differ in source");
-        if !limit::holds(&part.dir.sample(), &saved)?
-            && let Some(how) = sample::difference(&sample, &list::read(&part.dir.sample())?.sites)
-        {
-            bail!("{a} and {b} have different samples: {how}");
+        if !limit::holds(&part.dir.sample(), &saved)? {
+            let theirs = list::read(&part.dir.sample())?.sites;
+            if let Some(how) = sample::difference(&sample, &theirs) {
+                bail!("{a} and {b} have different samples: {how}");
+            }
+            sample_columns::join(&mut sample, &theirs, false);
+            if let Some(how) = sample_columns::difference(&sample, &theirs) {
+                warn(format!("the sample of {b} {how}; that of the shard named first counts"));
+            }
         }
         if let Ok(own) = limit::SAMPLING_FRAME.read_stored(&part.dir.sampling_frame()) {
             let is_common = *frame.get_or_insert_with(|| own.clone()) == own;

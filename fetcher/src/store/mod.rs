@@ -5,6 +5,7 @@ pub(crate) mod journal;
 pub(crate) mod merge;
 pub(crate) mod purge;
 pub(crate) mod sample;
+pub(crate) mod sample_columns;
 pub(crate) mod shard;
 pub(crate) mod spools;
 pub(crate) mod versions;

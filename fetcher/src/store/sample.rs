@@ -6,7 +6,6 @@ use std::{fs, io};
 
 use anyhow::{Context, bail};
 use wmrw_shared::base::files;
-use wmrw_shared::base::hash::sha256_hex_of;
 use wmrw_shared::base::limit;
 use wmrw_shared::base::text::{counted, printable};
 use wmrw_shared::input::frame::SamplingFrame;
@@ -15,6 +14,8 @@ use wmrw_shared::input::site::Site;
 use wmrw_shared::store::data_dir::DataDir;
 use wmrw_shared::store::derived::Kind;
 use wmrw_shared::store::manifest::Manifest;
+
+use super::sample_columns;
 
 /// Refuses `sites` if they are not the sample that the directory has.
 pub(crate) fn check_unchanged(dir: &DataDir, path: &Path, sites: &[Site]) -> anyhow::Result<()> {
@@ -46,15 +47,19 @@ pub(crate) fn check_replaceable(
     {
         check_frame_replaceable(dir)?;
     }
-    if !kept.exists() || holds(dir, path, sites) {
+    if !kept.exists()
+        || is_same_file(path, &kept)
+        || is_written(dir, sites)
+        || same_in(dir, sites).is_some()
+    {
         return Ok(());
     }
-    let hash =
-        limit::open_stored(&kept).and_then(sha256_hex_of).map_err(|it| files::at(&kept, it))?;
+    let hash = sample_columns::file_sha256(dir)?;
     let frame = SamplingFrame::read(&dir.sampling_frame()).ok().flatten();
     let mut sessions = manifest.into_iter().flat_map(|manifest| &manifest.sessions);
     let is_ours = sessions.any(|session| session.sample.sha256 == hash)
-        || frame.is_some_and(|frame| frame.sample_sha256 == hash);
+        || frame.is_some_and(|frame| frame.sample_sha256 == hash)
+        || sample_columns::is_as_written(dir, &hash);
     if is_ours { Ok(()) } else { Err(files::not_ours(&kept).into()) }
 }
 
@@ -65,12 +70,28 @@ pub(crate) fn check_frame_replaceable(dir: &DataDir) -> io::Result<()> {
     if is_ours { Ok(()) } else { Err(files::not_ours(&path)) }
 }
 
-/// Whether the directory's sample gives `sites` already, however it is written.
-fn holds(dir: &DataDir, path: &Path, sites: &[Site]) -> bool {
-    let kept = dir.sample();
-    is_same_file(path, &kept)
-        || limit::holds(&kept, &list::sample_csv(sites)).unwrap_or(false)
-        || list::read(&kept).is_ok_and(|list| list.sites == sites)
+/// The directory's sample, if it is `sites` but for their other columns, however it is written.
+pub(crate) fn same_in(dir: &DataDir, sites: &[Site]) -> Option<Vec<Site>> {
+    let kept = list::read(&dir.sample()).ok()?.sites;
+    let is_same = kept.len() == sites.len() && kept.iter().zip(sites).all(|(a, b)| a.is_same_as(b));
+    is_same.then_some(kept)
+}
+
+/// Whether `sample.csv` is what we would write for `sites`, which is told without parsing it.
+fn is_written(dir: &DataDir, sites: &[Site]) -> bool {
+    limit::holds(&dir.sample(), &list::sample_csv(sites)).unwrap_or(false)
+}
+
+/// Writes `sites`, read from `path`, as `sample.csv`. If that is this sample already, only its
+/// other columns may change, and the user is told.
+pub(crate) fn write(dir: &DataDir, path: &Path, sites: &[Site]) -> io::Result<()> {
+    if is_written(dir, sites) {
+        return sample_columns::note(dir, sites);
+    }
+    match same_in(dir, sites) {
+        Some(kept) => sample_columns::update(dir, kept, path, sites),
+        None => sample_columns::write(dir, sites),
+    }
 }
 
 /// Makes `sites`, read from `path`, the directory's sample, after [`check_replaceable`].
@@ -78,9 +99,7 @@ pub(crate) fn keep(dir: &DataDir, path: &Path, sites: &[Site]) -> anyhow::Result
     if is_same_file(path, &dir.sample()) {
         return Ok(());
     }
-    if !holds(dir, path, sites) {
-        files::replace(&dir.sample(), &list::sample_csv(sites))?;
-    }
+    write(dir, path, sites)?;
     if let Some(frame) = source_dir(path).map(|source| source.sampling_frame()) {
         match limit::SAMPLING_FRAME.read_stored(&frame) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {}
@@ -99,11 +118,7 @@ pub(crate) fn source_dir(path: &Path) -> Option<DataDir> {
     (dir.sample().file_name() == path.file_name()).then_some(dir)
 }
 
-pub(crate) fn sha256(sites: &[Site]) -> String {
-    list::sample_sha256(sites)
-}
-
-fn is_same_file(a: &Path, b: &Path) -> bool {
+pub(crate) fn is_same_file(a: &Path, b: &Path) -> bool {
     fs::canonicalize(a).is_ok_and(|a| fs::canonicalize(b).is_ok_and(|b| a == b))
 }
 

@@ -125,6 +125,11 @@ impl DataDir {
         self.0.join("sample.csv")
     }
 
+    /// The hash of a sample that has other columns, as the fetcher wrote it. It tells an edit.
+    pub fn sample_as_written(&self) -> PathBuf {
+        self.0.join("sample.csv.written")
+    }
+
     /// The domains that asked to be left alone.
     pub fn opt_out(&self) -> PathBuf {
         self.0.join("opt-out.txt")

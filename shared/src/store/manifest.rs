@@ -149,7 +149,7 @@ pub enum SessionOutcome {
 #[serde(deny_unknown_fields)]
 pub struct SampleUse {
     pub path: String,
-    /// The hash of the sample as `sample.csv` holds it.
+    /// The hash of the sample as `sample.csv` holds it, without the list's other columns.
     pub sha256: String,
     /// Rows within `--limit` and `--shard`.
     pub selected: u64,

@@ -127,6 +127,10 @@ impl History {
     async fn run_at(&self, archive: impl WebArchive, terms: &Terms) -> Result<Retrieved> {
         let mut stop_signals = StopSignals::listen()?;
         let (lacking, pace) = (self.lacking(terms)?, self.pace().await?);
+        let is_whole = |days: &&_| lacking.iter().all(|wave| wave.days != **days);
+        for &days in self.waves.iter().filter(is_whole) {
+            self.wave(days).keep_columns(terms)?;
+        }
         let shard = self.shard.map(|it| format!("-{}-of-{}", it.index, it.count));
         let catalog = Catalog::lock(&self.root, &format!("history{}", shard.unwrap_or_default()))?;
         catalog.keep_to("archives", &format!("{} {}", self.kind, self.url))?;

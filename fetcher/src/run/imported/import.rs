@@ -10,6 +10,7 @@ use indicatif::DecimalBytes;
 use wmrw_shared::base::text::{counted, printable, thousands};
 use wmrw_shared::base::time::Time;
 use wmrw_shared::input::domain;
+use wmrw_shared::input::list;
 use wmrw_shared::input::site::Site;
 use wmrw_shared::model::source::{Days, Source, SourceKind};
 use wmrw_shared::store::data_dir::DataDir;
@@ -23,7 +24,6 @@ use crate::run::Halt;
 use crate::run::session::{Console, Outcomes, Progress, manifest};
 use crate::source::captures::{Catalog, Kept};
 use crate::source::import::{Batch, Files, Search, Sweep, Task};
-use crate::store::sample;
 
 /// Without a sample. Each takes some 400 bytes of memory.
 const MAX_HOSTS: usize = 2_000_000;
@@ -69,7 +69,7 @@ impl Import {
         let is_damaged = Manifest::read(&self.dir)?.is_some_and(|it| it.is_source_damaged());
         let done = Imported { done_before: (sampled - due) as u64, is_damaged, ..<_>::default() };
         if sampled > 0 && due == 0 {
-            return catalog.remove().map(|()| done);
+            return catalog.remove().and_then(|()| wave.keep_columns(&terms)).map(|()| done);
         }
         catalog.keep_to("files or dates", &serde_json::to_string(&wave.source)?)?;
         catalog.keep_to("probes", &terms.probes_sha256())?;
@@ -77,7 +77,7 @@ impl Import {
         let is_for_all = sampled == 0 || catalog.note("sites")?.is_some_and(|it| it == "all");
         catalog.keep_to(
             "sites",
-            &if is_for_all { "all".into() } else { sample::sha256(&terms.inputs.sites) },
+            &if is_for_all { "all".into() } else { list::sample_sha256(&terms.inputs.sites) },
         )?;
 
         let mut session = Session { import: self, catalog, console: Console::new(0), done };

@@ -24,6 +24,7 @@ use crate::run::{Halt, ready, status_without_contact};
 use crate::source::captures::{Capture, Catalog, Gap, Kept};
 use crate::source::echoes::Echoes;
 use crate::store::versions;
+use crate::store::{sample, sample_columns};
 use crate::visit::{Recalled, recall_visit};
 
 /// The sites that a thread reads under one lock of the catalog.
@@ -82,6 +83,19 @@ impl Wave {
             .filter(|(_, it)| it.outcome.is_none())
             .map(|(place, _)| place)
             .collect())
+    }
+
+    /// A wave that lacks no site gets no session, and may still lack a column of the list.
+    pub(super) fn keep_columns(&self, terms: &Terms) -> Result<()> {
+        let (dir, inputs) = (&self.dir, &terms.inputs);
+        let differs = |kept: Vec<_>| sample_columns::difference(&kept, &inputs.sites).is_some();
+        if !sample_columns::titles(&inputs.sites).is_empty()
+            && sample::same_in(dir, &inputs.sites).is_some_and(differs)
+        {
+            let _lock = dir.lock()?;
+            sample::write(dir, &inputs.path, &inputs.sites)?;
+        }
+        Ok(())
     }
 
     pub(super) fn begin<'a>(&'a self, terms: &'a Terms, blank: &Session) -> Result<Writing<'a>> {

@@ -6,6 +6,7 @@ use std::fs::File;
 
 use wmrw_shared::base::hash::sha256_hex_of;
 use wmrw_shared::base::time::Time;
+use wmrw_shared::input::list;
 use wmrw_shared::model::profile::Profile;
 use wmrw_shared::model::visit::Identity;
 use wmrw_shared::store::archive::Compression;
@@ -19,7 +20,6 @@ use super::workload::{Inputs, Workload};
 use crate::plan::Crawler;
 use crate::run::settings::Settings;
 use crate::source::live::{self, Resolver};
-use crate::store::sample;
 use crate::{millis, plan};
 
 /// A session of `fetcher run`.
@@ -88,7 +88,7 @@ pub(crate) fn blank(
         source_damaged: false,
         sample: SampleUse {
             path: inputs.path.display().to_string(),
-            sha256: sample::sha256(&inputs.sites),
+            sha256: list::sample_sha256(&inputs.sites),
             selected: inputs.sites.len() as u64,
         },
         options: options(crawler, inputs, compression),

@@ -133,7 +133,7 @@ impl Inputs {
         let Some(manifest) = manifest else { return Ok(()) };
         if let (Profile::Study, Some(last)) = (profile, manifest.sessions.last()) {
             ensure!(
-                last.sample.sha256 == sample::sha256(&self.sites),
+                last.sample.sha256 == list::sample_sha256(&self.sites),
                 "{} has changed since this study began. A study keeps one sample: restore it \
                  from {}, or choose another --data-dir",
                 self.path.display(),
