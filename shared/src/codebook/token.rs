@@ -14,6 +14,10 @@ pub struct Token {
     pub operator: String,
     /// What it crawls for. The built-in purposes are model-labelled.
     pub purpose: Purpose,
+    /// The group that it is counted in. A token with one is in no figure for any AI crawler, for a
+    /// purpose or for an operator.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
     /// Where the name comes from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub evidence: Option<TokenEvidence>,
