@@ -3,6 +3,7 @@
 // These macros panic on a closed pipe; `wmrw_shared::cli` has output that does not.
 #![deny(clippy::print_stdout, clippy::print_stderr)]
 
+mod agents;
 mod archive;
 mod codebook;
 mod diff;
@@ -123,18 +124,20 @@ enum Command {
     /// Draw 20 responses that match an edge signature, for a person to check
     #[command(after_help = "Example:\n  analyzer draw akamai-access-denied --data-dir data")]
     Draw(evidence::DrawArgs),
-    /// Print the built-in codebook, or check an edited one
+    /// List the agents that sites name in robots.txt, the most blocked first
+    ///
+    /// A site blocks an agent when the groups that name it disallow `/`. Names match whole, in any
+    /// case. Sites that opted out are not counted.
+    #[command(after_help = "Examples:
+  analyzer agents --data-dir data --unlisted
+  analyzer agents --data-dir data --unlisted --min-sites 20 --names > names.txt")]
+    Agents(agents::AgentsArgs),
+    /// Print the built-in codebook, add a list of tokens to it, or check an edited one
     #[command(after_help = "Examples:
   analyzer codebook > mine.json
+  analyzer codebook --add-tokens robots.json --group community > mine.json
   analyzer codebook --check mine.json")]
-    Codebook {
-        /// Name every mistake in this codebook; exit 2 if it has any
-        #[arg(long, value_name = "FILE")]
-        check: Option<PathBuf>,
-        /// Add probes for /auth.md, /.well-known/openid-configuration, /ads.txt and /sitemap.xml
-        #[arg(long, conflicts_with = "check")]
-        more_probes: bool,
-    },
+    Codebook(codebook::CodebookArgs),
     /// Print the JSON Schema of a stored format
     #[command(after_help = "Example:\n  analyzer schema site-record > site-record.schema.json")]
     Schema {
@@ -194,7 +197,8 @@ pub fn main() -> ExitCode {
         Command::Explain(args) => args.run(),
         Command::Show(args) => args.run(),
         Command::Draw(args) => args.run(),
-        Command::Codebook { check, more_probes } => codebook::run(check.as_deref(), more_probes),
+        Command::Agents(args) => args.run(),
+        Command::Codebook(args) => args.run(),
         Command::Schema { name } => name.print(),
         Command::Robots(args) => args.run(),
         Command::Allowed(args) => args.run(),

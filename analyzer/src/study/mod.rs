@@ -1,5 +1,6 @@
 //! The study: from archived visits to site records, and from those to figures.
 
+pub(crate) mod agents;
 pub(crate) mod build;
 pub(crate) mod collection;
 pub(crate) mod compare;

@@ -23,6 +23,8 @@ pub const OPT_OUTS: Limit = Limit::new("an opt-out file", 32);
 pub const DERIVED: Limit = Limit::new("a sheet, a dictionary or a proof's events", 64);
 /// `--codebook`.
 pub const CODEBOOK: Limit = Limit::new("a codebook", 4);
+/// `--add-tokens`.
+pub const TOKEN_LIST: Limit = Limit::new("a list of tokens", 4);
 /// `--ca-file`.
 pub const CERTIFICATES: Limit = Limit::new("a file of certificates", 16);
 /// `run-manifest.json`, which grows with every session.

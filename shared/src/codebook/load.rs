@@ -4,8 +4,8 @@ use std::path::Path;
 
 use anyhow::anyhow;
 
-use super::{Codebook, Mistake, check};
-use crate::base::text::{counted, printable, saved_encoding};
+use super::{Codebook, Mistake, adding, check};
+use crate::base::text::{counted, printable, saved_encoding, shell_word};
 use crate::base::{limit, version};
 
 impl Codebook {
@@ -26,6 +26,13 @@ impl Codebook {
         version::refuse_newer_json(text.as_bytes(), Self::SCHEMA)
             .map_err(|refusal| anyhow!("{file}: {refusal}"))?;
         Self::parse_text(&text).map_err(|mistakes| {
+            if adding::is_a_list(&text) {
+                return anyhow!(
+                    "{file} is no codebook, but looks like a list of crawlers; make one of it \
+                     with `analyzer codebook --add-tokens {}`",
+                    shell_word(path)
+                );
+            }
             let count = counted(mistakes.len() as u64, "mistake");
             let item = |mistake: &Mistake| format!("\n  {}", printable(&mistake.to_string()));
             let list: String = mistakes.iter().map(item).collect();

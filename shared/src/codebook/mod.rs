@@ -2,6 +2,7 @@
 //!
 //! One is built in. A researcher edits a copy and passes it with `--codebook`.
 
+mod adding;
 mod check;
 mod condition;
 mod edge;
@@ -20,6 +21,7 @@ use std::sync::LazyLock;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use adding::{Added, LONGEST_NAME, list_line};
 pub use check::Mistake;
 pub(crate) use check::mistakes_in_requests;
 pub use condition::{Condition, HeaderTest, StatusRange};

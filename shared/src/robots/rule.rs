@@ -28,6 +28,11 @@ impl<'a> Rule<'a> {
         }
     }
 
+    /// Of the rules that match a path, each with its `specificity`, the greatest of these decides.
+    pub fn precedence(&self, specificity: usize) -> (usize, bool, Reverse<u32>) {
+        (specificity, self.allow, Reverse(self.line))
+    }
+
     fn specificity(&self, path: &Path, reading: Reading) -> Option<usize> {
         if self.pattern.matches(path) {
             Some(self.pattern.as_bytes().len())
@@ -50,8 +55,7 @@ pub fn deciding_rule<'a, R: Borrow<Rule<'a>>>(
     if reading == Reading::Rfc9309 && path.is_robots_txt() {
         return None;
     }
-    let precedence =
-        |rule: &Rule| Some((rule.specificity(path, reading)?, rule.allow, Reverse(rule.line)));
+    let precedence = |rule: &Rule| Some(rule.precedence(rule.specificity(path, reading)?));
     let matching = rules.into_iter().filter_map(|rule| Some((precedence(rule.borrow())?, rule)));
     matching.max_by_key(|&(precedence, _)| precedence).map(|(_, rule)| rule)
 }

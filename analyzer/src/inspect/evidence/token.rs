@@ -28,7 +28,10 @@ impl TokenStory<'_> {
             return Ok(());
         };
         let about = match self.story.codebook.token(self.token) {
-            Some(listed) => format!("{}, {}", listed.operator, listed.purpose),
+            Some(listed) => match &listed.group {
+                Some(group) => format!("{}, group {group}", listed.operator),
+                None => format!("{}, {}", listed.operator, listed.purpose),
+            },
             None => "not in the codebook".to_owned(),
         };
         say!(out, "")?;

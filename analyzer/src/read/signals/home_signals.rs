@@ -125,7 +125,8 @@ impl Reader<'_> {
     /// No list holds every crawler's name, so a name that is not in the codebook is judged with what it says.
     fn is_for_a_crawler(&self, name: &str, tokens: &[String]) -> bool {
         let mut rules = tokens.iter().filter(|token| page_rules::is_rule(token));
-        if self.codebook.tokens.iter().any(|listed| listed.token.eq_ignore_ascii_case(name)) {
+        // A list that was added whole has names such as `Operator`, which pages use for other things.
+        if self.codebook.token(name).is_some_and(|listed| listed.group.is_none()) {
             true
         } else if ["bot", "spider", "crawler", "slurp"].iter().any(|word| name.contains(word)) {
             rules.next().is_some()

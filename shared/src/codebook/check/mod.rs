@@ -52,7 +52,7 @@ pub(crate) fn mistakes_in_requests(request: &RequestHeaders, probes: &[Probe]) -
     mistakes.0
 }
 
-fn at_line(error: &serde_json::Error) -> Mistake {
+pub(super) fn at_line(error: &serde_json::Error) -> Mistake {
     let message = error.to_string();
     let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
     let advice = if cause.contains("escape") {
@@ -112,7 +112,12 @@ fn check_meaning(json: &Value, mistakes: &mut Mistakes) {
     }
     check_probes(json, mistakes);
     for (at, entry) in entries(json, "tokens") {
-        check_token(entry["token"].as_str().unwrap_or_default(), &at, mistakes);
+        if let Some(cause) = entry["token"].as_str().and_then(token_mistake) {
+            mistakes.add(&at, cause);
+        }
+        if let Some(cause) = entry["group"].as_str().and_then(group_mistake) {
+            mistakes.add(&at.member("group"), cause);
+        }
         if let Ok(announced) = Announcement::deserialize(&entry["announced"]) {
             check_announcement(&announced, &at.member("announced"), mistakes);
         }
@@ -144,16 +149,22 @@ fn check_names(json: &Value, path: &str, key: &str, mistakes: &mut Mistakes) {
     }
 }
 
-fn check_token(token: &str, at: &JsonPath, mistakes: &mut Mistakes) {
+pub(super) fn token_mistake(token: &str) -> Option<String> {
     if token == "*" {
-        mistakes.add(at, "`*` is no token; every record already has its verdict, under `star`");
+        Some("`*` is no token; every record already has its verdict, under `star`".into())
     } else if token.trim() != token || token.contains('#') {
-        mistakes.add(at, "no User-agent line can match a token with `#` or a space at an end");
-    } else if let Some(odd) = token.chars().find(|c| !(' '..='~').contains(c)) {
+        Some("no User-agent line can match a token with `#` or a space at an end".into())
+    } else {
         // A dash or space pasted from a web page looks right, and would silently match nothing.
-        let code = u32::from(odd);
-        mistakes.add(at, format!("U+{code:04X} is not printable ASCII; type the token again"));
+        let code = u32::from(token.chars().find(|c| !(' '..='~').contains(c))?);
+        Some(format!("U+{code:04X} is not printable ASCII; type the token again"))
     }
+}
+
+pub(super) fn group_mistake(group: &str) -> Option<String> {
+    let fits = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-');
+    let is_a_name = (1..=64).contains(&group.len()) && group.bytes().all(fits);
+    (!is_a_name).then(|| format!("{group:?} must be 1 to 64 small letters, digits and hyphens"))
 }
 
 fn check_announcement(announced: &Announcement, at: &JsonPath, mistakes: &mut Mistakes) {

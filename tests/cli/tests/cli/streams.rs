@@ -39,6 +39,7 @@ fn a_closed_pipe_is_no_error_for_any_command() {
         analyzer explain a.test --data-dir study
         analyzer show a.test robots-txt --data-dir study
         analyzer draw cloudflare-mitigated --data-dir study
+        analyzer agents --data-dir study
         analyzer codebook
         analyzer schema codebook
         analyzer robots robots.txt
