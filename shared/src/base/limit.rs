@@ -41,6 +41,8 @@ pub const BUILD_INFO: Limit = Limit::new("a build.json", 32);
 pub const RECORD: Limit = Limit::new("a site record", 512);
 /// What is left of that line without its long bodies.
 pub const ABRIDGED_RECORD: Limit = Limit::new("a site record without its bodies", 64);
+/// A line of a deposit's facts.
+pub const DEPOSITED_SITE: Limit = Limit::new("a site's facts in a deposit", 8);
 /// A scan's snapshot.
 pub const SNAPSHOT: Limit = Limit::new("a snapshot", 4);
 /// A body that the ledger keeps.

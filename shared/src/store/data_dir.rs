@@ -170,6 +170,21 @@ impl DataDir {
         self.0.join("export")
     }
 
+    /// What a wave of a deposit has in place of a manifest, a frame and a build.
+    pub fn deposited_wave(&self) -> PathBuf {
+        self.0.join("wave.json")
+    }
+
+    /// Its sample and its facts.
+    pub fn deposited_facts(&self) -> PathBuf {
+        self.0.join("facts.jsonl.gz")
+    }
+
+    /// Its sample as a table.
+    pub fn deposited_sites(&self) -> PathBuf {
+        self.0.join("sites.csv")
+    }
+
     /// The ledger's events.
     pub fn ledger(&self) -> PathBuf {
         self.0.join("ledger.sqlite")

@@ -16,6 +16,8 @@ use crate::base::limit;
 
 /// Starts the name of the folder that an export is written in, beside `export/`.
 pub const EXPORT_DRAFT: &str = ".export-";
+/// Likewise, of a deposit's, within its own folder.
+pub const DEPOSIT_DRAFT: &str = ".deposit-";
 /// Likewise, of a proof's.
 pub const PROOF_DRAFT: &str = ".proof-";
 /// Starts the name of the file that an archive is exported to, where it must have one.
@@ -39,6 +41,9 @@ const TABLES: [(&str, &str); 5] = [
 /// The first line of `figures.csv`.
 pub const FIGURES_HEADER: &str = "wave,panel,by,group,measure,subject,denominator,count,of,rate,\
     low,high,standard_error,weighted,date,source\n";
+/// That of `differences.csv`.
+pub const DIFFERENCES_HEADER: &str = "wave,panel,by,group,versus,measure,subject,denominator,\
+    difference,low,high,standard_error,weighted\n";
 /// That of `paired.csv`.
 pub const PAIRED_HEADER: &str = "from_wave,to_wave,by,group,measure,subject,denominator,of,began,\
     stopped,before,after,change,low,high,standard_error,weighted\n";
@@ -48,10 +53,19 @@ pub const COVERAGE_HEADER: &str = "wave,by,group,first_day,last_day,source,sites
 /// That of `changes.csv`.
 pub const CHANGES_HEADER: &str = "domain,measure,subject,from_wave,to_wave,before,after\n";
 
+/// The files of a report. The last stands for all.
+pub const REPORT_FILES: [(&str, Kind); 4] = [
+    ("index.html", Kind::Page),
+    ("figures.csv", Kind::Figures),
+    ("differences.csv", Kind::Differences),
+    ("report.json", Kind::Report),
+];
+
 /// The files of a trend. Only `changes.csv` names sites.
-pub const TREND_FILES: [(&str, Kind); 5] = [
+pub const TREND_FILES: [(&str, Kind); 6] = [
     ("index.html", Kind::Trend),
     ("figures.csv", Kind::Figures),
+    ("differences.csv", Kind::Differences),
     ("paired.csv", Kind::Paired),
     ("coverage.csv", Kind::Coverage),
     ("changes.csv", Kind::Changes),
@@ -84,6 +98,12 @@ pub enum Kind {
     Trend,
     /// `figures.csv`, of a report or a trend.
     Figures,
+    /// `differences.csv`, likewise.
+    Differences,
+    /// The `wave.json` of a wave in a deposit.
+    DepositedWave,
+    /// A deposit's `datapackage.json`.
+    Deposit,
     /// A trend's `paired.csv`.
     Paired,
     /// A trend's `coverage.csv`.
@@ -106,9 +126,12 @@ impl Kind {
             Self::Dictionary => "wmrw-export/",
             Self::Drawn => DRAWN_FROM,
             Self::Proof => "wmrw-proof/",
+            Self::DepositedWave => "\"wmrw-deposited-wave/",
+            Self::Deposit => "\"wmrw-deposit/",
             Self::Trend => "<title>Who May Read the Web? Trends</title>",
             // The whole line, since a table with a column of the user's is the user's.
             Self::Figures => FIGURES_HEADER,
+            Self::Differences => DIFFERENCES_HEADER,
             Self::Paired => PAIRED_HEADER,
             Self::Coverage => COVERAGE_HEADER,
             Self::Changes => CHANGES_HEADER,

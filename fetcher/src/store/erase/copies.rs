@@ -1,4 +1,4 @@
-//! Removes what can be made again: reports, exports, trends, proofs, and the drafts of killed commands.
+//! Removes what can be made again: reports, exports, trends, deposits, proofs, and the drafts of killed commands.
 
 use std::fs;
 use std::io::BufReader;
@@ -9,10 +9,12 @@ use serde_json::Value;
 use wmrw_shared::base::files;
 use wmrw_shared::base::limit;
 use wmrw_shared::input::opt_out::OptOuts;
+use wmrw_shared::store::data_dir::DataDir;
 use wmrw_shared::store::derived::{
-    ARCHIVE_EXPORT_DRAFT, EXPORT_DRAFT, Kind, PROOF_DRAFT, TREND_FILES, is_archive_export,
-    is_table, is_table_name, remove_trend_drafts,
+    ARCHIVE_EXPORT_DRAFT, DEPOSIT_DRAFT, EXPORT_DRAFT, Kind, PROOF_DRAFT, REPORT_FILES,
+    TREND_FILES, is_archive_export, is_table, is_table_name, remove_trend_drafts,
 };
+use wmrw_shared::store::listing::Listing;
 
 use super::{Eraser, is_draft, name_of, remove_drafts, words};
 
@@ -20,6 +22,7 @@ pub(super) fn remove_draft(eraser: &mut Eraser, folder: &Path) -> Result<()> {
     let is_ours: fn(&str) -> bool = match name_of(folder) {
         name if name.starts_with(EXPORT_DRAFT) => is_table_name,
         name if name.starts_with(PROOF_DRAFT) => |inner| inner == "proof",
+        name if name.starts_with(DEPOSIT_DRAFT) => |inner| inner == "deposit",
         _ => return Ok(()),
     };
     if folder.exists() && files::names(folder)?.iter().all(|name| is_ours(name)) {
@@ -84,10 +87,10 @@ pub(super) fn remove_outdated(
         }
     }
     remove_trend(eraser, folder, is_old)?;
-    let is_of_report: fn(&Path) -> bool = |path| match name_of(path) {
-        "index.html" => Kind::Page.is_at(path),
-        "figures.csv" => Kind::Figures.is_at(path),
-        _ => false,
+    remove_deposit(eraser, folder)?;
+    let is_of_report: fn(&Path) -> bool = |path| {
+        let [parts @ .., _mark] = REPORT_FILES;
+        parts.iter().any(|(name, kind)| *name == name_of(path) && kind.is_at(path))
     };
     for (kind, mark, is_part, home, remedy) in [
         (Kind::Report, "report.json", is_of_report, eraser.dir.report(), "report"),
@@ -103,6 +106,9 @@ pub(super) fn remove_outdated(
             false => names_a_site(&folder.join(name), &eraser.opt_outs),
         };
         if folder == home || names.iter().any(has_the_site) {
+            if matches!(kind, Kind::Report) {
+                remove_paper(folder)?;
+            }
             remove_with_folder(eraser, folder, &names, (folder == home).then_some(remedy))?;
         }
     }
@@ -119,9 +125,33 @@ fn remove_trend(eraser: &mut Eraser, folder: &Path, is_old: impl Fn(&Path) -> bo
     {
         return Ok(());
     }
+    remove_paper(folder)?;
     let ours = TREND_FILES.iter().filter(|(name, kind)| kind.is_at(&folder.join(name)));
     let names: Vec<_> = ours.map(|(name, _)| (*name).to_owned()).collect();
     remove_with_folder(eraser, folder, &names, None)
+}
+
+fn remove_paper(folder: &Path) -> Result<()> {
+    let paper = Listing::of_paper(folder);
+    if paper.path().exists() {
+        paper.remove()?;
+        let _ = fs::remove_dir(paper.folder());
+    }
+    Ok(())
+}
+
+/// It goes only for cause too. Its files hold together by their hashes, so none can be mended.
+fn remove_deposit(eraser: &mut Eraser, folder: &Path) -> Result<()> {
+    if !Kind::Deposit.is_at(&folder.join("datapackage.json")) {
+        return Ok(());
+    }
+    let mut waves = files::names(folder)?.into_iter().map(|name| DataDir::new(folder.join(name)));
+    if waves.any(|wave| names_a_site(&wave.deposited_sites(), &eraser.opt_outs)) {
+        Listing::of_deposit(folder).remove()?;
+        let _ = fs::remove_dir(folder);
+        eraser.done.removed.insert((folder.to_owned(), None));
+    }
+    Ok(())
 }
 
 fn names_a_site(path: &Path, opt_outs: &OptOuts) -> bool {
