@@ -22,10 +22,10 @@ demo: build
 	    --vantage-note "The demo's local web of invented sites"
 	$(BIN)/analyzer build --data-dir $(DEMO)/data
 	@$(BIN)/local-web check --data-dir $(DEMO)/data
-	$(BIN)/analyzer report --data-dir $(DEMO)/data
+	$(BIN)/analyzer report --data-dir $(DEMO)/data --by trade
 	$(BIN)/local-web past --dir $(DEMO)/captures
 	$(call import-waves,$(DEMO),--sample $(DEMO)/data/sample.csv)
-	$(BIN)/analyzer trend $(DEMO)/past $(DEMO)/data --out $(DEMO)/trend
+	$(BIN)/analyzer trend $(DEMO)/past $(DEMO)/data --out $(DEMO)/trend --by trade
 
 # Collects 1,200 sites that serve real content under made-up names. Then it draws the trend of the
 # corpus's dated sets of robots.txt files, each of which has its own sites.

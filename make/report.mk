@@ -10,7 +10,14 @@ RUN_FLAGS ?=
 
 REPORT_STUDY := $(TARGET)/report-study
 
+# It needs an older jsonschema than frictionless does, so it has an environment of its own.
+CFFCONVERT := $(VENV)-cff/bin/cffconvert
+
 .PHONY: survey test-report
+
+$(CFFCONVERT):
+	python3 -m venv $(VENV)-cff
+	$(VENV)-cff/bin/python -m pip install --quiet --disable-pip-version-check cffconvert==2.0.0
 
 ifneq ($(filter survey,$(MAKECMDGOALS)),)
 ifeq ($(and $(LIST)$(TRANCO),$(CONTACT)),)
@@ -29,8 +36,9 @@ endif
 	$(BIN)/analyzer report --data-dir "$(SURVEY_DIR)"
 
 # Samples the demo's web with unequal weights and stops short of the end, so that every part of
-# the weighting is in play. Needs Chromium, on the PATH or in $CHROMIUM.
-test-report: build $(VENV)/report.installed
+# the weighting is in play. A second study is stratified by a column too, and imported. Needs R with
+# `survey`, pdflatex with booktabs, and Chromium on the PATH or in $CHROMIUM.
+test-report: build $(VENV)/report.installed $(CFFCONVERT)
 	@rm -rf $(REPORT_STUDY)
 	$(BIN)/local-web demo --dir $(REPORT_STUDY) -- sh -c '\
 	    $(BIN)/fetcher sample $(REPORT_STUDY)/sites.csv --data-dir $(REPORT_STUDY)/data \
@@ -39,5 +47,11 @@ test-report: build $(VENV)/report.installed
 	        --opt-out $(REPORT_STUDY)/opt-out.txt --gap 0ms --limit 154 \
 	        --vantage-note "a local web of invented sites" "$$@"' sh
 	$(BIN)/analyzer build --data-dir $(REPORT_STUDY)/data
-	ANALYZER=$(BIN)/analyzer STUDY=$(REPORT_STUDY)/data \
+	$(BIN)/fetcher sample $(REPORT_STUDY)/sites.csv --data-dir $(REPORT_STUDY)/crossed \
+	    --strata A:1-10000:12,B:10001-1000000:7 --stratify-by trade
+	$(BIN)/local-web past --waves 2 --dir $(REPORT_STUDY)/captures
+	$(BIN)/fetcher import $$(ls $(REPORT_STUDY)/captures/*.warc.gz | tail -n 1) \
+	    --data-dir $(REPORT_STUDY)/crossed --sample $(REPORT_STUDY)/crossed/sample.csv
+	$(BIN)/analyzer build --data-dir $(REPORT_STUDY)/crossed
+	CFFCONVERT=$(CFFCONVERT) ANALYZER=$(BIN)/analyzer STUDY=$(REPORT_STUDY)/data \
 	    $(PYTHON) -B -m unittest discover --start-directory tests/peers/report

@@ -10,19 +10,20 @@
 //!
 //! - `read` says what a stored response holds, without files or clocks. Every command starts from
 //!   its `observation`.
-//! - `page` is the layout of all that is published as HTML.
+//! - `page` is the layout of all that is published as HTML, and of tables and charts for a paper.
 //! - `study` builds site records, turns each into `facts`, and counts those in `figures`.
 //! - `ledger`, `scan` and `inspect` read the archive, and need no build.
 //! - `library` is what other programs call, and `cli` holds the commands.
 //!
-//! Beneath them are `parallel`, for ordered work on all cores, `defect`, which keeps a panic to one
-//! site, `profile`, which turns a command away from another profile's directory, and
+//! Beneath them are `parallel`, for ordered work on all cores, `csv_file`, `defect`, which keeps a
+//! panic to one site, `profile`, which turns a command away from another profile's directory, and
 //! `revalidation`, which finds the response that a 304 confirmed.
 
 #![warn(unreachable_pub)]
 
 #[doc(hidden)]
 pub mod cli;
+mod csv_file;
 mod defect;
 mod inspect;
 mod ledger;

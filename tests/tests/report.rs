@@ -5,6 +5,7 @@
 use std::fs;
 use std::path::PathBuf;
 
+use wmrw_tests::harness::files;
 use wmrw_tests::{Host, Product, Record, Reply, Web, json};
 
 const BLOCKS_GPTBOT: &str = "User-agent: GPTBot\nDisallow: /\n";
@@ -75,10 +76,7 @@ fn find(report: &Record, path: &str, key: &str, value: &str) -> Record {
 }
 
 fn published(product: &Product) -> Vec<(PathBuf, Vec<u8>)> {
-    let files = ["report", "export"]
-        .into_iter()
-        .flat_map(|folder| fs::read_dir(product.data().join(folder)).unwrap());
-    let mut paths: Vec<PathBuf> = files.map(|file| file.unwrap().path()).collect();
+    let mut paths = ["report", "export"].map(|folder| files(&product.data().join(folder))).concat();
     paths.sort();
     paths.into_iter().map(|path| (path.clone(), fs::read(path).unwrap())).collect()
 }

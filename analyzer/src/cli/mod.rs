@@ -6,8 +6,10 @@
 mod agents;
 mod archive;
 mod codebook;
+mod deposit;
 mod diff;
 mod evidence;
+mod groups;
 mod ledger;
 mod progress;
 mod publish;
@@ -15,6 +17,7 @@ mod robots;
 mod schema;
 mod scorecard;
 mod trend;
+mod waves;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -53,21 +56,40 @@ enum Command {
     Census(archive::CensusArgs),
     /// Write the findings as one self-contained page, and the same figures as JSON and CSV
     ///
-    /// Writes DIR/report/index.html, report.json and figures.csv, and prints the main findings and
-    /// the page's path. Rates are weighted if `fetcher sample` drew the sample. No opted-out site is
-    /// named.
-    #[command(after_help = "Example:\n  analyzer report --data-dir study")]
-    Report(publish::StudyArgs),
+    /// Writes DIR/report/index.html, report.json, figures.csv and differences.csv, and into paper/
+    /// each chart as SVG, each table as CSV and LaTeX, and a methods paragraph. Prints the main
+    /// findings and the page's path. Rates are weighted if `fetcher sample` drew the sample. No
+    /// opted-out site is named.
+    #[command(after_help = "Examples:
+  analyzer report --data-dir study
+  analyzer report --data-dir study --by country --top 1000,10000
+  analyzer report --data-dir study --covariates outlets.csv --by kind")]
+    Report {
+        #[command(flatten)]
+        study: publish::StudyArgs,
+        #[command(flatten)]
+        groups: groups::GroupArgs,
+    },
     /// Follow every rate through any number of waves, live or imported
     ///
-    /// Writes index.html, figures.csv, paired.csv, changes.csv and coverage.csv into OUT. All waves
-    /// are read with one codebook, and those that need it are built. A site that opted out of any
-    /// wave is in no figure.
+    /// Writes index.html, figures.csv, differences.csv, paired.csv, changes.csv, coverage.csv and
+    /// paper/ into OUT. All waves are read with one codebook, and those that need it are built. A
+    /// site that opted out of any wave is in no figure.
     #[command(
         after_help = "Exits with 1 if a site is lost to damage or to a defect; the trend is \
         still written.\n\nExample:\n  analyzer trend past today --out trend"
     )]
     Trend(trend::TrendArgs),
+    /// Write what a paper's readers need to recompute its figures
+    ///
+    /// A deposit has a folder for each wave, on which `report` and `trend` give the same figures,
+    /// with the codebook, the methods, citation metadata and checksums. It holds nothing that a site
+    /// wrote, and names no site that opted out.
+    #[command(
+        after_help = "Exits with 1 if a site is lost to damage or to a defect; the deposit is \
+        still written.\n\nExample:\n  analyzer deposit past today --out deposit --author \"Family, Given\" --license CC-BY-4.0"
+    )]
+    Deposit(deposit::DepositArgs),
     /// Write tidy tables with weights and a data dictionary
     ///
     /// Writes strata, sites, requests, domain_tokens and signals into DIR/export/, and prints their
@@ -187,7 +209,8 @@ pub fn main() -> ExitCode {
         Command::Archive(archive::ArchiveCommand::Check(data)) => archive::check(&data.dir()),
         Command::Archive(archive::ArchiveCommand::Export(args)) => args.run(),
         Command::Census(args) => args.run(),
-        Command::Report(study) => study.report(),
+        Command::Report { study, groups } => study.report(groups),
+        Command::Deposit(args) => args.run(),
         Command::Trend(args) => args.run(),
         Command::Export { study, format } => study.export(format),
         Command::Diff { old_records, new_records, json } => {

@@ -4,11 +4,13 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use wmrw_shared::cli::{DataDirArg, results, warn};
+use wmrw_shared::cli::{DataDirArg, results, tell, warn};
 
+use super::groups::GroupArgs;
 use crate::study::collection::Study;
 use crate::study::export::{self, Format};
-use crate::study::report::Report;
+use crate::study::groups::{Groups, Titles};
+use crate::study::report::{self, Report};
 
 #[derive(clap::Args)]
 pub(super) struct StudyArgs {
@@ -26,12 +28,19 @@ impl StudyArgs {
         Ok(study)
     }
 
-    pub(super) fn report(self) -> anyhow::Result<ExitCode> {
+    pub(super) fn report(self, groups: GroupArgs) -> anyhow::Result<ExitCode> {
         let (dir, mut out) = (self.data.dir(), results());
         let _hold = dir.hold_for_deriving();
-        let study = self.open()?;
-        let report = Report::new(&study)?;
+        report::ensure_replaceable(&dir.report())?;
+        let (study, mut titles) = (self.open()?, Titles::default());
+        titles.add(study.sample());
+        let mut groups = Groups::new(&groups.into(), &titles, 1)?;
+        let report = Report::new(&study, &mut groups)?;
+        let (matched, warnings) = report.groups().conclude(&study.design)?;
+        matched.iter().for_each(tell);
+        warnings.iter().for_each(warn);
         let page = report.write(&dir.report())?;
+        writeln!(out, "{}", report.scope)?;
         for finding in &report.findings {
             writeln!(out, "{}", finding.claim)?;
         }

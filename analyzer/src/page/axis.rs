@@ -13,8 +13,8 @@ const MARGIN: f64 = 0.03;
 #[derive(Serialize)]
 pub(super) struct Tick {
     /// In percent of the axis.
-    at: f64,
-    text: String,
+    pub at: f64,
+    pub text: String,
 }
 
 impl Tick {
@@ -36,7 +36,7 @@ pub(crate) struct TimeAxis {
     #[serde(skip)]
     places: Vec<f64>,
     wide: Vec<Tick>,
-    half: Vec<Tick>,
+    pub(super) half: Vec<Tick>,
     small: Vec<Tick>,
 }
 

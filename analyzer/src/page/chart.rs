@@ -7,7 +7,8 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::axis::{Scale, Tick, TimeAxis, percent_of_axis};
-use super::line::{Drawn, Line, Stroke, draw, trace};
+use super::line::{Drawn, Line, Stroke, draw};
+use super::path::Path;
 
 /// The height of a label in pixels.
 const LABEL: f64 = 14.0;
@@ -55,29 +56,29 @@ impl Mark {
 pub(crate) struct Chart {
     size: Size,
     height: u32,
-    ticks: Vec<Tick>,
-    grid: String,
-    zero: String,
-    lines: Vec<Drawn>,
+    pub(super) ticks: Vec<Tick>,
+    grid: Path,
+    pub(super) zero: Path,
+    pub(super) lines: Vec<Drawn>,
     /// One path for each class.
-    marks: Vec<Stroked>,
+    pub(super) marks: Vec<Stroked>,
     /// The marks' names, each in a row of its own, from the plot upwards.
-    notes: Vec<Note>,
-    is_empty: bool,
+    pub(super) notes: Vec<Note>,
+    pub is_empty: bool,
     has_doubts: bool,
 }
 
 #[derive(Serialize)]
-struct Stroked {
-    class: &'static str,
-    path: String,
+pub(super) struct Stroked {
+    pub class: &'static str,
+    pub path: Path,
 }
 
 #[derive(Serialize)]
-struct Note {
-    at: f64,
-    class: &'static str,
-    text: String,
+pub(super) struct Note {
+    pub at: f64,
+    pub class: &'static str,
+    pub text: String,
 }
 
 impl Chart {
@@ -109,11 +110,11 @@ impl Chart {
         let mut tops = vec![0.0; places.len()];
         let used = layers.iter().filter(|layer| layer.2.iter().any(|&share| share > 0.0));
         let drawn = used.map(|(label, class, shares)| {
-            let mut path = String::new();
+            let mut path = Path::default();
             for ((x, top), share) in places.iter().zip(&mut tops).zip(shares) {
                 let (from, to) = (scale.place(*top), scale.place(*top + share));
                 let corners = [(x - half, from), (x - half, to), (x + half, to), (x + half, from)];
-                trace(&mut path, corners.into_iter().filter(|_| *share > 0.0));
+                path.trace(corners.into_iter().filter(|_| *share > 0.0));
                 *top += share;
             }
             Drawn {
@@ -130,12 +131,12 @@ impl Chart {
     }
 
     fn new(size: Size, scale: Scale, lines: Vec<Drawn>, mut marks: Vec<Mark>) -> Self {
-        let (mut grid, mut zero) = (String::new(), String::new());
-        scale.ticks().for_each(|(y, _)| trace(&mut grid, [(0.0, y), (1.0, y)]));
-        trace(&mut zero, [0.0, 1.0].map(|x| (x, scale.place(0.0))));
-        let mut by_class: IndexMap<_, String> = IndexMap::new();
+        let (mut grid, mut zero) = (Path::default(), Path::default());
+        scale.ticks().for_each(|(y, _)| grid.trace([(0.0, y), (1.0, y)]));
+        zero.trace([0.0, 1.0].map(|x| (x, scale.place(0.0))));
+        let mut by_class: IndexMap<_, Path> = IndexMap::new();
         for mark in &marks {
-            trace(by_class.entry(mark.class).or_default(), [(mark.place, 0.0), (mark.place, 1.0)]);
+            by_class.entry(mark.class).or_default().trace([(mark.place, 0.0), (mark.place, 1.0)]);
         }
         // A name points to the middle, so the outer ones stand higher and no line crosses a name.
         marks.sort_by(|a, b| (a.place - 0.5).abs().total_cmp(&(b.place - 0.5).abs()));

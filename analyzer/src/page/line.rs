@@ -1,15 +1,11 @@
 //! One line of a chart: its points, and the paths that draw them.
 
-use std::fmt::Write;
-
 use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::axis::{Scale, TimeAxis};
 use super::chart::Size;
-
-/// The side of the square in which paths lie.
-const SIDE: f64 = 1000.0;
+use super::path::Path;
 
 /// An estimate with its interval.
 #[derive(Clone, Copy)]
@@ -87,28 +83,13 @@ pub(super) struct Drawn {
     pub label: String,
     pub class: &'static str,
     pub stroke: Stroke,
-    /// The data of a path, by its class.
-    pub paths: IndexMap<&'static str, String>,
+    /// By their class.
+    pub paths: IndexMap<&'static str, Path>,
     /// The value at the last time.
     pub last: Option<f64>,
     pub is_last_doubtful: bool,
     /// Where its label stands, in percent from the top. `None` if it has no point.
     pub label_at: Option<f64>,
-}
-
-fn unit(place: f64) -> i32 {
-    (place * SIDE).round() as i32
-}
-
-/// Adds a line through `places`. One place gives a line without length, whose round cap is a dot.
-pub(super) fn trace(path: &mut String, places: impl IntoIterator<Item = (f64, f64)>) {
-    let mut units = places.into_iter().map(|(x, y)| (unit(x), unit(y))).peekable();
-    let Some(mut at) = units.next() else { return };
-    let _ = write!(path, "M{} {}{}", at.0, at.1, if units.peek().is_some() { "l" } else { "h0" });
-    for next in units {
-        let _ = write!(path, "{} {} ", next.0 - at.0, next.1 - at.1);
-        at = next;
-    }
 }
 
 /// `shift` moves the line along the axis.
@@ -125,9 +106,9 @@ pub(super) fn draw(axis: &TimeAxis, size: Size, scale: Scale, line: &Line, shift
     // More dots than these would hide the line.
     let most_dots = if size == Size::Wide { 24 } else { 8 };
     let has_dots = line.stroke == Stroke::Banded && placed.len() <= most_dots;
-    let mut paths: IndexMap<_, String> = IndexMap::new();
+    let mut paths: IndexMap<_, Path> = IndexMap::new();
     let mut add = |class, places: &mut dyn Iterator<Item = (f64, f64)>| {
-        trace(paths.entry(class).or_default(), places.map(|(x, share)| (x, scale.place(share))));
+        paths.entry(class).or_default().trace(places.map(|(x, share)| (x, scale.place(share))));
     };
     for run in placed.chunk_by(joined) {
         let run: Vec<_> = run.iter().filter_map(|(x, point)| Some((*x, (*point)?))).collect();

@@ -3,8 +3,25 @@
 use wmrw_shared::codebook::Purpose;
 use wmrw_shared::model::visit::{NotFetchedReason, Reachability, Status};
 
+use crate::read::robots::Variant;
 use crate::study::facts::{Cause, Signal, Source};
 use crate::study::figures::Crawlers;
+
+/// In the order of [`Crawlers::degrees`].
+pub(super) const DEGREES: [&str; 5] =
+    ["Full block", "Nearly full", "Partial", "Allowed", "Unnamed"];
+pub(super) const WITH_BROWSER: &str = "With the files that only the browser got";
+
+pub(super) fn reading(variant: Variant) -> &'static str {
+    match variant {
+        Variant::Primary => "RFC 9309",
+        Variant::WithoutIntermediary => "Without what intermediaries wrote",
+        Variant::GoogleAgentMatch => "Agent names cut as Google cuts them",
+        Variant::CommaAgentMatch => "Agent names split at commas",
+        Variant::GoogleProfile => "Google's parser throughout",
+        Variant::ExtensionsCloseGroups => "Crawl-delay and signals end a group",
+    }
+}
 
 pub(super) fn cause(cause: Cause) -> &'static str {
     match cause {
@@ -35,7 +52,7 @@ pub(super) fn crawlers(crawlers: &Crawlers) -> &str {
         Crawlers::Purpose(Purpose::Archive) => "Web archives",
         Crawlers::Purpose(Purpose::Search) => "Search engines",
         Crawlers::Purpose(Purpose::Other) => "Other",
-        Crawlers::Operator(name) | Crawlers::Token(name) => name,
+        Crawlers::Operator(name) | Crawlers::Added(name) | Crawlers::Token(name) => name,
     }
 }
 

@@ -33,7 +33,7 @@ def report_with_markup_in_titles() -> Path:
                     entry["homeSignals"]["robots"]["allowAiTraining"] = True
         content = "".join(json.dumps(record) + "\n" for record in records).encode()
         part.write_bytes(gzip.compress(content) if packed else content)
-    analyzer("report", study=copy)
+    analyzer("report", "--by", "trade", "--top", "1000,10000", study=copy)
     return copy / "report/index.html"
 
 
@@ -65,12 +65,16 @@ class Report(unittest.TestCase):
             self.assertLessEqual(page.evaluate("document.documentElement.scrollWidth"), width)
 
     def test_a_bar_is_as_long_as_its_label_says(self) -> None:
-        figure = self.open(1280).locator("figure").nth(1)
+        figure = self.open(1280).locator("#headline")
         full = float(figure.locator(".axis text").last.text_content().rstrip("%"))  # type: ignore[union-attr]
         row = figure.locator("svg[role=img]").first
         bar, axis = row.locator("rect").first.bounding_box(), row.bounding_box()
         label = row.locator("text").first.text_content()
         assert bar and axis and label
+        number = row.locator("text").first.bounding_box()
+        assert number
+        self.assertLess(number["x"] + number["width"], axis["x"], "it stands on the axis")
+        self.assertLess(axis["y"], 900, "the first screen has no picture")
         self.assertAlmostEqual(bar["width"] / axis["width"] * full, float(label[:-1]), delta=0.3)
 
     def test_dark_screens_and_paper(self) -> None:
@@ -80,5 +84,5 @@ class Report(unittest.TestCase):
         page.screenshot(path=SCREENSHOTS / "dark.png", full_page=True)
         page.emulate_media(media="print")
         self.assertEqual(page.evaluate(background), "rgb(255, 255, 255)")
-        self.assertTrue(page.evaluate("document.querySelector('details table').checkVisibility()"))
+        self.assertTrue(page.evaluate("document.querySelector('details #tokens').checkVisibility()"))
         page.pdf(path=SCREENSHOTS / "print.pdf", format="A4")

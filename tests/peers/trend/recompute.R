@@ -1,71 +1,17 @@
 # Recomputes a trend's rates and paired changes with `survey`, from the export
-# of each wave. Usage: Rscript recompute.R WAVES TREND
+# of each wave. Usage: Rscript recompute.R WAVES TREND, in the project's root.
 
 suppressPackageStartupMessages(library(survey))
 
+source("tests/peers/common/export.R")
+
 folders <- commandArgs(trailingOnly = TRUE)
-read_table <- function(...) {
-  read.csv(file.path(...), colClasses = "character")
-}
 figures <- read_table(folders[2], "figures.csv")
 paired <- read_table(folders[2], "paired.csv")
 wave_names <- unique(figures$wave)
 
-# A matrix of sites by "measure subject", from the export's words.
-crawler_answers <- function(domains, tokens) {
-  rules <- list(
-    named = tokens$explicit != "not-named",
-    explicit = tokens$explicit == "full-disallow",
-    partial = tokens$explicit == "partial-disallow",
-    allowed = tokens$explicit == "explicit-allow",
-    effective = tokens$effective == "full-disallow",
-    strict = tokens$effective_strict == "true"
-  )
-  is_ai <- startsWith(tokens$purpose, "ai-")
-  counts_for_operator <- is_ai | !tokens$operator %in% tokens$operator[is_ai]
-  subjects <- factor(c(
-    tokens$token,
-    paste0("purpose:", tokens$purpose),
-    ifelse(counts_for_operator, paste0("operator:", tokens$operator), NA),
-    ifelse(is_ai, "any-ai", NA)
-  ))
-  sites <- factor(rep(tokens$domain, 4), levels = domains)
-  do.call(cbind, lapply(names(rules), function(rule) {
-    holds <- rep(rules[[rule]], 4)
-    yes <- unclass(table(sites[holds], subjects[holds])) > 0
-    colnames(yes) <- paste(rule, colnames(yes))
-    yes + 0
-  }))
-}
-
-# For each denominator, who is in it and what they answered.
-read_wave <- function(name) {
-  export <- file.path(folders[1], name, "export")
-  sites <- read_table(export, "sites.csv")
-  tokens <- read_table(export, "domain_tokens.csv")
-  crawlers <- crawler_answers(sites$domain, tokens)
-  requests <- read_table(export, "requests.csv")
-  llms <- requests[requests$probe == "llms-txt", ]
-  has <- function(flag) sites$domain %in% llms$domain[llms[[flag]] == "true"]
-  files <- cbind(has("present"), has("valid")) + 0
-  colnames(files) <- c("present llms-txt", "valid llms-txt")
-  list(
-    sites = sites,
-    strata = read_table(export, "strata.csv"),
-    looked_for = sites$status %in% c("collected", "not-captured"),
-    among = list(
-      "robots-obtained" = sites$robots_obtained == "true",
-      "robots-known" = sites$robots_known == "true",
-      "probe-observed" = has("observed")
-    ),
-    yes = list(
-      "robots-obtained" = crawlers,
-      "robots-known" = crawlers,
-      "probe-observed" = files
-    )
-  )
-}
-waves <- setNames(lapply(wave_names, read_wave), wave_names)
+exports <- file.path(folders[1], wave_names, "export")
+waves <- setNames(lapply(exports, read_export), wave_names)
 sites <- waves[[1]]$sites
 strata <- waves[[1]]$strata
 for (wave in waves) stopifnot(identical(wave$sites$domain, sites$domain))

@@ -186,3 +186,16 @@ fn files_named(dir: &Path, part: &str) -> Vec<PathBuf> {
     paths.sort();
     paths
 }
+
+/// The `columns`, joined by spaces, of the rows of a table that meet each `column=value`.
+pub fn select(product: &Product, table: &str, conditions: &str, columns: &str) -> Vec<String> {
+    let mut table = csv::Reader::from_path(product.path(table)).unwrap();
+    let header = table.headers().unwrap().clone();
+    let at = |column: &str| header.iter().position(|it| it == column).unwrap();
+    let conditions = conditions.split_whitespace().map(|it| it.split_once('=').unwrap());
+    let conditions: Vec<_> = conditions.map(|(column, value)| (at(column), value)).collect();
+    let rows = table.records().map(Result::unwrap);
+    rows.filter(|row| conditions.iter().all(|(at, value)| &row[*at] == *value))
+        .map(|row| Vec::from_iter(columns.split(' ').map(|it| &row[at(it)])).join(" "))
+        .collect()
+}

@@ -59,7 +59,11 @@ impl Sandbox {
         sites.rows.sort_by_key(|row| row.rank);
         let ranking: String =
             sites.rows.iter().map(|row| format!("{},{}\n", row.rank, row.domain)).collect();
-        for (name, content) in FILES.into_iter().chain([("ranking.csv", &*ranking)]) {
+        let kinds = sites.rows.iter().map(|row| format!("{},{}\n", row.domain, row.trade));
+        let kinds = "domain,kind\nnews.example,news\ncafe.example,shop\n".to_owned()
+            + &String::from_iter(kinds);
+        let lists = [("ranking.csv", &*ranking), ("kinds.csv", &*kinds)];
+        for (name, content) in FILES.into_iter().chain(lists) {
             let path = dir.join(name);
             if !path.exists() {
                 fs::create_dir_all(path.parent().unwrap_or(&dir))?;

@@ -35,14 +35,17 @@ pub struct Row {
     pub rank: u32,
     /// Its stratum, from 1.
     pub stratum: usize,
+    /// What kind of site it is, if that is known.
+    pub trade: &'static str,
 }
 
 impl Sites {
     /// The list, in the form of `sample.csv`.
     pub fn sample_csv(&self) -> String {
-        let mut csv = String::from("domain,rank,stratum,sampleOrder\n");
+        let mut csv = String::from("domain,rank,stratum,sampleOrder,trade\n");
         for (row, order) in self.rows.iter().zip(1..) {
-            let _ = writeln!(csv, "{},{},S{},{order}", row.domain, row.rank, row.stratum);
+            let _ =
+                writeln!(csv, "{},{},S{},{order},{}", row.domain, row.rank, row.stratum, row.trade);
         }
         csv
     }

@@ -21,7 +21,7 @@ pub fn sites() -> Sites {
         let mut cells = line.split(',');
         let (domain, rank) = (cells.next()?.to_owned(), cells.next()?.parse().ok()?);
         let stratum = 1 + STRATA.iter().position(|&(_, last)| rank <= last)?;
-        Some(Row { domain, rank, stratum })
+        Some(Row { domain, rank, stratum, trade: "" })
     };
     let shell = page("<title>Nimbus</title>", "<div id=app></div><script src=/app.js></script>");
     let mut hosts = Vec::from(ready("kestrel-api.example"));

@@ -105,9 +105,9 @@ fn adoption_is_counted_with_and_without_what_programs_wrote() {
     assert_has(
         &page,
         &[
-            "20.0% of sites that answered for llms.txt and are not parked have a valid one with no mark",
-            "37.5% of sites that answered at all are parked or for sale",
-            "Sedo<small>evidence: third-party-documented",
+            "1 of 5 sampled sites that answered for llms.txt and are not parked have a valid one with no mark",
+            "3 of 8 sampled sites that answered at all are parked or for sale",
+            "Sedo<small><bdi>evidence: third-party-documented",
         ],
     );
     let (yes, no) = ("true", "false");

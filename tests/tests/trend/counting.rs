@@ -16,7 +16,10 @@ fn an_unknown_answer_is_in_no_figure_and_a_change_bridges_it() {
     let first = wave("2023-07", [OPEN, BLOCKS, ABSENT, OPEN, OPEN]);
     let second = wave("2023-10", [BLOCKS, (403, "No\n"), BLOCKS, (503, "Later\n"), (429, "\n")]);
     wave("2024-01", [BLOCKS, OPEN, BLOCKS, OPEN, partial]);
-    trend(&product, &["past"]).ok().prints("In 2024-01, 40.0% of sites").says("captured sites");
+    trend(&product, &["past"])
+        .ok()
+        .prints("In 2024-01, 2 of 5 sampled sites")
+        .says("captured sites");
 
     let counts =
         |conditions: &str| blocking(&product, "figures", &format!("by= {conditions}"), "count of");
@@ -27,7 +30,17 @@ fn an_unknown_answer_is_in_no_figure_and_a_change_bridges_it() {
     let last = "wave=2024-01 panel=all by= denominator=robots-known subject=operator:OpenAI";
     assert_eq!(
         select(&product, "trend/figures.csv", last, "measure count"),
-        ["named 3", "explicit 2", "effective 2", "strict 2", "partial 1", "allowed 0"]
+        [
+            "named 3",
+            "explicit 2",
+            "effective 2",
+            "strict 2",
+            "nearly-full 0",
+            "partial 1",
+            "allowed 0",
+            "effective-or-nearly 2",
+            "unnamed 2"
+        ]
     );
     assert_eq!(
         blocking(&product, "changes", "", "domain from_wave to_wave before after"),

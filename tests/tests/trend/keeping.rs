@@ -6,7 +6,8 @@ use wmrw_tests::{Call, Product};
 
 use crate::{BLOCKS, OPEN, blocking, import, import_to, read, select, trend};
 
-const FILES: [&str; 5] = ["index.html", "figures.csv", "paired.csv", "coverage.csv", "changes.csv"];
+const FILES: [&str; 6] =
+    ["index.html", "figures.csv", "differences.csv", "paired.csv", "coverage.csv", "changes.csv"];
 
 #[test]
 fn an_opt_out_of_any_wave_or_their_folder_holds_for_all() {

@@ -4,12 +4,14 @@
 
 mod counting;
 mod finding;
+mod grouping;
 mod keeping;
 mod weighting;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use wmrw_tests::harness::select;
 use wmrw_tests::sites::past::{Capture, write_warc};
 use wmrw_tests::{Call, Product};
 
@@ -56,20 +58,7 @@ fn read(product: &Product, name: &str) -> String {
     fs::read_to_string(product.path(name)).unwrap()
 }
 
-/// The `columns`, joined by spaces, of the rows of a table that meet each `column=value`.
-fn select(product: &Product, table: &str, conditions: &str, columns: &str) -> Vec<String> {
-    let mut table = csv::Reader::from_path(product.path(table)).unwrap();
-    let header = table.headers().unwrap().clone();
-    let at = |column: &str| header.iter().position(|it| it == column).unwrap();
-    let conditions = conditions.split_whitespace().map(|it| it.split_once('=').unwrap());
-    let conditions: Vec<_> = conditions.map(|(column, value)| (at(column), value)).collect();
-    let rows = table.records().map(Result::unwrap);
-    rows.filter(|row| conditions.iter().all(|(at, value)| &row[*at] == *value))
-        .map(|row| Vec::from_iter(columns.split(' ').map(|it| &row[at(it)])).join(" "))
-        .collect()
-}
-
-/// The same, of the trend's rows on blocking GPTBot by name.
+/// [`select`] of the trend's rows on blocking GPTBot by name.
 fn blocking(product: &Product, table: &str, conditions: &str, columns: &str) -> Vec<String> {
     let conditions = format!("measure=explicit subject=GPTBot {conditions}");
     select(product, &format!("trend/{table}.csv"), &conditions, columns)

@@ -81,7 +81,7 @@ fn what_two_different_draws_share_is_not_weighted() {
         let (sample, names) = draw(&product, &format!("drawn-{tail}"), tail);
         import(&product, month, Some(&sample), &answers(&names, blocking));
     }
-    trend(&product, &["past"]).ok().says("2 different samples").prints("(unweighted)");
+    trend(&product, &["past"]).ok().says("2 different samples").prints("; unweighted)");
     assert_eq!(blocking(&product, "paired", WHOLE, "of change weighted"), ["4 0.5 false"]);
     assert_eq!(
         blocking(&product, "figures", &format!("wave=2023-10 {WHOLE}"), "panel rate weighted"),
@@ -97,7 +97,7 @@ fn a_draw_of_one_stratum_is_no_plain_list() {
     import(&product, "2023-07", Some(&sample), &answers(&names, 0));
     let rows = "domain,rank,stratum,sampleOrder\ns1.test,1,X,1\ns2.test,2,X,2\n";
     import(&product, "2023-10", Some(&product.write("other.csv", rows)), &answers(&names, 1));
-    trend(&product, &["past"]).ok().prints("by +50.0 points, with an interval that includes 0");
+    trend(&product, &["past"]).ok().prints("no clear change (95% interval −47.3 to +98.7 points");
     assert_eq!(blocking(&product, "paired", WHOLE, "of change weighted"), ["2 0.5 false"]);
 }
 

@@ -1,12 +1,12 @@
 //! The two counting rules. They read an analysis and need no body.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use wmrw_shared::model::visit::RuleSource;
 
 use super::{Level, Managed, Named, NamedChanges, RobotsAnalysis, Star, Summary};
 
 /// A way to read a robots.txt: the primary one, or one that the analysis compares with it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Variant {
     /// RFC 9309, on the file as served.

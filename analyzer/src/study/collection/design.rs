@@ -1,13 +1,17 @@
 //! The strata of a sample, what became of each, and their weights.
 
+use std::collections::HashMap;
+
 use serde::Serialize;
 use wmrw_shared::base::text::{counted, printable};
 use wmrw_shared::input::frame::SamplingFrame;
 use wmrw_shared::input::site::Site;
 use wmrw_shared::model::visit::Status;
 
+use crate::page::wording::about;
+
 /// The strata of a sample. A plain list is one stratum without a name.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct Design {
     /// Whether a sampling frame gives the strata's populations.
     pub weighted: bool,
@@ -21,6 +25,9 @@ pub(crate) struct Stratum {
     pub id: Option<String>,
     pub first_rank: Option<u64>,
     pub last_rank: Option<u64>,
+    /// The column that the sample was stratified by, and the value that its sites have there.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub value: Option<(String, String)>,
     /// The ranking's domains in the stratum.
     pub population: Option<u64>,
     pub sampled: u64,
@@ -40,6 +47,7 @@ impl Design {
             id: it.id.clone(),
             first_rank: it.first_rank,
             last_rank: it.last_rank,
+            value: it.value.clone(),
             population: it.population,
             ..Stratum::default()
         };
@@ -94,31 +102,34 @@ impl Stratum {
     }
 }
 
-pub(super) fn stratum_of(strata: &[Stratum], site: &Site) -> Option<usize> {
-    strata.iter().position(|stratum| stratum.id == site.stratum)
-}
-
+/// Also gives each site's place among the strata.
 pub(super) fn design(
     frame: Option<&SamplingFrame>,
     sample: &[Site],
     statuses: &[Option<Status>],
-) -> Design {
+) -> (Design, Vec<u32>) {
+    let column = frame.and_then(|frame| frame.stratified_by.clone());
     let framed = frame.iter().flat_map(|frame| &frame.strata).map(|stratum| Stratum {
         id: Some(stratum.id.clone()),
         first_rank: Some(stratum.first_rank),
         last_rank: Some(stratum.last_rank),
+        value: column.clone().zip(stratum.value.clone()),
         population: Some(stratum.population),
         ..Stratum::default()
     });
     let mut strata: Vec<Stratum> = framed.collect();
-    for (site, status) in sample.iter().zip(statuses) {
-        let at = stratum_of(&strata, site).unwrap_or_else(|| {
+    let ids = frame.iter().flat_map(|frame| &frame.strata).map(|stratum| Some(&stratum.id));
+    let mut known: HashMap<_, _> = ids.zip(0..).collect();
+    let places = sample.iter().zip(statuses).map(|(site, status)| {
+        let at = *known.entry(site.stratum.as_ref()).or_insert_with(|| {
             strata.push(Stratum { id: site.stratum.clone(), ..Stratum::default() });
             strata.len() - 1
         });
         strata[at].add(*status);
-    }
-    Design { weighted: frame.is_some(), strata }
+        at as u32
+    });
+    let places = places.collect();
+    (Design { weighted: frame.is_some(), strata }, places)
 }
 
 pub(super) fn coverage_caveats(design: &Design) -> Vec<String> {
@@ -142,11 +153,12 @@ pub(super) fn coverage_caveats(design: &Design) -> Vec<String> {
             counted(not_captured, "site")
         ));
     }
-    for stratum in design.unseen() {
-        let id = printable(stratum.id.as_deref().unwrap_or_default());
-        caveats.push(format!(
-            "No site of stratum {id} was seen, so the estimates do not speak for it."
-        ));
-    }
+    let unseen =
+        Vec::from_iter(design.unseen().map(|it| printable(it.id.as_deref().unwrap_or_default())));
+    caveats.extend(about(
+        "No site of stratum",
+        &unseen,
+        " was seen, so the estimates do not speak for it.",
+    ));
     caveats
 }

@@ -2,14 +2,17 @@
 //!
 //! The report and the export both start from it, so they agree.
 
+mod deposited;
 mod design;
 mod period;
+mod provenance;
+mod sites;
 mod withheld;
 
 use std::convert::identity;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
+use anyhow::Context;
 use serde::Deserialize;
 use wmrw_shared::base::text::{counted, printable};
 use wmrw_shared::input::domain;
@@ -18,25 +21,27 @@ use wmrw_shared::input::list;
 use wmrw_shared::input::opt_out::OptOuts;
 use wmrw_shared::input::site::Site;
 use wmrw_shared::model::profile::Profile;
-use wmrw_shared::model::source::Source;
 use wmrw_shared::model::visit::Status;
 use wmrw_shared::store::data_dir::DataDir;
 use wmrw_shared::store::manifest::Manifest;
 
+pub(crate) use self::deposited::{DepositedSite, DepositedWave};
 pub(crate) use self::design::{Design, Stratum};
-use self::design::{coverage_caveats, design, stratum_of};
+use self::design::{coverage_caveats, design};
 pub(crate) use self::period::Period;
+pub(crate) use self::provenance::Provenance;
+pub(crate) use self::sites::Sampled;
 pub(crate) use self::withheld::publishable;
 use crate::profile::ensure_profile;
-use crate::study::facts::Facts;
-use crate::study::record::SiteRecord;
 use crate::study::records::{self, BuildInfo};
 
+const NEEDS_A_SAMPLE: &str = "every rate needs the study's sample";
+
 pub(crate) struct Study {
-    /// The data directory's name.
+    /// The data directory's name, or the one that a deposit gives it.
     pub name: String,
     pub build: BuildInfo,
-    pub manifest: Option<Manifest>,
+    pub provenance: Provenance,
     /// `None` for a plain list.
     pub frame: Option<SamplingFrame>,
     pub sample_sha256: String,
@@ -46,21 +51,18 @@ pub(crate) struct Study {
     /// What a reader of any figure must know.
     pub caveats: Vec<String>,
     dir: DataDir,
-    records: PathBuf,
+    store: Store,
     sample: Vec<Site>,
     /// For each row of the sample, its status; `None` if the run has not reached it.
     statuses: Vec<Option<Status>>,
+    /// Likewise, its place among the design's strata.
+    strata: Vec<u32>,
 }
 
-/// A row of the sample.
-pub(crate) struct Sampled<'a> {
-    pub site: &'a Site,
-    /// Its place among the design's strata.
-    pub stratum: usize,
-    /// `None` if the run has not reached it.
-    pub status: Option<Status>,
-    /// The record and the facts of a processed site that has not opted out since.
-    pub collected: Option<(&'a SiteRecord, &'a Facts)>,
+/// Where the sites are read from.
+enum Store {
+    Records(PathBuf),
+    Deposit(PathBuf),
 }
 
 /// As much of a record as the weights depend on.
@@ -73,13 +75,13 @@ struct Identity {
 }
 
 impl Study {
-    /// The [source](Self::source_code) of a study that visited its sites.
-    pub(crate) const LIVE: &str = "live";
-
     /// Reads the data directory and the status of each record, in `records` or the directory's own.
     pub(crate) fn open(dir: &DataDir, records: Option<&Path>) -> anyhow::Result<Self> {
+        if let (None, Some(wave)) = (records, DepositedWave::find(dir)?) {
+            return Self::of_deposit(dir, wave);
+        }
         Self::open_with(dir, records, |_, _| {
-            Ok(list::read(&dir.sample()).context("every rate needs the study's sample")?.sites)
+            Ok(list::read(&dir.sample()).context(NEEDS_A_SAMPLE)?.sites)
         })
     }
 
@@ -138,132 +140,100 @@ impl Study {
             statuses[at] = Some(record.status);
             Ok(())
         })?;
-        for (site, status) in sample.iter().zip(&mut statuses) {
-            if excluded.covers(&site.domain) {
+
+        let mut frame = SamplingFrame::read(&dir.sampling_frame())?;
+        let another = frame.take_if(|frame| frame.sample_sha256 != sample_sha256);
+        let study = Self {
+            name: name_of(dir.root()),
+            build,
+            provenance: Provenance::of(manifest.as_ref(), another.is_some()),
+            frame,
+            sample_sha256,
+            design: Design::default(),
+            excluded: OptOuts::default(),
+            caveats: Vec::new(),
+            dir: dir.clone(),
+            store: Store::Records(records),
+            sample,
+            statuses,
+            strata: Vec::new(),
+        };
+        Ok(study.excluding(excluded))
+    }
+
+    fn of_deposit(dir: &DataDir, wave: DepositedWave) -> anyhow::Result<Self> {
+        let (sample, statuses) = wave.sample(&dir.deposited_facts())?;
+        let study = Self {
+            name: printable(&wave.name).into_owned(),
+            build: wave.build,
+            provenance: wave.provenance,
+            frame: wave.frame,
+            sample_sha256: wave.sample_sha256,
+            design: Design::default(),
+            excluded: OptOuts::default(),
+            caveats: Vec::new(),
+            dir: dir.clone(),
+            store: Store::Deposit(dir.deposited_facts()),
+            sample,
+            statuses,
+            strata: Vec::new(),
+        };
+        Ok(study.excluding(OptOuts::read(&dir.opt_out())?))
+    }
+
+    /// The study once these sites have opted out too, with the design and the caveats that follow.
+    pub(crate) fn excluding(mut self, opt_outs: OptOuts) -> Self {
+        self.excluded.merge(opt_outs);
+        for (site, status) in self.sample.iter().zip(&mut self.statuses) {
+            if self.excluded.covers(&site.domain) {
                 *status = Some(Status::Excluded);
             } else if status.is_none() && !domain::is_usable(&site.domain) {
                 *status = Some(Status::InvalidDomain);
             }
         }
-
-        let mut caveats = Vec::new();
-        let mut frame = SamplingFrame::read(&dir.sampling_frame())?;
-        if frame.take_if(|frame| frame.sample_sha256 != sample_sha256).is_some() {
-            caveats.push("sampling-frame.json describes another sample than sample.csv, so it was not used and nothing is weighted.".to_owned());
-        }
-        if build.damaged_places > 0 {
-            caveats.push(format!(
-                "The archive is damaged in {}, and the sites there have no record.",
-                counted(build.damaged_places, "place")
-            ));
-        }
-        if manifest.as_ref().is_some_and(Manifest::is_source_damaged) {
-            caveats.push(
+        self.provenance.withhold(&self.excluded);
+        withheld::withhold_in_design(self.frame.as_mut(), &mut self.sample, &self.excluded);
+        (self.design, self.strata) = design(self.frame.as_ref(), &self.sample, &self.statuses);
+        let damage = [
+            self.provenance.has_another_frame.then(|| {
+                "sampling-frame.json describes another sample than sample.csv, so it was not used \
+                 and nothing is weighted."
+                    .to_owned()
+            }),
+            (self.build.damaged_places > 0).then(|| {
+                format!(
+                    "The archive is damaged in {}, and the sites there have no record.",
+                    counted(self.build.damaged_places, "place")
+                )
+            }),
+            self.provenance.is_source_damaged.then(|| {
                 "The imported files were damaged, so some sites may lack a capture that was made."
-                    .to_owned(),
-            );
-        }
-        let design = design(frame.as_ref(), &sample, &statuses);
-        caveats.extend(coverage_caveats(&design));
-        Ok(Self {
-            name: name_of(dir.root()),
-            build,
-            manifest,
-            frame,
-            sample_sha256,
-            design,
-            excluded,
-            caveats,
-            dir: dir.clone(),
-            records,
-            sample,
-            statuses,
-        })
-    }
-
-    /// What the study was imported from; `None` if its sites were visited.
-    pub(crate) fn source(&self) -> Option<&Source> {
-        self.manifest.as_ref()?.source()
-    }
-
-    /// Whether there is a sampling frame that could not be used.
-    pub(crate) fn has_another_frame(&self) -> bool {
-        self.frame.is_none() && self.dir.sampling_frame().exists()
-    }
-
-    /// `source`, as a table has it. Without a manifest, nothing says where the answers came from.
-    pub(crate) fn source_code(&self) -> String {
-        match (self.source(), &self.manifest) {
-            (Some(source), _) => source.kind.to_string(),
-            (None, Some(_)) => Self::LIVE.to_owned(),
-            (None, None) => "unknown".to_owned(),
-        }
+                    .to_owned()
+            }),
+        ];
+        self.caveats = damage.into_iter().flatten().chain(coverage_caveats(&self.design)).collect();
+        self
     }
 
     /// The time that the study speaks for: its source's days, or else that of its `visits`. Records
     /// without facts have no time, so then the archive gives it, or else the sessions do.
     pub(crate) fn period(&self, visits: Option<Period>) -> Option<Period> {
-        let days = self.source().and_then(|source| Period::of_days(source.days?));
-        let sessions = self.manifest.iter().flat_map(|manifest| &manifest.sessions);
-        let made = sessions.map(|it| Period::at(it.started_at)).reduce(Period::join);
-        days.or(visits).or_else(|| Period::of_archive(&self.dir)).or(made)
+        let Provenance { source, made, .. } = &self.provenance;
+        let days = source.as_ref().and_then(|source| Period::of_days(source.days?));
+        days.or(visits).or_else(|| Period::of_archive(&self.dir)).or(*made)
+    }
+
+    /// The rows of the sample in `dir`, without reading its records.
+    pub(crate) fn sample_in(dir: &DataDir) -> anyhow::Result<Vec<Site>> {
+        match DepositedWave::find(dir)? {
+            Some(wave) => Ok(wave.sample(&dir.deposited_facts())?.0),
+            None => Ok(list::read(&dir.sample()).context(NEEDS_A_SAMPLE)?.sites),
+        }
     }
 
     /// The rows of the sample, in `sampleOrder`.
     pub(crate) fn sample(&self) -> &[Site] {
         &self.sample
-    }
-
-    /// Streams every row of the sample, in `sampleOrder`.
-    pub(crate) fn for_each_site(
-        &self,
-        mut visit: impl FnMut(Sampled) -> anyhow::Result<()>,
-    ) -> anyhow::Result<()> {
-        self.map_sites(
-            |record, facts| (record, facts),
-            |site, stratum, status, collected| {
-                let collected = collected.as_ref().map(|(record, facts)| (record, facts));
-                visit(Sampled { site, stratum, status, collected })
-            },
-        )
-    }
-
-    /// The same, with what `work` made of each collected site, on all cores, in place of its record.
-    pub(crate) fn map_sites<T: Send>(
-        &self,
-        work: impl Fn(SiteRecord, Facts) -> T + Sync,
-        mut visit: impl FnMut(&Site, usize, Option<Status>, Option<T>) -> anyhow::Result<()>,
-    ) -> anyhow::Result<()> {
-        let changed = || {
-            format!(
-                "{} changed while it was read; try again when the build has ended",
-                self.records.display()
-            )
-        };
-        let mut visit_row = |at: usize, collected: Option<T>| {
-            let (site, status) = (&self.sample[at], self.statuses[at]);
-            let collected = collected.filter(|_| status == Some(Status::Collected));
-            ensure!(collected.is_some() == (status == Some(Status::Collected)), changed());
-            let stratum = stratum_of(&self.design.strata, site).unwrap_or(0);
-            visit(site, stratum, status, collected)
-        };
-        let mut next = 0;
-        let work = |record: SiteRecord| {
-            let (order, domain) = (record.sample_order, record.domain.clone());
-            (order, domain, Facts::of(&record).map(|facts| work(record, facts)))
-        };
-        records::map_records(&self.records, work, |(order, domain, collected)| {
-            let at = row_of(&self.sample, order, &domain).with_context(changed)?;
-            ensure!(
-                at >= next,
-                "{} is out of order at record {order}; run `analyzer build`",
-                self.records.display(),
-            );
-            (next..at).try_for_each(|unreached| visit_row(unreached, None))?;
-            next = at + 1;
-            visit_row(at, collected)
-        })?;
-        (next..self.sample.len()).try_for_each(|unreached| visit_row(unreached, None))
     }
 }
 

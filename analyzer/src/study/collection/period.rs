@@ -4,7 +4,7 @@ use std::fmt;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use wmrw_shared::base::time::Time;
 use wmrw_shared::model::source::Days;
 use wmrw_shared::model::visit::Status;
@@ -14,7 +14,7 @@ use wmrw_shared::store::data_dir::DataDir;
 use crate::study::facts::Facts;
 
 /// From the first moment to the last. It shows as days in UTC.
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Period {
     pub first: Time,
     pub last: Time,

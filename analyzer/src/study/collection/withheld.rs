@@ -3,11 +3,15 @@
 //! A site may redirect to one that opted out, link its licence there, or name it in its title.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
+use indexmap::IndexSet;
 use percent_encoding::percent_decode_str;
 use wmrw_shared::base::text::head;
 use wmrw_shared::input::domain;
+use wmrw_shared::input::frame::SamplingFrame;
 use wmrw_shared::input::opt_out::OptOuts;
+use wmrw_shared::input::site::Site;
 
 /// What is published in place of such a text.
 const WITHHELD: &str = "[withheld]";
@@ -32,6 +36,35 @@ pub(crate) fn publishable<'a>(text: &'a str, excluded: &OptOuts) -> &'a str {
         }
     }
     WITHHELD
+}
+
+/// Does so to the user's words in a design. A stratum whose name is withheld gets its number.
+pub(super) fn withhold_in_design(
+    mut frame: Option<&mut SamplingFrame>,
+    sample: &mut [Site],
+    excluded: &OptOuts,
+) {
+    if excluded.is_empty() {
+        return;
+    }
+    let framed = frame.iter().flat_map(|frame| &frame.strata).map(|stratum| &stratum.id);
+    let ids: IndexSet<_> = framed.chain(sample.iter().flat_map(|site| &site.stratum)).collect();
+    let withheld = ids.into_iter().zip(1..).filter(|(id, _)| publishable(id, excluded) != *id);
+    let renamed: HashMap<_, _> =
+        withheld.map(|(id, nth)| (id.clone(), format!("{WITHHELD} {nth}"))).collect();
+    let framed =
+        frame.iter_mut().flat_map(|frame| &mut frame.strata).map(|stratum| &mut stratum.id);
+    for id in framed.chain(sample.iter_mut().flat_map(|site| &mut site.stratum)) {
+        if let Some(new) = renamed.get(id) {
+            id.clone_from(new);
+        }
+    }
+    if let Some(SamplingFrame { list, seed, strata, .. }) = frame {
+        let values = strata.iter_mut().flat_map(|stratum| &mut stratum.value);
+        for text in values.chain([&mut list.name, seed]) {
+            *text = publishable(text, excluded).to_owned();
+        }
+    }
 }
 
 fn has_a_name(text: &str, excluded: &OptOuts) -> bool {

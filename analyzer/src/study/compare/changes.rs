@@ -135,9 +135,9 @@ impl Comparison {
         let mut reaches = Vec::from_iter(waves.list.iter().map(Reach::new));
         waves.for_each_site(|domain, history| {
             for (reach, seen) in reaches.iter_mut().zip(history) {
-                seen.iter().for_each(|seen| reach.add(seen));
+                seen.iter().for_each(|seen| reach.add(seen, &[]));
             }
-            pair.add(questions, history);
+            pair.add(questions, history, &[]);
             if sites.add(history) {
                 return Ok(());
             }
@@ -194,7 +194,7 @@ fn described(wave: &Wave) -> Value {
         "name": wave.name,
         "first": wave.period.map(|period| period.first),
         "last": wave.period.map(|period| period.last),
-        "source": wave.source_code,
-        "sourceName": wave.source_name(),
+        "source": wave.provenance.source_code,
+        "sourceName": wave.provenance.source_name(),
     })
 }

@@ -14,6 +14,7 @@ use wmrw_shared::store::data_dir::DataDir;
 pub(crate) use self::changes::Comparison;
 use crate::study::collection::{Study, name_of};
 use crate::study::figures::Questions;
+use crate::study::groups::Groups;
 use crate::study::records::BuildInfo;
 use crate::study::waves::Waves;
 
@@ -45,7 +46,7 @@ pub(crate) fn compare(old: &Path, new: &Path) -> Result<Comparison> {
     for Side { name, dir, records, .. } in sides {
         let mut study = Study::of_records(&dir, &records)?;
         study.name = name;
-        waves.read(&study, &questions)?;
+        waves.read(&study, &questions, &mut Groups::default())?;
     }
     if let Some((first, second)) = waves.list[0].period.zip(waves.list[1].period)
         && second.precedes(first)

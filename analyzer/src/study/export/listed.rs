@@ -4,14 +4,13 @@ use std::collections::HashSet;
 
 use wmrw_shared::input::opt_out::OptOuts;
 
-use super::table::Table;
+use crate::csv_file::as_text;
 use crate::study::collection::publishable;
-use crate::study::csv_file::as_text;
 
 /// A name for each title: the same in CSV and Parquet, safe in a spreadsheet, and distinct in any
-/// case from the others and from the columns of `table`, since SQL ignores case.
-pub(super) fn names(titles: &[String], table: &Table, excluded: &OptOuts) -> Vec<String> {
-    let is_ours = |title: &str| table.columns.iter().any(|it| it.name == title.to_lowercase());
+/// case from the others and from `ours`, since SQL ignores case.
+pub(crate) fn column_names(titles: &[String], ours: &[&str], excluded: &OptOuts) -> Vec<String> {
+    let is_ours = |title: &str| ours.contains(&&*title.to_lowercase());
     let wanted = |title: &String| match title {
         _ if publishable(title, excluded) != title => "list_withheld".to_owned(),
         _ if is_ours(title) => format!("list_{title}"),

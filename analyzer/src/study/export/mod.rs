@@ -14,6 +14,7 @@ use wmrw_shared::input::opt_out::OptOuts;
 use wmrw_shared::model::visit::Status;
 use wmrw_shared::store::derived;
 
+pub(super) use self::listed::column_names;
 use self::sink::Sink;
 use self::table::{Cell, Kind, Row, Table};
 use self::tables::{RequestRow, SignalRow, SiteRow, TokenRow};
@@ -46,6 +47,7 @@ impl Format {
 /// Tables that are there in the other format are written again too: left alone, they could name
 /// a site that has opted out since.
 pub(crate) fn write(study: &Study, folder: &Path, format: Format) -> anyhow::Result<Vec<PathBuf>> {
+    study.records()?;
     let is_there = |other: Format| {
         TABLES.iter().any(|table| derived::is_table(&folder.join(other.file(table))))
     };
@@ -66,7 +68,8 @@ pub(crate) fn write(study: &Study, folder: &Path, format: Format) -> anyhow::Res
         tempfile::Builder::new().prefix(derived::EXPORT_DRAFT).tempdir_in(folder.join(".."))?;
 
     let titles = study.sample().first().map_or(&[][..], |site| site.columns.titles());
-    let listed = listed::names(titles, SiteRow::TABLE, &study.excluded);
+    let ours = Vec::from_iter(SiteRow::TABLE.columns.iter().map(|column| column.name));
+    let listed = column_names(titles, &ours, &study.excluded);
     let mut output = Output::create(draft.path(), &formats, &listed, &study.excluded)?;
     study.design.strata.iter().try_for_each(|stratum| output.write(stratum))?;
     let knows_parking = !study.build.codebook.fingerprints.parking.is_empty();

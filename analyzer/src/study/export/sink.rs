@@ -13,7 +13,7 @@ use parquet::schema::types::Type;
 
 use super::Format;
 use super::table::{Cell, Kind, Table};
-use crate::study::csv_file::as_text;
+use crate::csv_file::as_text;
 
 const ROWS_PER_GROUP: usize = 65_536;
 /// A group ends sooner if its texts are this long, as when sites redirect to endless URLs.

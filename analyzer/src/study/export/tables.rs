@@ -7,7 +7,7 @@ use crate::read::parking::Parking;
 use crate::read::robots::{RobotsAnalysis, Variant};
 use crate::read::validators::{LlmsTxtChecks, Validation};
 use crate::study::collection::{Sampled, Stratum};
-use crate::study::facts::{Facts, MARKED_FILES, ProbeFacts, Statement};
+use crate::study::facts::{Facts, MARKED_FILES, ProbeFacts, Rule, Statement};
 use crate::study::record::{Answer, Attempt, Collected, RequestEntry, SiteRecord};
 
 /// What the rows about one site have in common.
@@ -84,6 +84,12 @@ impl RequestRow<'_> {
 }
 
 impl TokenRow<'_> {
+    fn is_nearly_full(&self) -> Option<bool> {
+        let treatment = self.site.facts()?.robots.as_ref()?.treatment(&self.token.token);
+        let holds = |rule| treatment.holds(Variant::Primary, rule);
+        Some(holds(Rule::EffectiveOrNearly) && !holds(Rule::Effective))
+    }
+
     fn explicit(&self, variant: Variant) -> String {
         code(self.robots.under(variant).explicit_verdict(&self.token.token).label)
     }
@@ -140,13 +146,15 @@ table!("sites", "One row for each sampled site that has not opted out.", |row: S
     soft_well_known: Boolean = row.visit().and_then(|visit| visit.controls.soft_well_known), "A random path under /.well-known/ answered 200.";
     home_obtained: Boolean = row.facts().map(|facts| facts.home_obtained), "The home page got a 2xx that is no refusal.";
     title: Text = row.facts().and_then(|facts| facts.title.as_ref()), "The home page's title.";
-    language: Text = row.facts().and_then(|facts| facts.language.as_ref()), "The home page's lang attribute.";
+    language: Text = row.facts().and_then(|facts| facts.language_tag.as_ref()), "The home page's lang attribute.";
     contradicts_on_training: Boolean = row.facts().and_then(Facts::contradicts), "One signal says yes to AI training and another no; empty if none says either.";
     plain_http: Boolean = row.facts().map(|facts| facts.plain_http), "It was read over plain HTTP.";
     no_robots_reason: Code = row.facts().and_then(|facts| facts.no_robots).map(code), "Why no robots.txt was obtained, as in the report's funnel.";
     parked: Boolean = row.facts().filter(|facts| row.knows_parking && facts.answered()).map(|facts| facts.parking.is_some()), "A parking service's mark was found; empty if the site did not answer, or the codebook knows no service.";
     parking_service: Code = row.parking().map(|parking| &parking.id), "The fingerprint that showed it.";
     parking_evidence: Code = row.parking().map(|parking| code(parking.evidence)), "What that fingerprint rests on.";
+    primary_language: Code = row.facts().and_then(|facts| facts.language.as_ref()), "language without its region or script, in lower case, as `--by language` has it.";
+    cdn: Code = row.facts().and_then(|facts| facts.cdn.as_ref()), "The first CDN or host that the site's headers hint at, or none; empty if the site itself did not answer.";
 });
 
 table!("requests", "One row for each collected site and probe, sent or not.", |row: RequestRow<'_>| {
@@ -205,6 +213,8 @@ table!("domain_tokens", "One row for each site whose robots.txt was obtained and
     effective_google_profile: Code = row.effective(Variant::GoogleProfile), "effective, likewise.";
     explicit_extensions_close_groups: Code = row.explicit(Variant::ExtensionsCloseGroups), "explicit, when Crawl-delay and signals end a group.";
     effective_extensions_close_groups: Code = row.effective(Variant::ExtensionsCloseGroups), "effective, likewise.";
+    nearly_full: Boolean = row.is_nearly_full(), "effective is partial-disallow, but only the home page and other listed exceptions are open.";
+    token_group: Code = row.token.group.as_ref(), "The group of a token that was added. Such a token counts for no purpose or operator.";
 });
 
 table!("signals", "One row for each key that a site states about the use of its content.", |row: SignalRow<'_>| {

@@ -1,27 +1,36 @@
 //! What a record shows of its site, without any body. Every figure is counted from these facts.
+//!
+//! A deposit stores them, so their JSON is a format. It leaves out every text that a site chose.
 
+mod fault;
 mod outline;
 mod probe;
 mod robots;
 mod stance;
 mod statements;
+mod traits;
+mod treatment;
 
+use serde::{Deserialize, Serialize};
 use wmrw_shared::base::time::Time;
 use wmrw_shared::model::probe_id::{LLMS_TXT, ROBOTS_TXT, ROBOTS_TXT_BROWSER};
 use wmrw_shared::model::visit::{
     Failure, FailureClass, NotFetchedReason, Phase, Reachability, RedirectStop,
 };
 
+pub(crate) use self::fault::Fault;
 pub(crate) use self::outline::Outline;
 pub(crate) use self::probe::{Cause, MARKED_FILES, ProbeFacts};
-pub(crate) use self::robots::{RobotsFacts, Rule, Treatment};
+pub(crate) use self::robots::RobotsFacts;
 pub(crate) use self::statements::{Signal, Source, Statement};
+pub(crate) use self::treatment::{Rule, Treatment};
 use crate::read::parking::Parking;
 use crate::read::validators::{GeneratorMark, LlmsTxtChecks, TextClass, Validation};
 use crate::study::record::SiteRecord;
 
 /// The facts of a collected site.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct Facts {
     /// The fetcher's version, and when the visit began and ended.
     pub visit: Option<(String, Time, Time)>,
@@ -31,7 +40,9 @@ pub(crate) struct Facts {
     pub probes: Vec<ProbeFacts>,
     /// Present if the research identity obtained a robots.txt.
     pub robots: Option<RobotsFacts>,
-    /// Otherwise, why it did not.
+    /// Present if the browser identity alone obtained one.
+    pub browser_robots: Option<RobotsFacts>,
+    /// Why the research identity did not.
     pub no_robots: Option<Cause>,
     /// It obtained one, or the site plainly has none.
     pub robots_known: bool,
@@ -39,14 +50,22 @@ pub(crate) struct Facts {
     pub robots_not_captured: bool,
     /// The HTML home page was served. On a catch-all site it may equal the controls.
     pub home_obtained: bool,
+    #[serde(skip)]
     pub title: Option<String>,
+    /// The home page's `lang` attribute.
+    #[serde(skip)]
+    pub language_tag: Option<String>,
     pub language: Option<String>,
+    /// `None` if the site itself did not answer.
+    pub cdn: Option<String>,
     pub llms_txt_generator: Option<Generator>,
     pub parking: Option<Parking>,
     pub statements: Vec<Statement>,
 }
 
 /// The plugin, platform or parking service that wrote an llms.txt.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct Generator {
     pub id: String,
     /// The file is Markdown with a title, and invalid because a banner stands above that.
@@ -59,12 +78,13 @@ impl Facts {
         let visit = record.collected.as_ref()?;
         let origin = visit.origin.chosen.as_deref();
         let context = probe::Context::of(record);
+        let language_tag = context.home.and_then(|home| home.markup()?.html_lang.clone());
         let mut facts = Self {
             visit: Some((visit.collector.clone(), visit.started_at, visit.finished_at)),
             origin_found: origin.is_some(),
             plain_http: origin.is_some_and(|origin| origin.starts_with("http://")),
             probes: visit.requests.iter().map(|entry| context.probe(entry)).collect(),
-            robots: record.obtained_robots().map(RobotsFacts::of),
+            robots: RobotsFacts::of(record, ROBOTS_TXT),
             robots_known: context.robots_known,
             robots_not_captured: record.request(ROBOTS_TXT).is_some_and(|entry| {
                 let stop = entry.attempt.as_ref().and_then(|attempt| attempt.redirect_stop);
@@ -73,7 +93,9 @@ impl Facts {
             }),
             home_obtained: context.home.is_some(),
             title: context.home.and_then(|home| home.markup()?.title.clone()),
-            language: context.home.and_then(|home| home.markup()?.html_lang.clone()),
+            language: language_tag.as_deref().and_then(traits::primary_language),
+            language_tag,
+            cdn: traits::cdn(record),
             parking: visit.parking.clone(),
             ..Self::default()
         };
@@ -81,7 +103,10 @@ impl Facts {
         let generator = observed(LLMS_TXT).and_then(|file| Generator::of(&file.validation));
         facts.statements = statements::of(record, context.home, observed);
         facts.llms_txt_generator = generator;
-        facts.no_robots = facts.robots.is_none().then(|| facts.why_no_robots(record));
+        if facts.robots.is_none() {
+            facts.no_robots = Some(facts.why_no_robots(record));
+            facts.browser_robots = RobotsFacts::of(record, ROBOTS_TXT_BROWSER);
+        }
         Some(facts)
     }
 

@@ -102,6 +102,8 @@ impl Entry {
             unknown: undecodable.map(|_| Cause::UnreadableBody),
             present: self.validation.as_ref().is_some_and(|file| file.present == Some(true)),
             valid: self.validation.as_ref().is_some_and(|file| file.valid == Some(true)),
+            strict_plus: false,
+            faults: Vec::new(),
             marked: false,
             edge: None,
         }

@@ -1,13 +1,16 @@
 //! What counts as an answer: whether a probe tells if the site has the file.
 
 use std::fmt;
+use std::ops::Not;
 
+use serde::{Deserialize, Serialize};
 use wmrw_shared::http::classify::{Edge, Served, Wall, wording};
 use wmrw_shared::model::probe_id::{
     HOME_HTML, LLMS_FULL_TXT, LLMS_TXT, ROBOTS_TXT, ROBOTS_TXT_BROWSER,
 };
 use wmrw_shared::model::visit::{Identity, NotFetchedReason, Phase, Reachability, Status, Stop};
 
+use super::Fault;
 use super::robots::marks;
 use crate::read::observation::Kind;
 use crate::read::validators::{LlmsTxtChecks, Rejection, Validation};
@@ -17,23 +20,36 @@ use crate::study::record::{Answer, RequestEntry, SiteRecord};
 pub(crate) const MARKED_FILES: [&str; 3] = [ROBOTS_TXT, LLMS_TXT, LLMS_FULL_TXT];
 
 /// What became of one probe.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct ProbeFacts {
     pub id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub not_fetched: Option<NotFetchedReason>,
     pub reachability: Reachability,
     pub status: Option<u16>,
     /// Why we do not know whether the site has the file.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub unknown: Option<Cause>,
     pub present: bool,
     pub valid: bool,
+    /// It passes the third tier.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub strict_plus: bool,
+    /// What is wrong with an answer of 200.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub faults: Vec<Fault>,
     /// A program left its mark in the file. The owner may have written some of it all the same.
+    #[serde(default, skip_serializing_if = "Not::not")]
     pub marked: bool,
     /// The block or challenge page that refused it.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub edge: Option<Edge>,
 }
 
 /// Why a site or a file is missing from a denominator.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub(crate) enum Cause {
     /// The site was not visited. Without a status, the run has not reached it.
     Unprocessed(Option<Status>),
@@ -118,6 +134,9 @@ impl<'a> Context<'a> {
             unknown: self.unknown(entry),
             present: answer.is_some_and(|answer| answer.validation.present == Some(true)),
             valid: answer.is_some_and(|answer| answer.validation.valid == Some(true)),
+            strict_plus: answer.is_some_and(|answer| answer.validation.strict_plus == Some(true)),
+            faults: (answer.filter(|_| entry.status() == Some(200)))
+                .map_or_else(Vec::new, |answer| Fault::all_of(&answer.validation)),
             marked: answer.is_some_and(|answer| self.is_marked(&entry.id, answer)),
             edge: answer.and_then(|it| it.edge.clone()).filter(|_| entry.reachability.is_refusal()),
         }

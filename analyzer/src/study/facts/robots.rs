@@ -1,90 +1,18 @@
 //! Who is named and who is blocked in one robots.txt.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
-use crate::read::robots::{ExplicitLabel, FileClass, Level, RobotsAnalysis, Variant};
+use serde::{Deserialize, Serialize};
+use wmrw_shared::robots::{Reading, Robots, Selection};
 
-/// What a robots.txt may do to a token.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Rule {
-    /// Some group names the token.
-    Named,
-    /// A group that names it disallows `/`.
-    Explicit,
-    /// `/` is disallowed, by name or through `*`.
-    Effective,
-    /// That, and no `Allow` makes an exception.
-    Strict,
-    /// The groups that name it disallow some paths, but not `/`.
-    Partial,
-    /// The groups that name it disallow nothing.
-    Allowed,
-}
-
-impl Rule {
-    pub(crate) const ALL: [Self; 6] =
-        [Self::Named, Self::Explicit, Self::Effective, Self::Strict, Self::Partial, Self::Allowed];
-
-    pub(crate) fn id(self) -> &'static str {
-        match self {
-            Self::Named => "named",
-            Self::Explicit => "explicit",
-            Self::Effective => "effective",
-            Self::Strict => "strict",
-            Self::Partial => "partial",
-            Self::Allowed => "allowed",
-        }
-    }
-}
-
-/// The rules that hold under each reading for a token, or for at least one of several.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Treatment(u64);
-
-impl Treatment {
-    fn of(robots: &RobotsAnalysis, token: &str) -> Self {
-        Self::from_fn(|variant| {
-            let verdicts = robots.under(variant);
-            let (own, all) = (verdicts.explicit_verdict(token), verdicts.effective_verdict(token));
-            [
-                own.named,
-                own.label == ExplicitLabel::FullDisallow,
-                all.level == Level::FullDisallow,
-                all.full_disallow_strict,
-                own.label == ExplicitLabel::PartialDisallow,
-                own.label == ExplicitLabel::ExplicitAllow,
-            ]
-        })
-    }
-
-    /// The same under every reading.
-    pub(super) fn plain(named: bool, blocked: bool) -> Self {
-        Self::from_fn(|_| [named, named && blocked, blocked, false, false, false])
-    }
-
-    /// `holds` answers in the order of [`Rule::ALL`].
-    fn from_fn(holds: impl Fn(Variant) -> [bool; Rule::ALL.len()]) -> Self {
-        let bits = Variant::ALL.into_iter().flat_map(|variant| {
-            let held = Rule::ALL.into_iter().zip(holds(variant)).filter(|(_, holds)| *holds);
-            held.map(move |(rule, _)| Self::bit(variant, rule))
-        });
-        Self(bits.sum())
-    }
-
-    fn bit(variant: Variant, rule: Rule) -> u64 {
-        1 << (variant as usize * Rule::ALL.len() + rule as usize)
-    }
-
-    pub(crate) fn holds(&self, variant: Variant, rule: Rule) -> bool {
-        self.0 & Self::bit(variant, rule) != 0
-    }
-
-    pub(crate) fn or(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
+use super::Treatment;
+use crate::read::robots::{FileClass, RobotsAnalysis, Variant};
+use crate::study::record::SiteRecord;
 
 /// What an obtained robots.txt says to each token.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct RobotsFacts {
     /// The tokens that some reading finds named, or that never fall back to `*`.
     pub singled_out: BTreeMap<String, Treatment>,
@@ -95,19 +23,44 @@ pub(crate) struct RobotsFacts {
 }
 
 impl RobotsFacts {
-    pub(super) fn of(robots: &RobotsAnalysis) -> Self {
+    /// `None` unless the probe `id` obtained a valid robots.txt.
+    pub(super) fn of(record: &SiteRecord, id: &str) -> Option<Self> {
+        let robots = record.robots_obtained_by(id)?;
+        // A record's summary does not tell a few closed paths from a few open ones.
+        let body = LazyCell::new(|| record.stored_body_bytes(id).unwrap_or_default());
+        let parsed = LazyCell::new(|| Robots::parse(&body, Reading::Rfc9309));
+        let primary = robots.under(Variant::Primary);
+        let treatment = |token: &str| {
+            Treatment::of(robots, token, || {
+                let summary = primary.named(token).or(primary.star());
+                summary.is_some_and(|it| it.allow_rules > 0)
+                    && !opens_unlisted_paths(&parsed.select(if token.is_empty() {
+                        "*"
+                    } else {
+                        token
+                    }))
+            })
+        };
         let mut singled_out = BTreeMap::new();
         for token in Variant::ALL.into_iter().flat_map(|variant| robots.under(variant).tokens()) {
-            singled_out.entry(token.clone()).or_insert_with(|| Treatment::of(robots, token));
+            singled_out.entry(token.clone()).or_insert_with(|| treatment(token));
         }
-        let has_intermediary = robots.without_intermediary.is_some();
-        let marks = marks(robots).cloned().collect();
-        Self { singled_out, others: Treatment::of(robots, ""), has_intermediary, marks }
+        Some(Self {
+            singled_out,
+            others: treatment(""),
+            has_intermediary: robots.without_intermediary.is_some(),
+            marks: marks(robots).cloned().collect(),
+        })
     }
 
     pub(crate) fn treatment(&self, token: &str) -> Treatment {
         *self.singled_out.get(token).unwrap_or(&self.others)
     }
+}
+
+/// Whether these groups allow a path that no author would think of.
+pub(super) fn opens_unlisted_paths(groups: &Selection) -> bool {
+    ["/-", "/q0", "/Z"].into_iter().any(|path| groups.evaluate(path).allowed)
 }
 
 /// The ids of a file's fingerprints. An intermediary's do not count when the origin has records of

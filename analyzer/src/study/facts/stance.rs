@@ -9,6 +9,7 @@ use url::Url;
 use wmrw_shared::model::probe_id::{ROBOTS_TXT, RSL_LICENSE, TDMREP};
 use wmrw_shared::robots::{Grouping, Reading, Robots, lines};
 
+use super::robots::opens_unlisted_paths;
 use super::{Signal, Source, Statement};
 use crate::read::file::File;
 use crate::read::robots::{ContentUsage, Placed, RobotsAnalysis, RobotsList, covers_every_path};
@@ -38,7 +39,7 @@ impl<'a> Scopes<'a> {
         });
         let allows = |path: &str| star.evaluate(path).allowed;
         // The home page, and not just that.
-        let is_open = allows("/") && ["/-", "/q0", "/Z"].into_iter().any(allows);
+        let is_open = allows("/") && opens_unlisted_paths(&star);
         let is_moot =
             |it: &&Placed<ContentUsage>| !is_open || !it.value.path.as_deref().is_none_or(allows);
         let moot = robots.content_usage.iter().filter(is_moot).map(|it| it.line).collect();

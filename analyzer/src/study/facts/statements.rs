@@ -1,6 +1,6 @@
 //! Everything that a site says about the use of its content, wherever it says it, in one form.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use wmrw_shared::model::probe_id::{HOME_MARKDOWN, RSL_LICENSE, TDMREP};
 
 use super::stance::{self, Scopes};
@@ -10,7 +10,7 @@ use crate::read::robots::{
 use crate::read::validators::{RslChecks, TdmrepChecks};
 use crate::study::record::{Answer, HeaderSignals, LinkFlags, RobotsFlags, SiteRecord};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[expect(clippy::enum_variant_names, reason = "Content-Signal is a name of its own")]
 pub(crate) enum Signal {
@@ -22,7 +22,7 @@ pub(crate) enum Signal {
     AiTrainingLegacy,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Source {
     RobotsTxt,
@@ -54,14 +54,19 @@ impl Signal {
 }
 
 /// One key and its value.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct Statement {
     pub signal: Signal,
     pub source: Source,
     /// `None` for a line with no key that we know; the value is then the whole line.
     pub key: Option<String>,
+    #[serde(skip)]
     pub value: String,
+    #[serde(skip)]
     pub path: Option<String>,
     /// The crawlers that it addresses; empty for all.
+    #[serde(skip)]
     pub agents: Vec<String>,
     pub by_intermediary: bool,
     /// Whether it allows AI training, if that [counts for the site](stance).

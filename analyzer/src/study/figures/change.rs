@@ -8,8 +8,9 @@
 use serde::Serialize;
 
 use super::estimate::{Cell, Ratio, rounded, totals};
-use super::{Answers, Counts, Part, Question, Questions};
+use super::{Answers, Counts, Difference, Question, Questions, Share};
 use crate::study::collection::Design;
+use crate::study::groups::{Part, Place};
 
 /// A difference of two shares, from -1 to 1.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
@@ -39,17 +40,26 @@ pub(crate) struct PairedCounts {
 }
 
 impl PairedCounts {
-    pub(crate) fn add(&mut self, questions: &Questions, stratum: usize, answers: [&Answers; 2]) {
+    pub(crate) fn add(&mut self, questions: &Questions, place: Place, answers: [&Answers; 2]) {
         let [before, after] = answers;
         let both = before.among.and(&after.among);
-        self.before.add(questions, stratum, &both, &before.yes);
-        self.began.add(questions, stratum, &both, &after.yes.without(&before.yes));
-        self.stopped.add(questions, stratum, &both, &before.yes.without(&after.yes));
+        self.before.add(questions, place, &both, &before.yes);
+        self.began.add(questions, place, &both, &after.yes.without(&before.yes));
+        self.stopped.add(questions, place, &both, &before.yes.without(&after.yes));
     }
 
-    pub(crate) fn change(&self, question: &Question, design: &Design, part: &Part) -> Change {
-        let [before, began, stopped] =
-            [&self.before, &self.began, &self.stopped].map(|it| it.cells(question, design, part));
+    pub(crate) fn of<'a>(&'a self, design: &'a Design, part: Part<'a>) -> PairedShare<'a> {
+        PairedShare([&self.before, &self.began, &self.stopped].map(|it| it.of(design, part)))
+    }
+}
+
+/// The paired counts of one [`Part`].
+pub(crate) struct PairedShare<'a>([Share<'a>; 3]);
+
+impl PairedShare<'_> {
+    /// `question` is one that is followed.
+    pub(crate) fn change(&self, question: &Question) -> Change {
+        let [before, began, stopped] = self.0.each_ref().map(|share| share.cells(question));
         Change::new(&before, &began, &stopped).unwrap_or_default()
     }
 }
@@ -61,21 +71,13 @@ impl Change {
         // No site does both, so the variance of the sum is that of a share too.
         let either = Ratio::new(&moved.collect::<Vec<_>>())?;
         let covariance = (either.variance - up.variance - down.variance) / 2.0;
-        let variance = (up.variance + down.variance - 2.0 * covariance).max(0.0);
-        let spreads = (up.variance * down.variance).sqrt();
-        let correlation = if spreads > 0.0 { (covariance / spreads).clamp(-1.0, 1.0) } else { 0.0 };
-
-        let ((up_low, up_high), (down_low, down_high)) = (up.interval(), down.interval());
-        let reach = |a: f64, b: f64| (a * a + b * b - 2.0 * correlation * a * b).max(0.0).sqrt();
-        let change = up.rate - down.rate;
-        let low = change - reach(up.rate - up_low, down_high - down.rate);
-        let high = change + reach(up_high - up.rate, down.rate - down_low);
+        let moved = Difference::between(&up, &down, covariance);
 
         let ((began, of), (stopped, _)) = (totals(began), totals(stopped));
         let before = Ratio::new(before)?.rate;
-        let [before, after, change, standard_error, low, high] =
-            [before, before + change, change, variance.sqrt(), low, high]
-                .map(|it| Some(rounded(it)));
+        let [before, after] = [before, before + up.rate - down.rate].map(|it| Some(rounded(it)));
+        let [change, standard_error, low, high] =
+            [moved.difference, moved.standard_error, moved.low, moved.high].map(Some);
         Some(Self { of, began, stopped, before, after, change, standard_error, low, high })
     }
 }

@@ -1,44 +1,18 @@
-//! The answers to the [`Questions`], added up by stratum.
+//! The answers to the [`Questions`], added up by group and stratum.
 
-use std::borrow::Cow;
-use std::ops::Range;
+use std::collections::BTreeMap;
 
-use super::{Bits, Cell, Estimate, Measure, Question, Questions, Tally};
+use super::{Bits, Cell, Difference, Estimate, Question, Questions};
 use crate::study::collection::Design;
-use crate::study::csv_file::as_text;
+use crate::study::groups::{Part, Place, Slot};
 
-/// The sites that a figure is about: the whole sample, or one group of it.
-pub(crate) struct Part<'a> {
-    /// The tables' `by`.
-    pub by: &'static str,
-    /// The tables' `group`.
-    pub group: Cow<'a, str>,
-    pub strata: Range<usize>,
-}
-
-impl<'a> Part<'a> {
-    pub(crate) fn whole(design: &Design) -> Self {
-        Self { by: "", group: "".into(), strata: 0..design.strata.len() }
-    }
-
-    pub(crate) fn stratum(design: &'a Design, at: usize) -> Self {
-        let group = as_text(design.strata[at].id.as_deref().unwrap_or_default());
-        Self { by: "stratum", group, strata: at..at + 1 }
-    }
-
-    /// The whole sample, and then its strata, if it has any.
-    pub(crate) fn all(design: &'a Design) -> impl Iterator<Item = Self> {
-        let has_strata = design.strata.iter().any(|stratum| stratum.id.is_some());
-        let strata = (0..design.strata.len()).filter(move |_| has_strata);
-        [Self::whole(design)].into_iter().chain(strata.map(|at| Self::stratum(design, at)))
-    }
-}
-
-/// A row for each stratum.
+/// For each [`Slot`], a row for each stratum in which it has a site.
 #[derive(Default)]
-pub(crate) struct Counts(Vec<Row>);
+pub(crate) struct Counts(Vec<BTreeMap<usize, Row>>);
 
-/// A list has at most 20 million rows, and a trend keeps hundreds of these.
+/// A list has at most 20 million rows, and a trend keeps thousands of these. Each list ends with
+/// its last count above 0.
+#[derive(Default)]
 struct Row {
     /// For each denominator, its sites.
     among: Vec<u32>,
@@ -46,38 +20,86 @@ struct Row {
     yes: Vec<u32>,
 }
 
+/// The counts of one [`Part`], under the weights of a design.
+pub(crate) struct Share<'a> {
+    design: &'a Design,
+    /// The strata that may hold its sites, in their order.
+    rows: Vec<(usize, Option<&'a Row>)>,
+    part: Part<'a>,
+}
+
 impl Counts {
-    pub(crate) fn of_tally(tally: &Tally, questions: &Questions, strata: usize) -> Self {
-        let row = |stratum| {
-            let sites = |measure: &Measure| tally.in_stratum(measure, stratum) as u32;
-            let among = questions.denominators().iter().map(|it| sites(&Measure::In(it.clone())));
-            let yes = questions.all().iter().map(|question| sites(&question.measure));
-            Row { among: among.collect(), yes: yes.collect() }
-        };
-        Self((0..strata).map(row).collect())
-    }
-
     /// Counts a site in the denominators `among`, and within those for the questions `yes`.
-    pub(crate) fn add(&mut self, questions: &Questions, stratum: usize, among: &Bits, yes: &Bits) {
-        let (all, denominators) = (questions.all(), questions.denominators().len());
-        while self.0.len() <= stratum {
-            self.0.push(Row { among: vec![0; denominators], yes: vec![0; all.len()] });
+    pub(crate) fn add(&mut self, questions: &Questions, place: Place, among: &Bits, yes: &Bits) {
+        let all = questions.all();
+        let yes = Vec::from_iter(yes.members().filter(|&at| among.has(all[at].among)));
+        let among = Vec::from_iter(among.members());
+        for slot in place.slots() {
+            if self.0.len() <= slot.index() {
+                self.0.resize_with(slot.index() + 1, BTreeMap::new);
+            }
+            let row = self.0[slot.index()].entry(place.stratum).or_default();
+            increase(&mut row.among, &among);
+            increase(&mut row.yes, &yes);
         }
-        let row = &mut self.0[stratum];
-        among.members().for_each(|at| row.among[at] += 1);
-        yes.members().filter(|&at| among.has(all[at].among)).for_each(|at| row.yes[at] += 1);
     }
 
-    pub(crate) fn rate(&self, question: &Question, design: &Design, part: &Part) -> Estimate {
-        Estimate::new(&self.cells(question, design, part))
+    pub(crate) fn of<'a>(&'a self, design: &'a Design, part: Part<'a>) -> Share<'a> {
+        let counted = self.0.get(part.slot.index());
+        let rows = (0..design.strata.len()).filter_map(|at| {
+            let row = counted.and_then(|rows| rows.get(&at));
+            // In a trend a site keeps its group when its rank, and so its stratum, has changed.
+            let has_moved_in = part.slot != Slot::WHOLE && row.is_some();
+            (part.may_be_in(&design.strata[at]) || has_moved_in).then_some((at, row))
+        });
+        Share { design, rows: rows.collect(), part }
+    }
+}
+
+/// `places` rise.
+fn increase(counts: &mut Vec<u32>, places: &[usize]) {
+    if let Some(&last) = places.last().filter(|&&last| last >= counts.len()) {
+        counts.reserve_exact(last + 1 - counts.len());
+        counts.resize(last + 1, 0);
+    }
+    places.iter().for_each(|&at| counts[at] += 1);
+}
+
+impl Share<'_> {
+    pub(crate) fn rate(&self, question: &Question) -> Estimate {
+        Estimate::new(&self.cells(question))
     }
 
-    pub(super) fn cells(&self, question: &Question, design: &Design, part: &Part) -> Vec<Cell> {
-        let cell = |at: usize| {
-            let counted = self.0.get(at).map(|it| (it.yes[question.at], it.among[question.among]));
-            let (count, of) = counted.unwrap_or_default();
-            Cell::new(&design.strata[at], count.into(), of.into())
+    /// Its rate less that of `other`, which is another group of the same breakdown.
+    pub(crate) fn less(&self, other: &Self, question: &Question) -> Option<Difference> {
+        if other.part.is_within(&self.part) {
+            return other.less(self, question).map(Difference::reversed);
+        }
+        let mut strata = BTreeMap::<usize, [Cell; 2]>::new();
+        for (side, share) in [self, other].into_iter().enumerate() {
+            for (row, cell) in share.rows.iter().zip(share.cells(question)) {
+                strata.entry(row.0).or_default()[side] = cell;
+            }
+        }
+        let cells = Vec::from_iter(strata.values().copied());
+        if !self.part.is_within(&other.part) {
+            return Difference::apart(&cells);
+        }
+        let with_rest = strata.iter().map(|(&at, &[inner, outer])| {
+            let rest = Cell { count: outer.count - inner.count, of: outer.of - inner.of, ..outer };
+            let has_no_rest = rest.of == 0 && self.part.holds_all_of(&self.design.strata[at]);
+            [inner, if has_no_rest { Cell::default() } else { rest }]
+        });
+        Difference::nested(&cells, &Vec::from_iter(with_rest))
+    }
+
+    pub(super) fn cells(&self, question: &Question) -> Vec<Cell> {
+        let cell = |&(stratum, row): &(usize, Option<&Row>)| {
+            let of = row.and_then(|it| it.among.get(question.among)).copied().unwrap_or(0);
+            let yes = row.and_then(|it| it.yes.get(question.at)).copied().unwrap_or(0);
+            let count = if question.is_negated { of - yes } else { yes };
+            Cell::new(&self.design.strata[stratum], count.into(), of.into())
         };
-        part.strata.clone().map(cell).collect()
+        self.rows.iter().map(cell).collect()
     }
 }

@@ -40,6 +40,8 @@ pub(crate) struct Estimate {
 
 impl Cell {
     pub(super) fn new(stratum: &Stratum, count: u64, of: u64) -> Self {
+        // Facts that someone edited may say yes outside the denominator.
+        let count = count.min(of);
         Self { count, of, visited: stratum.looked_for(), population: stratum.eligible_population() }
     }
 
@@ -67,12 +69,27 @@ impl Cell {
         let spread = (squares - sum * sum / visited).max(0.0) / (visited - 1.0).max(1.0);
         self.weight().powi(2) * self.unvisited() * visited * spread
     }
+
+    /// The same for the covariance of two groups' sums, which have the sites of `common` in common.
+    pub(super) fn covariance([ours, theirs, common]: [Self; 3], [our, their]: [f64; 2]) -> f64 {
+        let (yes, no) = (common.count as f64, (common.of - common.count) as f64);
+        let products = yes * (1.0 - our) * (1.0 - their) + no * our * their;
+        if ours.population.is_none() || ours.visited == 0 {
+            return products;
+        }
+        let sum = |cell: Self, rate: f64| cell.count as f64 - rate * cell.of as f64;
+        let visited = ours.visited as f64;
+        let spread = products - sum(ours, our) * sum(theirs, their) / visited;
+        ours.weight().powi(2) * ours.unvisited() * visited * spread / (visited - 1.0).max(1.0)
+    }
 }
 
 /// A rate before it is rounded.
 pub(super) struct Ratio {
     pub rate: f64,
     pub variance: f64,
+    /// The weighted denominator.
+    pub total: f64,
     /// The effective sample size, which is infinite in a census.
     size: f64,
 }
@@ -99,7 +116,7 @@ impl Ratio {
             binomial / cap
         };
         let size = if binomial > 0.0 { cap.min(binomial / variance) } else { cap };
-        Some(Self { rate, variance, size })
+        Some(Self { rate, variance, total, size })
     }
 
     /// Clopper and Pearson's 95% interval, for a sample whose size need not be whole.

@@ -6,7 +6,7 @@ use wmrw_shared::model::probe_id::{HOME_MARKDOWN, RSL_LICENSE, TDMREP};
 use wmrw_shared::model::visit::{NotFetchedReason, Reachability};
 
 use crate::read::robots::Variant;
-use crate::study::facts::{Cause, Rule, Signal, Source};
+use crate::study::facts::{Cause, Fault, Rule, Signal, Source};
 
 /// Something that holds for a site, or does not.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -22,6 +22,10 @@ pub(crate) enum Measure {
     Treats(Crawlers, Variant, Rule),
     /// Under this reading it holds (`true`) or does not, unlike under the primary one.
     Moved(Crawlers, Variant, Rule, bool),
+    /// No group names any of them. It is counted as what those that do leave over.
+    Unnamed(Crawlers),
+    /// The rule holds, when a file that only the browser identity was given counts too.
+    TreatsEither(Crawlers, Rule),
     /// The `*` groups block; with a token, the file also singles that one out.
     StarBlocks(Option<String>),
     /// What robots.txt gave the research identity and the browser identity, at an origin.
@@ -35,6 +39,8 @@ pub(crate) enum Measure {
         probe: &'static str,
     },
     Probe(String, Outcome),
+    /// The probe's answer of 200 has this fault.
+    Faulty(String, Fault),
     /// It is not parked, and the probe's file is present or valid.
     Unparked(String, Outcome),
     /// That, and no program left a mark in the file.
@@ -58,6 +64,8 @@ pub(crate) enum Crawlers {
     AnyAi,
     Purpose(Purpose),
     Operator(String),
+    /// The tokens that were added under this name. They count for none of the above.
+    Added(String),
     Token(String),
 }
 
@@ -77,6 +85,7 @@ pub(crate) enum Outcome {
     Answered200,
     Present,
     Valid,
+    StrictPlus,
     Unknown(Cause),
     NotAttempted(NotFetchedReason),
 }
@@ -103,13 +112,16 @@ impl Measure {
             Self::WithIntermediary
             | Self::RobotsMarked(_)
             | Self::Treats(..)
+            | Self::Unnamed(_)
             | Self::Moved(..)
             | Self::StarBlocks(_)
             | Self::States(_, Source::RobotsTxt, _) => Denominator::RobotsObtained,
             Self::Refused(_) | Self::Unchecked(_) => Denominator::PairAnswered,
-            Self::Probe(id, Outcome::Answered200 | Outcome::Present | Outcome::Valid) => {
-                observed(id)
+            Self::TreatsEither(..) => Denominator::RobotsEither,
+            Self::Probe(_, Outcome::Unknown(_) | Outcome::NotAttempted(_)) => {
+                Denominator::Processed
             }
+            Self::Probe(id, _) | Self::Faulty(id, _) => observed(id),
             Self::Unparked(id, _) | Self::Unmarked(id, _) => {
                 Denominator::UnparkedObserved(id.clone())
             }
@@ -133,6 +145,7 @@ pub(crate) enum Denominator {
     Answered,
     RobotsKnown,
     RobotsObtained,
+    RobotsEither,
     PairAnswered,
     HomeObtained,
     ProbeObserved(String),
@@ -149,11 +162,12 @@ impl Serialize for Denominator {
 }
 
 impl Denominator {
-    pub(crate) const KINDS: [Self; 11] = [
+    pub(crate) const KINDS: [Self; 12] = [
         Self::Processed,
         Self::Answered,
         Self::RobotsObtained,
         Self::RobotsKnown,
+        Self::RobotsEither,
         Self::PairAnswered,
         Self::HomeObtained,
         Self::ProbeObserved(String::new()),
@@ -187,6 +201,11 @@ impl Denominator {
                 "robots-obtained",
                 "sites whose robots.txt we obtained",
                 "The research identity's robots.txt request is ok, and its body is valid.",
+            ],
+            Self::RobotsEither => [
+                "robots-either",
+                "sites that gave a robots.txt to our crawler or to the browser",
+                "Either identity obtained a valid file. The browser's is read only where our crawler has none.",
             ],
             Self::PairAnswered => [
                 "pair-answered",

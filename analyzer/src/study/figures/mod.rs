@@ -1,15 +1,17 @@
 //! The one count. A site's facts give the [`Measure`]s that hold for it, a [`Tally`] counts those
 //! by stratum, and [`Figures`] makes each a rate of its own denominator.
 //!
-//! A subgroup's figures are those of a tally that got only its sites. What is followed from wave
-//! to wave is a fixed list of [`Questions`]: a site's [`Answers`] to them are a few bits, [`Counts`]
-//! adds those up, and [`PairedCounts`] does so for the sites that answered twice.
+//! What is given by group, and followed from wave to wave, is a fixed list of [`Questions`]: a site's
+//! [`Answers`] to them are a few bits, [`Counts`] adds those up, and [`PairedCounts`] does so for the
+//! sites that answered twice.
 
 mod beta;
 mod bits;
+mod catalog;
 mod change;
 mod counts;
 mod coverage;
+mod difference;
 mod estimate;
 mod measure;
 mod question;
@@ -20,15 +22,18 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 pub(crate) use self::bits::Bits;
-pub(crate) use self::change::{Change, PairedCounts};
-pub(crate) use self::counts::{Counts, Part};
+pub(crate) use self::catalog::READINGS;
+pub(crate) use self::change::{Change, PairedCounts, PairedShare};
+pub(crate) use self::counts::{Counts, Share};
 pub(crate) use self::coverage::Coverage;
+pub(crate) use self::difference::Difference;
 use self::estimate::Cell;
 pub(crate) use self::estimate::Estimate;
 pub(crate) use self::measure::{Crawlers, Denominator, Measure, Outcome, Refused, Saying};
 pub(crate) use self::question::{Answers, Question, Questions};
-pub(crate) use self::site::{FUNNEL, Group, measures, of_unprocessed};
-pub(crate) use self::table::{Sheet, write_figures};
+use self::site::measures;
+pub(crate) use self::site::{FUNNEL, Group, baseline, of_unprocessed};
+pub(crate) use self::table::{Sheet, write_differences, write_figures};
 use crate::read::robots::Variant;
 use crate::study::collection::{Design, Stratum};
 use crate::study::facts::{Facts, Rule};
@@ -74,13 +79,16 @@ impl Tally {
     }
 }
 
+/// `figures.csv` has the rates of any number.
+const MOST_STRATA: usize = 100;
+
 /// A share of a named denominator.
 #[derive(Serialize)]
 pub(crate) struct Rate {
     pub denominator: Denominator,
     #[serde(flatten)]
     pub overall: Estimate,
-    /// In the order of the design's strata. Left out when there is only one.
+    /// In the order of the design's strata. Left out when there is only one, or over [`MOST_STRATA`].
     #[serde(skip_serializing_if = "Vec::is_empty")]
     strata: Vec<Estimate>,
 }
@@ -95,7 +103,10 @@ impl Figures<'_> {
     /// The rate overall and in each stratum.
     pub(crate) fn rate(&self, measure: &Measure) -> Rate {
         let cells = self.cells(measure, &measure.denominator());
-        let strata = cells.iter().filter(|_| cells.len() > 1).map(|cell| Estimate::new(&[*cell]));
+        let strata = cells
+            .iter()
+            .filter(|_| (2..=MOST_STRATA).contains(&cells.len()))
+            .map(|cell| Estimate::new(&[*cell]));
         Rate { strata: strata.collect(), ..self.overall(measure) }
     }
 
@@ -119,11 +130,12 @@ impl Figures<'_> {
     fn cells(&self, measure: &Measure, denominator: &Denominator) -> Vec<Cell> {
         let among = Measure::In(denominator.clone());
         let cell = |(at, stratum): (usize, &Stratum)| {
-            Cell::new(
-                stratum,
-                self.tally.in_stratum(measure, at),
-                self.tally.in_stratum(&among, at),
-            )
+            let sites = |measure: &Measure| self.tally.in_stratum(measure, at);
+            let count = match measure {
+                Measure::Unnamed(it) => sites(&among) - sites(&it.treated(Rule::Named)),
+                _ => sites(measure),
+            };
+            Cell::new(stratum, count, sites(&among))
         };
         self.design.strata.iter().enumerate().map(cell).collect()
     }

@@ -4,24 +4,26 @@ use std::collections::HashMap;
 
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
-use wmrw_shared::codebook::{Codebook, Tier};
+use wmrw_shared::codebook::{Codebook, Token};
 
-use super::{Bits, Crawlers, Denominator, Group, Measure, Outcome, Saying, measures};
+use super::catalog::{Entry, entries};
+use super::{Bits, Crawlers, Denominator, Group, Measure, measures};
 use crate::read::robots::Variant;
-use crate::study::facts::{Facts, Rule, Signal};
-
-const ANY_AI: &str = "any-ai";
+use crate::study::facts::{Facts, Rule};
 
 /// A measure, among the sites of one denominator.
 pub(crate) struct Question {
-    pub measure: Measure,
     pub denominator: Denominator,
     /// The tables' `measure`.
-    pub name: &'static str,
+    pub name: String,
     /// The tables' `subject`. With `name`, it stands for this measure alone.
     pub subject: String,
-    /// Its place among the questions.
-    pub at: usize,
+    /// A trend gives its changes too.
+    pub is_followed: bool,
+    /// The place among the questions at which its sites are counted.
+    pub(super) at: usize,
+    /// Its sites are the others of the denominator.
+    pub(super) is_negated: bool,
     /// Its denominator's place among the denominators.
     pub among: usize,
 }
@@ -55,38 +57,38 @@ impl<'a> Questions<'a> {
             denominators: IndexSet::new(),
             by_measure: HashMap::new(),
         };
-        for ((crawlers, _), rule) in groups.iter().flat_map(|it| Rule::ALL.map(|rule| (it, rule))) {
-            this.ask(crawlers.treated(rule), rule.id(), &crawlers.subject());
-        }
-        for probe in codebook.probes.iter().filter(|probe| probe.is_for_a_file()) {
-            this.ask(Measure::Probe(probe.id.clone(), Outcome::Present), "present", &probe.id);
-            if probe.tier == Tier::TwoTier {
-                this.ask(Measure::Probe(probe.id.clone(), Outcome::Valid), "valid", &probe.id);
-            }
-        }
-        for (signal, source) in Signal::places() {
-            for (saying, name) in [
-                (Saying::Anything, "stated"),
-                (Saying::Training(false), "forbids-training"),
-                (Saying::Training(true), "allows-training"),
-            ] {
-                let subject = format!("{signal}:{source}");
-                this.ask(Measure::States(signal, source, saying), name, &subject);
-            }
-        }
+        entries(codebook, &groups).into_iter().for_each(|entry| this.ask(entry));
         this
     }
 
-    fn ask(&mut self, measure: Measure, name: &'static str, subject: &str) {
+    fn ask(&mut self, Entry { measure, name, subject, is_followed }: Entry) {
         let own = measure.denominator();
         // A site that has no robots.txt says nothing in it.
-        let wider = (own == Denominator::RobotsObtained).then_some(Denominator::RobotsKnown);
-        for denominator in [own].into_iter().chain(wider) {
-            let (at, among) =
-                (self.list.len(), self.denominators.insert_full(denominator.clone()).0);
-            self.by_measure.entry(measure.clone()).or_default().push(at);
-            let (measure, subject) = (measure.clone(), subject.to_owned());
-            self.list.push(Question { measure, denominator, name, subject, at, among });
+        let is_widened = own == Denominator::RobotsObtained
+            && (is_followed
+                || matches!(
+                    measure,
+                    Measure::Unnamed(_) | Measure::Treats(_, Variant::Primary, _)
+                ));
+        let opposite = match &measure {
+            Measure::Unnamed(crawlers) => {
+                Some(self.by_measure[&crawlers.treated(Rule::Named)].clone())
+            }
+            _ => None,
+        };
+        for (nth, denominator) in
+            [own].into_iter().chain(is_widened.then_some(Denominator::RobotsKnown)).enumerate()
+        {
+            self.by_measure.entry(measure.clone()).or_default().push(self.list.len());
+            self.list.push(Question {
+                among: self.denominators.insert_full(denominator.clone()).0,
+                denominator,
+                name: name.clone(),
+                subject: subject.clone(),
+                is_followed,
+                at: opposite.as_ref().map_or(self.list.len(), |places| places[nth]),
+                is_negated: opposite.is_some(),
+            });
         }
     }
 
@@ -98,8 +100,22 @@ impl<'a> Questions<'a> {
         &self.groups
     }
 
+    /// The tokens of "any AI crawler", from the highest `rate` of blocking by name.
+    pub(crate) fn most_blocked(&self, rate: impl Fn(&Measure) -> Option<f64>) -> Vec<&'a Token> {
+        let rated = self.groups[0].1.iter().map(|&token| {
+            (rate(&Crawlers::of(token).treated(Rule::Explicit)).unwrap_or_default(), token)
+        });
+        let mut rated = Vec::from_iter(rated);
+        rated.sort_by(|a, b| b.0.total_cmp(&a.0));
+        rated.into_iter().map(|(_, token)| token).collect()
+    }
+
     pub(crate) fn all(&self) -> &[Question] {
         &self.list
+    }
+
+    pub(crate) fn followed(&self) -> impl Iterator<Item = &Question> {
+        self.list.iter().filter(|question| question.is_followed)
     }
 
     pub(crate) fn denominators(&self) -> &IndexSet<Denominator> {
@@ -109,6 +125,11 @@ impl<'a> Questions<'a> {
     /// The question that a rate of `measure` is quoted from. It must be a measure of this codebook.
     pub(crate) fn for_rate(&self, measure: &Measure) -> &Question {
         &self.list[self.by_measure[measure][0]]
+    }
+
+    /// The same, if it is one.
+    pub(crate) fn find(&self, measure: &Measure) -> Option<&Question> {
+        self.by_measure.contains_key(measure).then(|| self.for_rate(measure))
     }
 
     /// The one that a change in it is quoted from, since a site's first robots.txt is a change too.
@@ -121,7 +142,7 @@ impl<'a> Questions<'a> {
     /// name that asked for something else answers none of these questions.
     pub(crate) fn put_to(&self, theirs: &Codebook) -> Bits {
         let was_put = |denominator: &Denominator| match denominator {
-            Denominator::ProbeObserved(id) => {
+            Denominator::ProbeObserved(id) | Denominator::UnparkedObserved(id) => {
                 let both = self.codebook.probe(id).zip(theirs.probe(id));
                 both.is_some_and(|(ours, theirs)| ours.asks_as(theirs))
             }
@@ -131,7 +152,14 @@ impl<'a> Questions<'a> {
     }
 
     pub(crate) fn answers(&self, facts: &Facts) -> Answers {
-        let held = measures(facts, self.codebook, &self.groups);
+        self.answers_from(&self.measures(facts))
+    }
+
+    pub(crate) fn measures(&self, facts: &Facts) -> Vec<Measure> {
+        measures(facts, self.codebook, &self.groups)
+    }
+
+    pub(crate) fn answers_from(&self, held: &[Measure]) -> Answers {
         let among = held.iter().filter_map(|measure| match measure {
             Measure::In(denominator) => self.denominators.get_index_of(denominator),
             _ => None,
@@ -144,25 +172,7 @@ impl<'a> Questions<'a> {
 impl Answers {
     /// `None` outside the question's denominator.
     pub(crate) fn to(&self, question: &Question) -> Option<bool> {
-        self.among.has(question.among).then(|| self.yes.has(question.at))
-    }
-}
-
-impl Crawlers {
-    /// The rule holds for one of them, under the primary reading.
-    pub(crate) fn treated(&self, rule: Rule) -> Measure {
-        Measure::Treats(self.clone(), Variant::Primary, rule)
-    }
-
-    /// A token is its own subject, unless it could be taken for a group.
-    fn subject(&self) -> String {
-        match self {
-            Self::AnyAi => ANY_AI.to_owned(),
-            Self::Purpose(purpose) => format!("purpose:{purpose}"),
-            Self::Operator(name) => format!("operator:{name}"),
-            Self::Token(name) if name == ANY_AI || name.contains(':') => format!("token:{name}"),
-            Self::Token(name) => name.clone(),
-        }
+        self.among.has(question.among).then(|| self.yes.has(question.at) != question.is_negated)
     }
 }
 
@@ -178,7 +188,7 @@ mod tests {
         let names = ["any-ai", "operator:OpenAI", "OpenAI", "search", "token:any-ai", "llms-txt"];
         codebook.tokens.iter_mut().zip(names).for_each(|(it, name)| it.token = name.into());
         let questions = Questions::new(&codebook);
-        let rows = questions.all().iter().map(|it| (it.name, &it.subject, it.denominator.id()));
+        let rows = questions.all().iter().map(|it| (&it.name, &it.subject, it.denominator.id()));
         assert_eq!(rows.collect::<HashSet<_>>().len(), questions.all().len());
     }
 }

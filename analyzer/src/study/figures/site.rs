@@ -22,18 +22,18 @@ pub(crate) const FUNNEL: [Measure; 5] = [
 pub(crate) type Group<'a> = (Crawlers, Vec<&'a Token>);
 
 impl Crawlers {
-    /// Any AI token, and each purpose, operator and token, in the codebook's order.
+    /// Any AI token, and each purpose, operator, added group and token, in the codebook's order.
     pub(crate) fn groups(tokens: &[Token]) -> Vec<Group<'_>> {
         let mut groups = IndexMap::from([(Self::AnyAi, Vec::new())]);
+        let is_ai = |token: &Token| token.group.is_none() && token.purpose.is_ai();
         for token in tokens {
-            let is_ai = token.purpose.is_ai();
             // Blocking Googlebot is not blocking Google's AI.
-            let runs_ai =
-                tokens.iter().any(|it| it.operator == token.operator && it.purpose.is_ai());
+            let runs_ai = || tokens.iter().any(|it| it.operator == token.operator && is_ai(it));
             let within = [
-                is_ai.then_some(Self::AnyAi),
-                Some(Self::Purpose(token.purpose)),
-                (is_ai || !runs_ai).then(|| Self::Operator(token.operator.clone())),
+                is_ai(token).then_some(Self::AnyAi),
+                Some(token.group.clone().map_or(Self::Purpose(token.purpose), Self::Added)),
+                (token.group.is_none() && (is_ai(token) || !runs_ai()))
+                    .then(|| Self::Operator(token.operator.clone())),
                 Some(Self::Token(token.token.clone())),
             ];
             within.into_iter().flatten().for_each(|it| groups.entry(it).or_default().push(token));
@@ -42,18 +42,32 @@ impl Crawlers {
     }
 }
 
+/// The search crawlers that readers expect an AI crawler to be compared with.
+pub(crate) fn baseline(codebook: &Codebook) -> impl Iterator<Item = &Token> + Clone {
+    ["Googlebot", "bingbot"].into_iter().filter_map(|name| codebook.token(name))
+}
+
 /// The measures of a sampled site without a visit.
 pub(crate) fn of_unprocessed(status: Option<Status>) -> Vec<Measure> {
     vec![Measure::Sampled, Measure::Lost(1, Cause::Unprocessed(status))]
 }
 
 /// The measures of a collected site, each once.
-pub(crate) fn measures(facts: &Facts, codebook: &Codebook, groups: &[Group]) -> Vec<Measure> {
+pub(super) fn measures(facts: &Facts, codebook: &Codebook, groups: &[Group]) -> Vec<Measure> {
     let mut held = Held::of(facts);
-    if let Some(robots) = &facts.robots {
+    if let Some(robots) = facts.robots.as_ref().or(facts.browser_robots.as_ref()) {
+        held.0.push(Measure::In(Denominator::RobotsEither));
         for (crawlers, tokens) in groups {
-            let treatments = tokens.iter().map(|token| robots.treatment(&token.token));
-            held.crawlers(crawlers, treatments.fold(Treatment::default(), Treatment::or));
+            let treatment =
+                Treatment::of_several(tokens.iter().map(|token| robots.treatment(&token.token)));
+            for rule in [Rule::Explicit, Rule::Effective] {
+                if treatment.holds(Variant::Primary, rule) {
+                    held.0.push(Measure::TreatsEither(crawlers.clone(), rule));
+                }
+            }
+            if facts.robots.is_some() {
+                held.crawlers(crawlers, treatment);
+            }
         }
     }
     held.refusals(facts, codebook);
@@ -146,7 +160,10 @@ impl Held {
             (is_observed && probe.status == Some(200)).then_some(Outcome::Answered200),
             (is_observed && probe.present).then_some(Outcome::Present),
             (is_observed && probe.valid).then_some(Outcome::Valid),
+            (is_observed && probe.strict_plus).then_some(Outcome::StrictPlus),
         ];
+        let faults = probe.faults.iter().filter(|_| is_observed);
+        self.0.extend(faults.map(|fault| Measure::Faulty(probe.id.clone(), fault.clone())));
         self.0
             .extend(outcomes.into_iter().flatten().map(|it| Measure::Probe(probe.id.clone(), it)));
     }
@@ -155,8 +172,11 @@ impl Held {
         if treatment == Treatment::default() {
             return;
         }
-        for (variant, rule) in Variant::ALL.into_iter().flat_map(|it| Rule::ALL.map(|by| (it, by)))
-        {
+        let degrees = Rule::OF_PRIMARY_READING.into_iter();
+        let degrees = degrees.filter(|&rule| treatment.holds(Variant::Primary, rule));
+        self.0.extend(degrees.map(|rule| crawlers.treated(rule)));
+        let readings = Variant::ALL.into_iter();
+        for (variant, rule) in readings.flat_map(|it| Rule::OF_EVERY_READING.map(|by| (it, by))) {
             let holds = treatment.holds(variant, rule);
             if holds {
                 self.0.push(Measure::Treats(crawlers.clone(), variant, rule));

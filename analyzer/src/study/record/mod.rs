@@ -161,9 +161,14 @@ impl SiteRecord {
 
     /// The analysis of robots.txt, if the research identity obtained a valid one.
     pub(crate) fn obtained_robots(&self) -> Option<&RobotsAnalysis> {
-        let is_ok = self.request(ROBOTS_TXT)?.reachability == Reachability::Ok;
-        let is_valid = self.answer(ROBOTS_TXT)?.validation.valid == Some(true);
-        self.robots(ROBOTS_TXT).filter(|_| is_ok && is_valid)
+        self.robots_obtained_by(ROBOTS_TXT)
+    }
+
+    /// The same, for either of the two robots.txt probes.
+    pub(crate) fn robots_obtained_by(&self, id: &str) -> Option<&RobotsAnalysis> {
+        let is_ok = self.request(id)?.reachability == Reachability::Ok;
+        let is_valid = self.answer(id)?.validation.valid == Some(true);
+        self.robots(id).filter(|_| is_ok && is_valid)
     }
 
     /// The bytes that are kept of the answer to the probe `id`, with `same-as-robots-txt` followed.

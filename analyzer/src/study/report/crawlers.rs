@@ -5,28 +5,16 @@ use wmrw_shared::codebook::Purpose;
 
 use crate::read::robots::Variant;
 use crate::study::facts::Rule;
-use crate::study::figures::{Crawlers, Denominator, Figures, Group, Measure};
+use crate::study::figures::{Crawlers, Denominator, Figures, Group, Measure, READINGS};
 use crate::study::labels;
 
-/// The readings beside the primary one. That without intermediaries comes first.
-const READINGS: [(Variant, &str, &str); 5] = [
-    (Variant::WithoutIntermediary, "without-intermediary", "Without what intermediaries wrote"),
-    (Variant::GoogleAgentMatch, "google-agent-match", "Agent names cut as Google cuts them"),
-    (Variant::CommaAgentMatch, "comma-agent-match", "Agent names split at commas"),
-    (Variant::GoogleProfile, "google-profile", "Google's parser throughout"),
-    (
-        Variant::ExtensionsCloseGroups,
-        "extensions-close-groups",
-        "Crawl-delay and signals end a group",
-    ),
-];
-
 /// The meanings of "blocks an AI training crawler".
-const DEFINITIONS: [(&str, Variant, Rule); 4] = [
+const DEFINITIONS: [(&str, Variant, Rule); 5] = [
     ("By name, in the site's own text", Variant::WithoutIntermediary, Rule::Explicit),
     ("By name", Variant::Primary, Rule::Explicit),
     ("By name or through *, with no Allow exception", Variant::Primary, Rule::Strict),
     ("By name or through *", Variant::Primary, Rule::Effective),
+    ("By name or through *, fully or nearly", Variant::Primary, Rule::EffectiveOrNearly),
 ];
 
 pub(super) fn section(figures: &Figures, groups: &[Group]) -> Value {
@@ -49,6 +37,7 @@ pub(super) fn section(figures: &Figures, groups: &[Group]) -> Value {
         "definitions": definitions.collect::<Value>(),
         "anyAi": group(figures, &groups[0]),
         "purposes": listed(purposes.collect()),
+        "added": ranked(|it| matches!(it.0, Crawlers::Added(_))),
         "operators": ranked(|it| matches!(it.0, Crawlers::Operator(_))),
         "tokens": ranked(|it| matches!(it.0, Crawlers::Token(_))),
     })
@@ -71,7 +60,7 @@ fn group(figures: &Figures, (crawlers, tokens): &Group) -> Value {
     let treats = |variant, rule| Measure::Treats(crawlers.clone(), variant, rule);
     let primary = |rule| figures.rate(&treats(Variant::Primary, rule));
     let rules = [Rule::Named, Rule::Explicit, Rule::Effective].map(|rule| (rule, primary(rule)));
-    let [without_intermediary, sensitivity @ ..] = READINGS.map(|(variant, reading, label)| {
+    let [without_intermediary, sensitivity @ ..] = READINGS.map(|(variant, reading)| {
         let [named, explicit, effective] = rules.each_ref().map(|&(rule, ref primary)| {
             let rate = match variant {
                 Variant::WithoutIntermediary => figures.rate(&treats(variant, rule)),
@@ -84,21 +73,30 @@ fn group(figures: &Figures, (crawlers, tokens): &Group) -> Value {
             (shift["gained"], shift["lost"]) = (moved(true).into(), moved(false).into());
             shift
         });
-        json!({ "reading": reading, "label": label, "named": named, "explicit": explicit, "effective": effective })
+        json!({ "reading": reading, "label": labels::reading(variant), "named": named, "explicit": explicit, "effective": effective })
     });
+    let [_, nearly_full, partial, allowed, unnamed] =
+        crawlers.degrees().map(|it| figures.overall(&it));
+    let either = |rule| figures.overall(&Measure::TreatsEither(crawlers.clone(), rule));
     json!({
         "name": match crawlers {
             Crawlers::AnyAi => "any-ai".to_owned(),
             Crawlers::Purpose(purpose) => purpose.to_string(),
-            Crawlers::Operator(name) | Crawlers::Token(name) => name.clone(),
+            Crawlers::Operator(name) | Crawlers::Added(name) | Crawlers::Token(name) => name.clone(),
         },
         "label": labels::crawlers(crawlers),
         "tokens": tokens.iter().map(|token| &*token.token).collect::<Value>(),
         "operator": common(tokens.iter().map(|token| &token.operator)),
+        "group": common(tokens.iter().map(|token| &token.group)),
         "purpose": common(tokens.iter().map(|token| token.purpose)),
         "named": rules[0].1,
         "explicit": rules[1].1,
         "effective": rules[2].1,
+        "nearlyFull": nearly_full,
+        "partial": partial,
+        "allowed": allowed,
+        "unnamed": unnamed,
+        "withBrowser": {"explicit": either(Rule::Explicit), "effective": either(Rule::Effective)},
         "withoutIntermediary": without_intermediary,
         "sensitivity": sensitivity,
     })

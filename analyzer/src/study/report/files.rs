@@ -1,6 +1,7 @@
 //! Adoption of each file, counted three ways to show what a naive count inflates.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 use wmrw_shared::codebook::{Codebook, Probe, Tier};
@@ -22,6 +23,13 @@ pub(super) fn section(figures: &Figures, codebook: &Codebook) -> Value {
             }
             _ => None,
         });
+        let faults = tally.measures().filter_map(|measure| match measure {
+            Measure::Faulty(id, fault) if *id == probe.id => {
+                Some((Reverse(tally.count(measure)), fault.to_string()))
+            }
+            _ => None,
+        });
+        let faults = BTreeSet::from_iter(faults).into_iter();
         let is_strict = probe.tier == Tier::TwoTier;
         let narrowed = |measure: fn(String, Outcome) -> Measure| {
             let rate = |outcome| figures.rate(&measure(probe.id.clone(), outcome));
@@ -38,6 +46,9 @@ pub(super) fn section(figures: &Figures, codebook: &Codebook) -> Value {
             "answered200": rate(Outcome::Answered200),
             "present": rate(Outcome::Present),
             "valid": is_strict.then(|| rate(Outcome::Valid)),
+            "strictPlus": probe.validator_rules.strict_plus.as_ref().map(|_| rate(Outcome::StrictPlus)),
+            "checked": probe.validator_rules,
+            "faults": Value::from_iter(faults.map(|(Reverse(sites), reason)| json!({"reason": reason, "sites": sites}))),
             "unparked": narrowed(Measure::Unparked),
             "unmarked": narrowed(Measure::Unmarked),
             "unknown": unknown.collect::<BTreeMap<_, _>>(),

@@ -2,9 +2,8 @@
 
 use indexmap::IndexSet;
 use serde_json::{Value, json};
-use wmrw_shared::store::manifest::Session;
 
-use crate::study::collection::{Period, Study, publishable};
+use crate::study::collection::{Period, Study};
 use crate::study::facts::Facts;
 
 /// When the visits were made, and by which releases.
@@ -21,25 +20,18 @@ impl Visits {
     }
 }
 
-/// Each list holds the distinct values of all sessions.
 pub(super) fn section(study: &Study, visits: Visits) -> Value {
-    let sessions = study.manifest.as_ref().map_or(&[][..], |manifest| &manifest.sessions);
-    let distinct = |value: fn(&Session) -> Option<&String>| -> IndexSet<&str> {
-        sessions.iter().filter_map(value).map(|text| publishable(text, &study.excluded)).collect()
-    };
-    let source = study.source();
-    // An imported wave's sessions asked no site.
-    let of_requests = |value| if source.is_some() { IndexSet::new() } else { distinct(value) };
+    let it = &study.provenance;
     json!({
-        "source": source.map(|source| json!({"kind": source.kind, "name": source.name(), "days": source.days})),
+        "source": it.source.as_ref().map(|source| json!({"kind": source.kind, "name": source.name(), "days": source.days})),
         "firstVisit": visits.period.map(|period| period.first),
         "lastVisit": visits.period.map(|period| period.last),
-        "vantageNotes": distinct(|session| session.vantage_note.as_ref()),
-        "hadIpv6": sessions.iter().map(|session| session.host_has_ipv6).min().filter(|_| source.is_none()),
-        "researchUserAgents": of_requests(|session| Some(&session.config.research_user_agent)),
-        "browserUserAgents": of_requests(|session| Some(&session.config.browser_user_agent)),
+        "vantageNotes": it.vantage_notes,
+        "hadIpv6": it.had_ipv6,
+        "researchUserAgents": it.research_user_agents,
+        "browserUserAgents": it.browser_user_agents,
         "fetcherVersions": visits.fetcher_versions,
-        "fetcherSha256": distinct(|session| session.code_sha256.get("fetcher")),
+        "fetcherSha256": it.fetcher_sha256,
         "analyzerVersion": study.build.analyzer,
         "reportVersion": env!("CARGO_PKG_VERSION"),
         "codebookSha256": study.build.codebook_sha256,

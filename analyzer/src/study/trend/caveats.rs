@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use wmrw_shared::base::text::counted;
 
 use super::{Counted, Trend};
-use crate::study::waves::{about, caveats};
+use crate::page::wording::about;
+use crate::study::waves::caveats;
 
 /// `disputed_probes` are those that some waves sent otherwise than the rest.
 pub(super) fn of(trend: &Trend, disputed_probes: &[String]) -> Vec<String> {

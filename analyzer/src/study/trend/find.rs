@@ -26,6 +26,12 @@ pub(crate) struct Found {
     _holds: Vec<Hold>,
 }
 
+impl Found {
+    pub(crate) fn dirs(&self) -> impl Iterator<Item = &DataDir> + Clone {
+        self.waves.iter().map(|(_, dir)| dir)
+    }
+}
+
 enum Folder {
     Wave {
         above: Option<DataDir>,
@@ -90,6 +96,9 @@ fn real(path: &Path) -> Result<PathBuf> {
 }
 
 fn examine(dir: &DataDir) -> Result<Folder> {
+    if Kind::DepositedWave.is_at(&dir.deposited_wave()) {
+        return Ok(Folder::Wave { above: None });
+    }
     let has_records = Kind::Build.is_at(&dir.records().join("build.json"));
     if !(has_records || dir.manifest().exists() || dir.archive().is_dir()) {
         return Ok(Folder::Other);

@@ -1,5 +1,6 @@
 //! A trend's estimates as the lines and marks of charts.
 
+use serde_json::{Value, json};
 use wmrw_shared::codebook::Token;
 use wmrw_shared::model::probe_id::ROBOTS_TXT;
 use wmrw_shared::model::source::{Days, Source, SourceKind};
@@ -7,12 +8,12 @@ use wmrw_shared::model::source::{Days, Source, SourceKind};
 use super::{Panel, Trend};
 use crate::page::axis::{Scale, TimeAxis};
 use crate::page::chart::{Chart, Mark, Size};
-use crate::page::line::{Line, Point, Stroke};
+use crate::page::line::{Line, Point, Stroke, scale_of};
+use crate::page::{Exhibits, paper};
 use crate::study::collection::Period;
 use crate::study::facts::Rule;
-use crate::study::figures::{
-    Coverage, Crawlers, Denominator, Estimate, Measure, Part, Question, Sheet,
-};
+use crate::study::figures::{Coverage, Crawlers, Denominator, Estimate, Measure, Question, Sheet};
+use crate::study::groups::Part;
 use crate::study::waves::Wave;
 
 /// More changes of source are marked without their names.
@@ -24,11 +25,24 @@ pub(super) struct Plotter<'a> {
     /// There are several waves, and all know the robots.txt of some site.
     pub has_panel: bool,
     sources: Vec<Mark>,
+    exhibits: &'a Exhibits,
+}
+
+/// What a chart is called in `paper/`.
+pub(super) struct Title<'a> {
+    pub id: &'a str,
+    pub what: &'a str,
+    /// What its scale shows.
+    pub base: &'a str,
+}
+
+pub(super) fn share_of_robots() -> String {
+    format!("Share of {}", Denominator::RobotsObtained.wording()[1])
 }
 
 /// A web archive has most files only where they exist, and a folder only the files that were saved.
 pub(super) fn is_biased(question: &Question, wave: &Wave) -> bool {
-    match (&question.denominator, &wave.source) {
+    match (&question.denominator, &wave.provenance.source) {
         (Denominator::ProbeObserved(id), Some(source)) => {
             id != ROBOTS_TXT || source.kind == SourceKind::Saved
         }
@@ -37,12 +51,13 @@ pub(super) fn is_biased(question: &Question, wave: &Wave) -> bool {
 }
 
 impl<'a> Plotter<'a> {
-    pub(super) fn new(trend: &'a Trend) -> Self {
+    pub(super) fn new(trend: &'a Trend, exhibits: &'a Exhibits) -> Self {
         let times: Vec<_> = trend.waves.iter().map(|it| it.period.middle().timestamp()).collect();
         let axis = TimeAxis::new(&times);
         let neighbours = trend.waves.windows(2).zip(axis.places().windows(2));
-        let changes =
-            neighbours.filter(|(it, _)| it[0].wave.source_name() != it[1].wave.source_name());
+        let changes = neighbours.filter(|(it, _)| {
+            it[0].wave.provenance.source_name() != it[1].wave.provenance.source_name()
+        });
         let marks = changes.map(|(waves, places)| {
             let [from, to] = [0, 1].map(|at| short_name(waves[at].wave));
             Mark::new((places[0] + places[1]) / 2.0, "source", format!("{from} → {to}"))
@@ -53,9 +68,8 @@ impl<'a> Plotter<'a> {
         }
         let known = trend.questions.for_change(&Crawlers::AnyAi.treated(Rule::Explicit));
         let Sheet { counts, design, .. } = trend.sheet(&trend.waves[0], Panel::Balanced);
-        let has_panel =
-            trend.waves.len() > 1 && counts.rate(known, design, &Part::whole(design)).of > 0;
-        Self { trend, axis, has_panel, sources }
+        let has_panel = trend.waves.len() > 1 && counts.of(design, Part::WHOLE).rate(known).of > 0;
+        Self { trend, axis, has_panel, sources, exhibits }
     }
 
     pub(super) fn has_sources(&self) -> bool {
@@ -65,12 +79,11 @@ impl<'a> Plotter<'a> {
     /// The rate in each wave, of the whole sample.
     pub(super) fn rates(&self, measure: &Measure, panel: Panel) -> Vec<Estimate> {
         let question = self.trend.questions.for_rate(measure);
-        let rate = |it: Sheet| it.counts.rate(question, it.design, &Part::whole(it.design));
+        let rate = |it: Sheet| it.counts.of(it.design, Part::WHOLE).rate(question);
         self.trend.waves.iter().map(|wave| rate(self.trend.sheet(wave, panel))).collect()
     }
 
-    /// The line of the whole sample, or of the stratum that has this name.
-    pub(super) fn line(&self, measure: &Measure, panel: Panel, stratum: Option<&str>) -> Line {
+    pub(super) fn line(&self, measure: &Measure, panel: Panel, part: Part) -> Line {
         let question = self.trend.questions.for_rate(measure);
         // One biased wave decides who is in the panel in all.
         let is_panel_biased = panel == Panel::Balanced
@@ -78,14 +91,7 @@ impl<'a> Plotter<'a> {
         let mut was_weighted = None;
         let points = self.trend.waves.iter().map(|wave| {
             let Sheet { counts, design, .. } = self.trend.sheet(wave, panel);
-            let part = match stratum {
-                Some(_) => {
-                    let at = design.strata.iter().position(|it| it.id.as_deref() == stratum);
-                    Part::stratum(design, at?)
-                }
-                None => Part::whole(design),
-            };
-            let Estimate { rate, low, high, .. } = counts.rate(question, design, &part);
+            let Estimate { rate, low, high, .. } = counts.of(design, part).rate(question);
             Some(Point {
                 is_doubtful: is_panel_biased || is_biased(question, wave.wave),
                 starts_anew: was_weighted.replace(design.weighted) != Some(design.weighted),
@@ -114,10 +120,46 @@ impl<'a> Plotter<'a> {
     }
 
     /// A chart that also has the changes of source. Only a wide one names its marks.
-    pub(super) fn chart(&self, size: Size, scale: Scale, lines: &[Line], marks: &[Mark]) -> Chart {
+    pub(super) fn chart(
+        &self,
+        title: Title,
+        size: Size,
+        scale: Scale,
+        lines: &[Line],
+        marks: &[Mark],
+    ) -> Chart {
         let marks = marks.iter().chain(&self.sources).cloned();
         let marks = marks.map(|mark| if size == Size::Wide { mark } else { mark.unnamed() });
-        Chart::of_lines(&self.axis, size, scale, lines, marks.collect())
+        self.kept(title, Chart::of_lines(&self.axis, size, scale, lines, marks.collect()))
+    }
+
+    /// A chart for all sites and, if there is one, for the balanced panel, on one scale.
+    pub(super) fn side_by_side(
+        &self,
+        id: &str,
+        what: &str,
+        panels: [Vec<Line>; 2],
+        marks: &[Mark],
+    ) -> Value {
+        let (scale, base) = (scale_of(panels.iter().flatten(), Size::Half), share_of_robots());
+        let names = [
+            (id.to_owned(), what.to_owned()),
+            (format!("{id}-balanced"), format!("{what}, in the balanced panel")),
+        ];
+        let shown = panels.iter().zip(&names).take(1 + usize::from(self.has_panel));
+        shown
+            .map(|(lines, (id, what))| {
+                json!(self.chart(Title { id, what, base: &base }, Size::Half, scale, lines, marks))
+            })
+            .collect()
+    }
+
+    fn kept(&self, Title { id, what, base }: Title, chart: Chart) -> Chart {
+        if !chart.is_empty {
+            let svg = paper::lines(&self.axis, &chart, what, base);
+            self.exhibits.keep(id, &format!("{what}. {base}"), vec![("svg", svg)]);
+        }
+        chart
     }
 
     /// For each wave, the shares of its sites that went each way.
@@ -131,12 +173,21 @@ impl<'a> Plotter<'a> {
             };
             (kind.label(), CLASSES[kind as usize], waves.iter().map(share).collect())
         });
-        Chart::of_columns(&self.axis, &layers, self.sources.clone())
+        let title = Title {
+            id: "coverage",
+            what: "What each wave has of its sites' robots.txt",
+            base: "Share of the wave's sites",
+        };
+        self.kept(title, Chart::of_columns(&self.axis, &layers, self.sources.clone()))
     }
 }
 
 fn short_name(wave: &Wave) -> String {
     let without_address = |source: &Source| Source { url: None, ..source.clone() }.name();
-    let name = wave.source.as_ref().map_or_else(|| wave.source_code.clone(), without_address);
+    let name = wave
+        .provenance
+        .source
+        .as_ref()
+        .map_or_else(|| wave.provenance.source_code.clone(), without_address);
     name.trim_start_matches("the ").to_owned()
 }

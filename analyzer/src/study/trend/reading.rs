@@ -13,6 +13,7 @@ use wmrw_shared::store::data_dir::DataDir;
 use wmrw_shared::store::questionnaire::effective_codebook;
 
 use crate::study::build::is_up_to_date;
+use crate::study::collection::DepositedWave;
 use crate::study::records::BuildInfo;
 
 /// Where a wave's records go when `records/` holds another reading, which is the user's to keep.
@@ -53,6 +54,32 @@ pub(crate) fn need(dir: &DataDir, index: &Index, codebook: &Codebook) -> Result<
     })
 }
 
+/// That of the first wave of a deposit. Its facts can be read with no other.
+pub(crate) fn deposited_codebook<'a>(
+    mut dirs: impl Iterator<Item = &'a DataDir>,
+) -> Result<Option<Codebook>> {
+    let wave = dirs.find_map(|dir| DepositedWave::find(dir).transpose()).transpose()?;
+    Ok(wave.map(|wave| wave.codebook().clone()))
+}
+
+/// The one that all waves which have records were built with, so that their reports are kept.
+pub(crate) fn built_codebook<'a>(
+    dirs: impl Iterator<Item = &'a DataDir> + Clone,
+) -> Result<Option<Codebook>> {
+    let build = |dir: &'a DataDir| Some((dir, BuildInfo::find(&dir.records()).ok()??));
+    let first = dirs.clone().find_map(build).map(|(_, info)| info.codebook);
+    for codebook in [Codebook::built_in()].into_iter().chain(first) {
+        let mut fits = true;
+        for (dir, info) in dirs.clone().filter_map(build) {
+            fits &= effective_codebook(dir, codebook.clone())?.sha256() == info.codebook_sha256;
+        }
+        if fits {
+            return Ok(Some(codebook));
+        }
+    }
+    Ok(None)
+}
+
 /// `codebook` with the probes that the waves sent, and the ids of those that not all sent alike.
 ///
 /// Of the probes with one id, that of most waves is followed, and in a tie the codebook's own.
@@ -63,7 +90,11 @@ pub(crate) fn common_codebook<'a>(
     let mut by_id: IndexMap<String, Vec<Probe>> =
         codebook.probes.iter().map(|probe| (probe.id.clone(), Vec::new())).collect();
     for dir in dirs {
-        for probe in effective_codebook(dir, codebook.clone())?.probes {
+        let sent = match DepositedWave::find(dir)? {
+            Some(wave) => wave.build.codebook,
+            None => effective_codebook(dir, codebook.clone())?,
+        };
+        for probe in sent.probes {
             by_id.entry(probe.id.clone()).or_default().push(probe);
         }
     }

@@ -7,8 +7,8 @@ use std::path::Path;
 use wmrw_shared::store::derived::{CHANGES_HEADER, COVERAGE_HEADER, PAIRED_HEADER};
 
 use super::Trend;
-use crate::study::csv_file::{self, as_text};
-use crate::study::figures::{Answers, Denominator, Part, Questions};
+use crate::csv_file::{self, as_text};
+use crate::study::figures::{Answers, Denominator, Questions};
 use crate::study::waves::{Seen, Wave};
 
 /// Each site's changes, between successive waves in which its answer is known.
@@ -45,9 +45,11 @@ impl<'a, W: Write> ChangesCsv<'a, W> {
                 for (holds, lacks, was) in [(now, then, false), (then, now, true)] {
                     let moved = holds.yes.without(&lacks.yes);
                     let moved = moved.members().map(|at| &self.questions.all()[at]);
-                    for question in moved.filter(|question| question.among == among) {
+                    for question in
+                        moved.filter(|question| question.is_followed && question.among == among)
+                    {
                         let (subject, waves) = (as_text(&question.subject), &self.waves);
-                        let row = (&domain, question.name, subject, &waves[from], &waves[to]);
+                        let row = (&domain, &question.name, subject, &waves[from], &waves[to]);
                         self.csv.serialize((row, was, !was))?;
                     }
                 }
@@ -63,14 +65,17 @@ impl<'a, W: Write> ChangesCsv<'a, W> {
 
 pub(super) fn write_paired(path: &Path, trend: &Trend) -> io::Result<()> {
     let pairs = trend.pairs.iter();
-    let parts = pairs.flat_map(|pair| Part::all(&pair.joint.design).map(move |part| (pair, part)));
+    let parts = pairs.flat_map(|pair| {
+        trend.groups.parts(&pair.joint.design).into_iter().map(move |part| (pair, part))
+    });
     csv_file::write(path, PAIRED_HEADER, parts, |(pair, part), csv| {
         let [from, to] = [pair.from, pair.to].map(|at| as_text(&trend.waves[at].wave.name));
-        trend.questions.all().iter().try_for_each(|question| {
-            let it = pair.change_in(question, &part);
+        let (share, [by, group]) = (pair.of(part), part.cells());
+        trend.questions.followed().try_for_each(|question| {
+            let it = share.change(question);
             csv.serialize((
-                (&from, &to, part.by, &part.group),
-                (question.name, as_text(&question.subject), question.denominator.id()),
+                (&from, &to, &by, &group),
+                (&question.name, as_text(&question.subject), question.denominator.id()),
                 (it.of, it.began, it.stopped, it.before, it.after),
                 (it.change, it.low, it.high, it.standard_error, pair.joint.design.weighted),
             ))
@@ -81,10 +86,17 @@ pub(super) fn write_paired(path: &Path, trend: &Trend) -> io::Result<()> {
 pub(super) fn write_coverage(path: &Path, trend: &Trend) -> io::Result<()> {
     csv_file::write(path, COVERAGE_HEADER, trend.waves.iter(), |it, csv| {
         let [first, _, last] = it.period.days();
-        Part::all(&it.reach.design).try_for_each(|part| {
-            let sites = it.reach.coverage_of(part.strata);
+        trend.groups.parts(&it.reach.design).into_iter().try_for_each(|part| {
+            let (sites, [by, group]) = (it.reach.coverage_of(part), part.cells());
             csv.serialize((
-                (as_text(&it.wave.name), part.by, &part.group, first, last, &it.wave.source_code),
+                (
+                    as_text(&it.wave.name),
+                    by,
+                    group,
+                    first,
+                    last,
+                    as_text(&it.wave.provenance.source_code),
+                ),
                 (sites.iter().sum::<u64>(), sites),
             ))
         })

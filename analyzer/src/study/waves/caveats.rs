@@ -1,6 +1,7 @@
 //! What a reader of any figure across waves must know. Each is said once, however many waves it is about.
 
 use super::{Reach, Wave};
+use crate::page::wording::about;
 use crate::study::figures::Coverage;
 
 /// `waves` are in their order.
@@ -20,7 +21,7 @@ pub(crate) fn caveats(waves: &[(&Wave, &Reach)]) -> Vec<String> {
         ),
         about(
             "The imported files were damaged for",
-            &those(|wave, _| wave.is_source_damaged),
+            &those(|wave, _| wave.provenance.is_source_damaged),
             ", so some sites may lack a capture that was made.",
         ),
         about("A defect of ours cost some sites of", &those(|wave, _| wave.has_defects), "."),
@@ -37,7 +38,7 @@ pub(crate) fn caveats(waves: &[(&Wave, &Reach)]) -> Vec<String> {
         ),
         about(
             "sampling-frame.json describes another sample than sample.csv in",
-            &those(|wave, _| wave.has_another_frame),
+            &those(|wave, _| wave.provenance.has_another_frame),
             ", so it was not used.",
         ),
         about(
@@ -52,17 +53,4 @@ pub(crate) fn caveats(waves: &[(&Wave, &Reach)]) -> Vec<String> {
         }),
     ];
     all.into_iter().flatten().collect()
-}
-
-/// A sentence around `names`, if there are any.
-pub(crate) fn about(before: &str, names: &[&str], after: &str) -> Option<String> {
-    let listed = match names {
-        [] => return None,
-        [one] => (*one).to_owned(),
-        [first, second, third, rest @ ..] if rest.len() > 1 => {
-            format!("{first}, {second}, {third} and {} more", rest.len())
-        }
-        [most @ .., last] => format!("{} and {last}", most.join(", ")),
-    };
-    Some(format!("{before} {listed}{after}"))
 }

@@ -8,7 +8,8 @@ use wmrw_shared::model::visit::Status;
 
 use super::{Seen, Wave};
 use crate::study::collection::Design;
-use crate::study::figures::{Change, PairedCounts, Part, Question, Questions};
+use crate::study::figures::{Change, PairedCounts, PairedShare, Question, Questions};
+use crate::study::groups::{Part, Place, Slot};
 
 pub(crate) struct Joint {
     /// Whole once every site has been [added](Self::add).
@@ -80,19 +81,23 @@ impl Pair {
         Self { from, to, joint: Joint::new(waves, &[from, to]), counts: PairedCounts::default() }
     }
 
-    pub(crate) fn add(&mut self, questions: &Questions, history: &[Option<Seen>]) {
+    pub(crate) fn add(&mut self, questions: &Questions, history: &[Option<Seen>], groups: &[Slot]) {
         if let (Some(stratum), Some(before), Some(after)) =
             (self.joint.add(history), &history[self.from], &history[self.to])
         {
-            self.counts.add(questions, stratum, [&before.answers, &after.answers]);
+            self.counts.add(
+                questions,
+                Place { stratum, groups },
+                [&before.answers, &after.answers],
+            );
         }
     }
 
     pub(crate) fn change(&self, question: &Question) -> Change {
-        self.change_in(question, &Part::whole(&self.joint.design))
+        self.of(Part::WHOLE).change(question)
     }
 
-    pub(crate) fn change_in(&self, question: &Question, part: &Part) -> Change {
-        self.counts.change(question, &self.joint.design, part)
+    pub(crate) fn of<'a>(&'a self, part: Part<'a>) -> PairedShare<'a> {
+        self.counts.of(&self.joint.design, part)
     }
 }

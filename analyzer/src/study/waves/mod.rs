@@ -16,32 +16,27 @@ use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 use wmrw_shared::input::frame::SamplingFrame;
 use wmrw_shared::input::opt_out::OptOuts;
-use wmrw_shared::model::source::Source;
 use wmrw_shared::model::visit::Status;
-use wmrw_shared::store::manifest::Manifest;
 
-pub(crate) use self::caveats::{about, caveats};
+pub(crate) use self::caveats::caveats;
 pub(crate) use self::joint::{Joint, Pair};
 pub(crate) use self::reach::Reach;
 use self::spill::Spill;
-use crate::study::collection::{Design, Period, Study};
+use crate::study::collection::{Design, Period, Provenance, Study};
 use crate::study::figures::{Answers, Coverage, Questions};
+use crate::study::groups::{Groups, Traits, Values};
 
 /// One collection, without its sites.
 pub(crate) struct Wave {
     pub name: String,
     pub period: Option<Period>,
-    /// `None` unless it was imported.
-    pub source: Option<Source>,
-    pub source_code: String,
+    pub provenance: Provenance,
     /// As its own opt-outs leave it. Those of the other waves show in [`Waves::for_each_site`].
     pub design: Design,
     pub frame: Option<SamplingFrame>,
     pub sample_sha256: String,
     is_damaged: bool,
-    is_source_damaged: bool,
     has_defects: bool,
-    has_another_frame: bool,
     rows: Range<u64>,
 }
 
@@ -50,25 +45,19 @@ impl Wave {
     pub(crate) fn has_lost_a_site(&self) -> bool {
         self.is_damaged || self.has_defects
     }
-
-    pub(crate) fn source_name(&self) -> String {
-        match &self.source {
-            Some(source) => source.name(),
-            None if self.source_code == Study::LIVE => "live visits".to_owned(),
-            None => "a source that is not recorded".to_owned(),
-        }
-    }
 }
 
 /// What a wave has of a site that its sample lists.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Seen<A = Answers> {
+pub(crate) struct Seen<A = Answers, V = Values> {
     /// Its place among the strata of that wave.
     pub stratum: usize,
     /// `None` if the run has not reached it.
     pub status: Option<Status>,
     pub coverage: Coverage,
     pub answers: A,
+    /// None if it is excluded.
+    pub values: V,
 }
 
 pub(crate) struct Waves {
@@ -83,46 +72,59 @@ impl Waves {
         Ok(Self { list: Vec::new(), excluded, spill: Spill::new().context(Spill::ADVICE)? })
     }
 
-    pub(crate) fn read(&mut self, study: &Study, questions: &Questions) -> Result<()> {
+    pub(crate) fn read(
+        &mut self,
+        study: &Study,
+        questions: &Questions,
+        groups: &mut Groups,
+    ) -> Result<()> {
         self.excluded.merge(study.excluded.clone());
         let put = questions.put_to(&study.build.codebook);
-        let work = |_, facts| {
+        let work = |facts| {
             let Answers { among, yes } = questions.answers(&facts);
-            (
-                Answers { among: among.and(&put), yes },
-                Coverage::of(&facts),
-                Period::of_visit(&facts),
-            )
+            let answers = Answers { among: among.and(&put), yes };
+            (answers, Coverage::of(&facts), Period::of_visit(&facts), Traits::of(&facts))
         };
         // Most sites answer as many others do.
-        let mut distinct = IndexSet::new();
+        let (mut distinct, mut kinds) = (IndexSet::new(), IndexSet::new());
         let (mut rows, mut visits) = (Vec::with_capacity(study.sample().len()), None::<Period>);
-        study.map_sites(work, |site, stratum, status, collected| {
-            let unprocessed = || (Answers::default(), Coverage::of_unprocessed(status), None);
-            let (answers, coverage, visit) = collected.unwrap_or_else(unprocessed);
-            let visit = visit.filter(|_| !self.excluded.covers(&site.domain));
-            visits = visits.into_iter().chain(visit).reduce(Period::join);
-            rows.push(Seen { stratum, status, coverage, answers: distinct.insert_full(answers).0 });
+        study.map_facts(work, |site, stratum, status, collected| {
+            let unprocessed =
+                || (Answers::default(), Coverage::of_unprocessed(status), None, Traits::default());
+            let (answers, coverage, visit, traits) = collected.unwrap_or_else(unprocessed);
+            let mut values = Values::new();
+            if status != Some(Status::Excluded) && !self.excluded.covers(&site.domain) {
+                visits = visits.into_iter().chain(visit).reduce(Period::join);
+                values = groups.values(site, &traits, &self.excluded)?;
+            }
+            let (answers, values) = (distinct.insert_full(answers).0, kinds.insert_full(values).0);
+            rows.push(Seen { stratum, status, coverage, answers, values });
             Ok(())
         })?;
         let mut order = Vec::from_iter(study.sample().iter().map(|site| &site.domain).zip(0..));
         order.sort_unstable();
         let sorted = order.into_iter().map(|(domain, at): (_, usize)| {
-            let Seen { stratum, status, coverage, answers } = rows[at];
-            (domain, Seen { stratum, status, coverage, answers: &distinct[answers] })
+            let Seen { stratum, status, coverage, answers, values } = rows[at];
+            (
+                domain,
+                Seen {
+                    stratum,
+                    status,
+                    coverage,
+                    answers: &distinct[answers],
+                    values: &kinds[values],
+                },
+            )
         });
         self.list.push(Wave {
             name: study.name.clone(),
             period: study.period(visits),
-            source: study.source().cloned(),
-            source_code: study.source_code(),
+            provenance: study.provenance.clone(),
             design: study.design.clone(),
             frame: study.frame.clone(),
             sample_sha256: study.sample_sha256.clone(),
             is_damaged: study.build.damaged_places > 0,
-            is_source_damaged: study.manifest.as_ref().is_some_and(Manifest::is_source_damaged),
             has_defects: study.build.records.collector_error > 0,
-            has_another_frame: study.has_another_frame(),
             rows: self.spill.append(sorted).context(Spill::ADVICE)?,
         });
         Ok(())
@@ -152,6 +154,7 @@ impl Waves {
             if self.excluded.covers(&domain) || history.iter().flatten().any(Seen::is_excluded) {
                 for seen in history.iter_mut().flatten() {
                     (seen.status, seen.answers) = (Some(Status::Excluded), Answers::default());
+                    seen.values.clear();
                 }
             }
             each(&domain, &history)?;

@@ -36,6 +36,7 @@ fn a_closed_pipe_is_no_error_for_any_command() {
         analyzer diff study/records study/records
         analyzer compare study study --json
         analyzer trend study imported --out trend
+        analyzer deposit study imported --out deposit
         analyzer explain a.test --data-dir study
         analyzer show a.test robots-txt --data-dir study
         analyzer draw cloudflare-mitigated --data-dir study

@@ -100,6 +100,7 @@ pub fn sites(shape: &Shape) -> Result<Sites> {
             domain: domain.clone(),
             rank,
             stratum: 1 + STRATA.iter().filter(|(_, last)| rank > *last).count(),
+            trade: "",
         });
         if let Some(death) = shape.mostly_dead.filter(|_| n % 5 != 0) {
             sites.hosts.extend([format!("www.{domain}"), domain].map(|name| death.host(name)));

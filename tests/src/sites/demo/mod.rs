@@ -94,6 +94,7 @@ pub fn sites() -> Sites {
             // 17 and 50 share no factor, so each slot of the stratum is used once.
             rank: first + slot * 17 % SITES_PER_STRATUM * step + random.u32(..step),
             stratum: stratum + 1,
+            trade: ["news", "shop", "software", "blog", "public"][trade as usize],
         });
         if n % 90 == 45 {
             sites.opt_outs.push(domain.clone());

@@ -116,6 +116,7 @@ fn crawler_groups(draft: &mut Draft) -> String {
         .filter_map(|&(token, percent)| draft.chance(percent).then_some(token))
         .collect();
     let rule = match draft.chance(12) {
+        true if draft.stratum.is_multiple_of(2) => "Disallow: /\nAllow: /$\n",
         true => "Disallow: /archive/\nDisallow: /members/\n",
         false => "Disallow: /\n",
     };

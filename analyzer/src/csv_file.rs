@@ -11,7 +11,7 @@ use wmrw_shared::base::text::printable;
 use crate::parallel::map_in_order;
 
 /// A cell on one line. Text that a spreadsheet would run as a formula gets an apostrophe in front.
-pub(super) fn as_text(text: &str) -> Cow<'_, str> {
+pub(crate) fn as_text(text: &str) -> Cow<'_, str> {
     match printable(text) {
         text if text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) => {
             format!("'{text}").into()
@@ -21,12 +21,12 @@ pub(super) fn as_text(text: &str) -> Cow<'_, str> {
 }
 
 /// A writer of rows that are tuples, which may be nested.
-pub(super) fn rows<W: Write>(sink: W) -> csv::Writer<W> {
+pub(crate) fn rows<W: Write>(sink: W) -> csv::Writer<W> {
     csv::WriterBuilder::new().has_headers(false).buffer_capacity(1 << 16).from_writer(sink)
 }
 
 /// Replaces the file at `path` with the line `header` and the rows of each part, which are made on all cores.
-pub(super) fn write<P: Send>(
+pub(crate) fn write<P: Send>(
     path: &Path,
     header: &str,
     parts: impl Iterator<Item = P>,
