@@ -4,12 +4,13 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
-use wmrw_shared::base::text::{counted, printable};
+use anyhow::{Result, ensure};
+use wmrw_shared::base::text::{counted, printable, shell_word};
 use wmrw_shared::cli::{conclude, results, tell, warn};
 use wmrw_shared::codebook::Codebook;
 
 use super::waves;
+use crate::study::collection::publishable;
 use crate::study::deposit::{Citation, Deposit, Licence};
 use crate::study::groups::Joined;
 use crate::study::trend::{self, Found};
@@ -55,10 +56,17 @@ impl DepositArgs {
                 Ok(())
             })?;
         }
-        let mut is_whole = true;
+        let (mut is_whole, mut are_reports_kept) = (true, true);
         waves::for_each(&found, &codebook, |study| {
             is_whole &= study.build.damaged_places + study.build.records.collector_error == 0;
-            deposit.add(&study.excluding(excluded.clone()), joined.as_mut())
+            let (before, study) = (study.design.excluded(), study.excluding(excluded.clone()));
+            are_reports_kept &= study.design.excluded() == before;
+            let title = self.title.as_deref().unwrap_or_default();
+            ensure!(
+                publishable(title, &study.excluded) == title,
+                "--title names a site that opted out of it"
+            );
+            deposit.add(&study, joined.as_mut())
         })?;
         let columns = printable(&deposit.columns().join(", ")).into_owned();
         let has_author = !self.author.is_empty();
@@ -71,6 +79,17 @@ impl DepositArgs {
         joined.iter().for_each(|it| tell(it.summary()));
         if !columns.is_empty() {
             tell(format!("The deposit publishes these columns of yours: {columns}."));
+        }
+        if !are_reports_kept {
+            warn(
+                "a site that opted out of one wave is left out of all, as in a trend, so some wave's own report differs from that on the deposit; record the opt-out in every wave, and report again",
+            );
+        }
+        if self.codebook.is_none() && codebook != Codebook::built_in() {
+            let path = shell_word(&self.out.join("codebook.json"));
+            tell(format!(
+                "It has the waves' own codebook. A trend of the originals is the same with --codebook {path}"
+            ));
         }
         if !has_author || self.license.is_none() {
             warn("before you publish it, make it again with --author and --license");

@@ -67,6 +67,9 @@ enum Command {
     Report {
         #[command(flatten)]
         study: publish::StudyArgs,
+        /// Write into this folder instead of DIR/report, as for a wave of a deposit
+        #[arg(long, value_name = "OUT")]
+        out: Option<PathBuf>,
         #[command(flatten)]
         groups: groups::GroupArgs,
     },
@@ -209,7 +212,7 @@ pub fn main() -> ExitCode {
         Command::Archive(archive::ArchiveCommand::Check(data)) => archive::check(&data.dir()),
         Command::Archive(archive::ArchiveCommand::Export(args)) => args.run(),
         Command::Census(args) => args.run(),
-        Command::Report { study, groups } => study.report(groups),
+        Command::Report { study, out, groups } => study.report(groups, out),
         Command::Deposit(args) => args.run(),
         Command::Trend(args) => args.run(),
         Command::Export { study, format } => study.export(format),

@@ -28,10 +28,15 @@ impl StudyArgs {
         Ok(study)
     }
 
-    pub(super) fn report(self, groups: GroupArgs) -> anyhow::Result<ExitCode> {
+    pub(super) fn report(
+        self,
+        groups: GroupArgs,
+        folder: Option<PathBuf>,
+    ) -> anyhow::Result<ExitCode> {
         let (dir, mut out) = (self.data.dir(), results());
         let _hold = dir.hold_for_deriving();
-        report::ensure_replaceable(&dir.report())?;
+        let folder = folder.unwrap_or_else(|| dir.report());
+        report::ensure_replaceable(&folder)?;
         let (study, mut titles) = (self.open()?, Titles::default());
         titles.add(study.sample());
         let mut groups = Groups::new(&groups.into(), &titles, 1)?;
@@ -39,7 +44,7 @@ impl StudyArgs {
         let (matched, warnings) = report.groups().conclude(&study.design)?;
         matched.iter().for_each(tell);
         warnings.iter().for_each(warn);
-        let page = report.write(&dir.report())?;
+        let page = report.write(&folder)?;
         writeln!(out, "{}", report.scope)?;
         for finding in &report.findings {
             writeln!(out, "{}", finding.claim)?;

@@ -18,7 +18,8 @@ pub(super) struct Request {
     series: Vec<String>,
     /// A label, and a value for each series.
     rows: Vec<(String, Vec<Option<Value>>)>,
-    /// The series stand end to end, without intervals.
+    /// The series stand end to end, without intervals. The number is that of the first, and the
+    /// last is the rest, which the axis may cut.
     stacked: bool,
 }
 
@@ -79,7 +80,7 @@ impl Bars {
         let values = || rows.iter().map(|row| row.1.iter().flatten());
         let counts_sites = values().flatten().any(|it| matches!(it, Value::Sites(_)));
         let reaches = values().map(|row| match (stacked, row.filter_map(|it| it.known())) {
-            (true, known) => known.map(|[value, ..]| value).sum(),
+            (true, known) => known.take(series.len() - 1).map(|[value, ..]| value).sum(),
             (false, known) => known.map(|[.., high]| high).fold(0.0, f64::max),
         });
         let highest = reaches.fold(0.0, f64::max);
@@ -103,8 +104,9 @@ impl Bars {
                 lane.bars.push(Bar { series, from: place(sum), length, text: text(value) });
                 lane.whisker = (!stacked && low < high).then(|| [place(low), place(high)]);
                 sum += value;
-                // Each part was rounded, so all of them may fall short of the whole.
-                lane.text = text((sum * 1e8).round() / 1e8);
+                if lane.text.is_empty() {
+                    lane.text = text(value);
+                }
             }
             lane
         };

@@ -68,7 +68,11 @@ impl Pages {
     pub(crate) fn render(&self, name: &str, context: &impl Serialize) -> anyhow::Result<String> {
         // A slash needs no escape, and a path should be found by a search of the file.
         let page = self.0.get_template(name)?.render(Serde(context))?;
-        Ok(if name.ends_with(".txt") { page } else { page.replace("&#x2f;", "/") })
+        if name.ends_with(".txt") {
+            return Ok(page);
+        }
+        // A stranger's deposit can put a control character into any value.
+        Ok(Vec::from_iter(page.replace("&#x2f;", "/").split('\n').map(text::printable)).join("\n"))
     }
 }
 

@@ -7,7 +7,7 @@ use crate::page::wording::{interval, percent, points};
 use crate::study::figures::Estimate;
 
 /// With fewer sites, or an interval this wide, a headline gives counts and no rate.
-const FEWEST_SITES: u64 = 10;
+pub(super) const FEWEST_SITES: u64 = 10;
 const USELESS: f64 = 0.5;
 /// With an interval this wide it gives the ends alone. The US National Center for Health Statistics
 /// draws the same line for the rates that it publishes.

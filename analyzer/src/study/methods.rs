@@ -28,6 +28,9 @@ pub(super) fn paragraph(waves: &[Collected], codebook: &Codebook, has_groups: bo
     sentences.extend(collection(waves, codebook));
     sentences.push(outcome(waves));
     sentences.push(reading(codebook));
+    let scopes: IndexSet<_> = waves.iter().map(|it| scope(it.frame, it.design)).collect();
+    sentences
+        .extend(scopes.first().filter(|_| scopes.len() == 1 && waves[0].design.weighted).cloned());
     sentences.extend(estimates(waves, has_groups).into_iter().flatten().map(str::to_owned));
     sentences.push(format!(
         "The analysis used Who May Read the Web? {}, with the codebook whose SHA-256 begins {}.",
@@ -49,6 +52,9 @@ pub(super) fn scope(frame: Option<&SamplingFrame>, design: &Design) -> String {
     let (domains, list) = (counted(covered, "domain"), list_name(frame));
     if covered >= frame.list.domains {
         return format!("Percentages are weighted estimates for the {domains} of {list}.");
+    }
+    if seen.is_empty() {
+        return format!("No site of the sample from {list} was seen.");
     }
     let mut ranks: Vec<(u64, u64)> = Vec::new();
     for (first, last) in seen.iter().filter_map(|it| it.first_rank.zip(it.last_rank)) {
@@ -81,6 +87,7 @@ fn range(first: u64, last: u64) -> String {
 /// One number, or the lowest and the highest of those of the waves.
 fn spread(waves: &[Collected], number: impl Fn(&Collected) -> u64) -> String {
     match waves.iter().map(&number).min().zip(waves.iter().map(&number).max()) {
+        Some((0, most @ 1..)) => format!("up to {}", thousands(most)),
         Some((least, most)) if least < most => {
             format!("{} to {}", thousands(least), thousands(most))
         }
@@ -104,14 +111,19 @@ fn sample(waves: &[Collected]) -> String {
             let lists =
                 Vec::from_iter(IndexSet::<_>::from_iter(frames.iter().map(|it| list_name(it))));
             return format!(
-                "The waves list different websites, {sites} each; {} of them have a stratified random sample of {}.",
-                frames.len(),
+                "The waves list different websites, {sites} each. For {} they are a stratified random sample of {}.",
+                counted(frames.len() as u64, "wave"),
                 listed(&lists)
             );
         }
     };
+    let is_drawn = frame.strata.iter().any(|it| it.sampled < it.population);
     let strata = match &frame.stratified_by {
-        Some(column) => format!(", in {} strata by rank and {column}", frame.strata.len()),
+        Some(column) => format!(
+            ", up to {} from each of {} strata by rank and {column}",
+            thousands(frame.strata.iter().map(|it| it.sampled).max().unwrap_or_default()),
+            frame.strata.len()
+        ),
         None if frame.strata.len() > MOST_STRATA => {
             format!(", in {} strata by rank", frame.strata.len())
         }
@@ -132,11 +144,12 @@ fn sample(waves: &[Collected]) -> String {
         }
     };
     format!(
-        "We drew a stratified random sample of {sites} websites from the {} of {}{} (seed “{}”){strata}.",
+        "We {} {sites} websites from the {} of {}{}{}{strata}.",
+        if is_drawn { "drew a stratified random sample of" } else { "took" },
         counted(frame.list.domains, "registrable domain"),
         list_name(frame),
         if frame.list.ranked_by_position { ", ranked by their position in it" } else { "" },
-        frame.seed,
+        if is_drawn { format!(" (seed “{}”)", frame.seed) } else { String::new() },
     )
 }
 
@@ -151,6 +164,9 @@ fn collection(waves: &[Collected], codebook: &Codebook) -> Vec<String> {
             None => String::new(),
         };
         let lead = if waves.len() > 1 { format!("For {}, the", counted(own.len() as u64, "wave")) } else { "The".to_owned() };
+        if own[0].provenance.source.is_none() && !own[0].provenance.is_live() {
+            return format!("{lead} answers were collected{when}; no run manifest says how.");
+        }
         if !own[0].provenance.is_live() {
             return format!(
                 "{lead} sites were not contacted: we used {source}, with what was captured{when}. \
@@ -161,22 +177,22 @@ fn collection(waves: &[Collected], codebook: &Codebook) -> Vec<String> {
             Vec::from_iter(IndexSet::<_>::from_iter(own.iter().flat_map(|it| texts(it.provenance))))
         };
         let notes = Vec::from_iter(all(|it| &it.vantage_notes).into_iter().map(String::as_str));
-        let vantage = if notes.is_empty() { String::new() } else { format!(" (vantage: {})", notes.join("; ")) };
+        let vantage = if notes.is_empty() { String::new() } else { format!(" (noted vantage: {})", notes.join("; ")) };
         let agents = Vec::from_iter(all(|it| &it.research_user_agents).iter().map(|it| format!("“{it}”")));
         let sent = all(|it| &it.probes);
         let files = codebook.probes.iter().filter(|it| it.is_for_a_file() && sent.contains(&&it.id));
         let gap = own.iter().filter_map(|it| it.provenance.gap_ms).min().unwrap_or_default();
         format!(
-            "{lead} sites were visited once{}{when}{vantage}, by a crawler that identified itself as {}, \
-             obeyed robots.txt and waited at least {} s between requests to a site. It asked for {}, and \
-             for robots.txt a second time under a browser’s User-Agent.",
-            if own.len() > 1 { " a wave" } else { "" },
+            "{lead} sites were visited{when}{vantage}, by a crawler that identified itself as {} and \
+             obeyed robots.txt{}. It asked for {}, and for robots.txt a second time under a browser’s \
+             User-Agent.{}",
             agents.join(" or "),
-            gap as f64 / 1000.0,
+            if gap > 0 { format!(", with at least {} s between requests to a site", gap as f64 / 1000.0) } else { String::new() },
             match files.count() {
                 0 | 1 => "robots.txt".to_owned(),
                 files => format!("robots.txt and up to {}", counted(files as u64 - 1, "other file")),
             },
+            if own.iter().any(|it| it.provenance.has_retried) { " Sites that no request reached were visited again." } else { "" },
         )
     });
     described.collect()
@@ -236,7 +252,7 @@ fn estimates(waves: &[Collected], has_groups: bool) -> [Option<&'static str>; 6]
         ),
         (waves.len() > 1).then_some(
             "A change is measured on the sites whose answer is known in both waves, with an interval \
-             by MOVER; the balanced panel has the sites that are known in every wave.",
+             by MOVER; the balanced panel has the sites that are in a rate’s denominator in every wave.",
         ),
         Some("The intervals do not cover the bias from sites that could not be read."),
     ]

@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use wmrw_shared::base::files;
 use wmrw_shared::base::hash::sha256_hex;
-use wmrw_shared::store::listing::Listing;
+use wmrw_shared::store::listing::{Listing, PAPER_LIST, sums};
 
 use crate::csv_file::{as_text, rows};
 use crate::page::{Exhibit, paper};
@@ -14,14 +14,14 @@ use crate::page::{Exhibit, paper};
 /// Fails if a file that was written for the page in `folder` has been edited since.
 pub(super) fn ensure_unedited(folder: &Path) -> io::Result<()> {
     let listing = Listing::of_paper(folder);
-    ensure_free(&listing, listing.entries().iter().map(|(_, name)| name))
+    ensure_free(&listing, listing.entries.iter().map(|(_, name)| name))
 }
 
 fn ensure_free<'a>(
     listing: &Listing,
     mut names: impl Iterator<Item = &'a String>,
 ) -> io::Result<()> {
-    let (folder, ours) = (listing.folder(), listing.intact());
+    let (folder, ours) = (&listing.folder, listing.intact());
     if folder.exists() && !folder.is_dir() {
         return Err(files::not_ours(folder));
     }
@@ -56,12 +56,13 @@ pub(super) fn write(folder: &Path, exhibits: Vec<Exhibit>, methods: &str) -> io:
 
     let listing = Listing::of_paper(folder);
     ensure_free(&listing, all.keys())?;
-    let (folder, earlier) = (listing.folder(), listing.intact());
+    let (folder, earlier) = (&listing.folder, listing.intact());
     fs::create_dir_all(folder).map_err(|error| files::at(folder, error))?;
     let entries =
         Vec::from_iter(all.iter().map(|(name, it)| (sha256_hex(it.as_bytes()), name.clone())));
     // Both the old and the new files are listed while either may be there.
-    listing.write(listing.entries().iter().chain(&entries))?;
+    let list = folder.join(PAPER_LIST);
+    files::replace(&list, sums(listing.entries.iter().chain(&entries)).as_bytes())?;
     earlier.iter().try_for_each(|name| files::remove(&folder.join(name)))?;
     for (name, content) in &all {
         // Hundreds of syncs would take longer than making the files again.
@@ -71,5 +72,5 @@ pub(super) fn write(folder: &Path, exhibits: Vec<Exhibit>, methods: &str) -> io:
             files::at(&path, error)
         })?;
     }
-    listing.write(&entries)
+    files::replace(&list, sums(&entries).as_bytes())
 }

@@ -11,6 +11,8 @@ use wmrw_shared::cli::{DataDirArg, conclude, results, tell, warn};
 use wmrw_shared::input::domain;
 use wmrw_shared::input::opt_out::{self, OptOuts};
 use wmrw_shared::store::data_dir::DataDir;
+use wmrw_shared::store::derived::Kind;
+use wmrw_shared::store::listing::Listing;
 
 use crate::store::erase::{Erased, Occasion, collections, erase};
 use crate::store::purge::{Purged, Scope, purge};
@@ -60,6 +62,13 @@ impl OptOutArgs {
         let (dir, mut out) = (self.data.dir(), results());
         // An entry in a mistyped directory would protect nobody.
         ensure!(dir.root().is_dir(), "{} does not exist; check --data-dir", dir.root().display());
+        // The entry itself would be published with it.
+        ensure!(
+            Listing::of_deposit(dir.root()).entries.is_empty()
+                && !Kind::DepositedWave.is_at(&dir.deposited_wave()),
+            "{} is a deposit; record the opt-out in the collection, and make the deposit again",
+            dir.root().display()
+        );
         let mut entries = OptOuts::default();
         entries.extend(self.domains);
         let mut dirs = collections(&dir);

@@ -102,8 +102,6 @@ pub enum Kind {
     Differences,
     /// The `wave.json` of a wave in a deposit.
     DepositedWave,
-    /// A deposit's `datapackage.json`.
-    Deposit,
     /// A trend's `paired.csv`.
     Paired,
     /// A trend's `coverage.csv`.
@@ -127,7 +125,6 @@ impl Kind {
             Self::Drawn => DRAWN_FROM,
             Self::Proof => "wmrw-proof/",
             Self::DepositedWave => "\"wmrw-deposited-wave/",
-            Self::Deposit => "\"wmrw-deposit/",
             Self::Trend => "<title>Who May Read the Web? Trends</title>",
             // The whole line, since a table with a column of the user's is the user's.
             Self::Figures => FIGURES_HEADER,

@@ -1,81 +1,106 @@
-//! A folder whose files vary, with a list of them in the form of `sha256sum`.
+//! A folder whose files vary, and the hashes that we wrote them with.
 //!
-//! A file is ours while it has a hash that the list gives it. One that was edited is the user's.
+//! A file is ours while it has such a hash. One that was edited is the user's.
 
 use std::collections::BTreeSet;
-use std::io;
 use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
 
-use crate::base::hash::sha256_hex_of;
+use serde_json::Value;
+
+use crate::base::hash::{sha256_hex, sha256_hex_of};
 use crate::base::{files, limit};
 
-/// The list of a folder.
+/// Lists the files of `paper/`, in the form of `sha256sum`.
+pub const PAPER_LIST: &str = ".analyzer-files";
+/// Lists those of a deposit.
+pub const DATA_PACKAGE: &str = "datapackage.json";
+/// Lists them too, but users make it again after their edits.
+pub const CHECKSUMS: &str = "SHA256SUMS";
+/// The member of a data package that holds the hash of its other members.
+const SEAL: &str = "wmrwSha256";
+
+/// A file's hash and its name.
+pub type Entry = (String, String);
+
+/// What we wrote into a folder.
 pub struct Listing {
-    folder: PathBuf,
-    name: &'static str,
+    /// That folder.
+    pub folder: PathBuf,
+    /// A name may have several hashes, after a run that was killed.
+    pub entries: Vec<Entry>,
+    /// The file that they were read from, if it is ours.
+    list: Option<&'static str>,
+}
+
+/// The text of a list that `sha256sum --check` reads.
+pub fn sums<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> String {
+    entries.into_iter().map(|(hash, name)| format!("{hash}  {name}\n")).collect()
+}
+
+/// The text of a data package that [`Listing::of_deposit`] will know as ours.
+pub fn sealed(mut package: Value) -> String {
+    package[SEAL] = Value::Null;
+    package[SEAL] = sha256_hex(package.to_string().as_bytes()).into();
+    format!("{package:#}\n")
 }
 
 impl Listing {
     /// That of the tables and charts beside the page in `folder`.
     pub fn of_paper(folder: &Path) -> Self {
-        Self { folder: folder.join("paper"), name: ".analyzer-files" }
+        let folder = folder.join("paper");
+        let text = read(&folder.join(PAPER_LIST));
+        let entries = text.iter().flat_map(|it| it.lines()).filter_map(|it| it.split_once("  "));
+        let entries = entries.map(|(hash, name)| (hash.into(), name.into())).collect();
+        Self { folder, entries, list: text.map(|_| PAPER_LIST) }
     }
 
-    /// That of a deposit. Others write such a file too, so first make sure that the deposit is ours.
+    /// That of a deposit. It is empty if the data package was edited.
     pub fn of_deposit(folder: &Path) -> Self {
-        Self { folder: folder.to_owned(), name: "SHA256SUMS" }
-    }
-
-    /// The folder whose files it lists.
-    pub fn folder(&self) -> &Path {
-        &self.folder
-    }
-
-    /// The list itself.
-    pub fn path(&self) -> PathBuf {
-        self.folder.join(self.name)
-    }
-
-    /// Each hash and name. A name that leads out of the folder is left out.
-    pub fn entries(&self) -> Vec<(String, String)> {
-        let text = limit::DERIVED.read_stored(&self.path()).unwrap_or_default();
-        let is_inside =
-            |name: &str| Path::new(name).components().all(|it| matches!(it, Component::Normal(_)));
-        let text = String::from_utf8_lossy(&text);
-        let entries = text.lines().filter_map(|line| line.split_once("  "));
-        entries
-            .filter(|it| is_inside(it.1))
-            .map(|(hash, name)| (hash.into(), name.into()))
-            .collect()
-    }
-
-    /// The names of the files that are as they were written.
-    pub fn intact(&self) -> BTreeSet<String> {
-        let is_intact = |(hash, name): &(String, String)| {
-            limit::open_stored(&self.folder.join(name))
-                .and_then(sha256_hex_of)
-                .is_ok_and(|it| it == *hash)
+        let text = read(&folder.join(DATA_PACKAGE)).unwrap_or_default();
+        let package = serde_json::from_str(&text).ok();
+        let Some(package) =
+            package.filter(|it: &Value| it.is_object() && sealed(it.clone()) == text)
+        else {
+            return Self { folder: folder.to_owned(), entries: Vec::new(), list: None };
         };
-        self.entries().into_iter().filter(is_intact).map(|(_, name)| name).collect()
+        let resources = package["resources"].as_array().into_iter().flatten().filter_map(|it| {
+            Some((
+                it["hash"].as_str()?.strip_prefix("sha256:")?.into(),
+                it["path"].as_str()?.into(),
+            ))
+        });
+        let mut entries: Vec<Entry> = resources.collect();
+        entries.push((sha256_hex(text.as_bytes()), DATA_PACKAGE.into()));
+        entries.push((sha256_hex(sums(&entries).as_bytes()), CHECKSUMS.into()));
+        Self { folder: folder.to_owned(), entries, list: Some(DATA_PACKAGE) }
     }
 
-    /// Replaces the list.
-    pub fn write<'a>(
-        &self,
-        entries: impl IntoIterator<Item = &'a (String, String)>,
-    ) -> io::Result<()> {
-        let lines = entries.into_iter().map(|(hash, name)| format!("{hash}  {name}\n"));
-        files::replace(&self.path(), String::from_iter(lines).as_bytes())
+    /// The names of the files that are as they were written. None leads out of the folder.
+    pub fn intact(&self) -> BTreeSet<String> {
+        let is_intact = |(hash, name): &&Entry| {
+            let (name, path) = (Path::new(name), self.folder.join(name));
+            name.components().all(|it| matches!(it, Component::Normal(_)))
+                && !path.ancestors().take(name.components().count()).any(Path::is_symlink)
+                && limit::open_stored(&path).and_then(sha256_hex_of).is_ok_and(|it| it == *hash)
+        };
+        self.entries.iter().filter(is_intact).map(|(_, name)| name.clone()).collect()
     }
 
-    /// Removes the list, the files that are ours, and the folders within that this empties.
+    /// Removes the files that are ours, the list last, and the folders within that this empties.
     pub fn remove(&self) -> io::Result<()> {
-        for path in self.intact().iter().map(|name| self.folder.join(name)) {
+        let intact = self.intact();
+        let others = intact.iter().map(String::as_str).filter(|name| Some(*name) != self.list);
+        for path in others.chain(self.list).map(|name| self.folder.join(name)) {
             files::remove(&path)?;
             if let Some(inner) = path.parent().filter(|it| *it != self.folder) {
-                let _ = std::fs::remove_dir(inner);
+                let _ = fs::remove_dir(inner);
             }
         }
-        files::remove(&self.path())
+        Ok(())
     }
+}
+
+fn read(path: &Path) -> Option<String> {
+    String::from_utf8(limit::DERIVED.read_stored(path).ok()?).ok()
 }

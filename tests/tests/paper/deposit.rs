@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use wmrw_shared::base::hash::sha256_hex;
 use wmrw_tests::harness::{assert_nowhere, files};
 use wmrw_tests::sites::demo;
 use wmrw_tests::sites::past::write_warc;
@@ -49,7 +50,7 @@ fn report_and_trend_give_the_same_figures_on_it() {
     deposit(&product, &waves, "deposit").flag("--covariates", &kinds).ok().says("category");
     assert_nowhere(&product.path("deposit"), shy);
     let by = |call: Call| {
-        ["category", "trade", "cdn"].into_iter().fold(call, |call, it| call.flag("--by", it))
+        ["category", "trade", "cdn"].into_iter().fold(call, |call, it| call.arg("--by").arg(it))
     };
     let trend =
         |out| by(Call::analyzer(&["trend", "--top", "1000"])).flag("--out", product.path(out));
@@ -147,8 +148,47 @@ fn it_replaces_only_an_unchanged_deposit_and_goes_with_an_opt_out() {
     }
     product.fetcher(&["opt-out", "other.test"]).ok();
     assert!(out.exists());
+    Call::fetcher(&["opt-out", "s2.test"]).flag("--data-dir", &out).exits(2).says("is a deposit");
     product.fetcher(&["opt-out", "s2.test"]).ok();
     assert!(!out.exists());
+}
+
+#[test]
+fn what_the_user_added_stays_even_under_new_checksums() {
+    let product = saved_files();
+    let (call, out) =
+        (deposit(&product, &["data"], "data/deposit"), product.data().join("deposit"));
+    call.ok();
+    let script = product.write("data/deposit/analysis.R", "mine");
+    let sums = read(&product, "data/deposit/SHA256SUMS") + &sha256_hex(b"mine") + "  analysis.R\n";
+    let sums = product.write("data/deposit/SHA256SUMS", sums);
+    call.exits(2).says("a folder of its own");
+
+    product
+        .write("data/deposit/data/sites.csv", read(&product, "data/deposit/data/sites.csv") + "\n");
+    product.fetcher(&["opt-out", "s2.test"]).ok();
+    let mut left = files(&out);
+    left.sort();
+    assert_eq!(left, [sums, script]);
+}
+
+#[test]
+fn a_column_that_covariates_correct_gives_the_same_intervals_on_it() {
+    let product = Product::new();
+    let list = product.write("list.csv", ranking(60, "kind", |rank| (rank % 2).to_string()));
+    product.fetcher(&["sample", "--strata", "S:1-60:12", "--stratify-by", "kind"]).arg(list).ok();
+    import(&product, "data/sample.csv", 60, |rank| if rank % 3 == 0 { BLOCKS } else { OPEN });
+    let kinds = product
+        .write("kinds.csv", ranking(60, "kind", |rank| (rank / 25 * (rank % 2)).to_string()));
+    deposit(&product, &["data"], "deposit").flag("--covariates", &kinds).ok();
+    let report = product.analyzer(&["report", "--by", "kind"]);
+    report.clone().flag("--covariates", &kinds).ok();
+    report
+        .flag("--data-dir", product.path("deposit/data"))
+        .flag("--out", product.path("again"))
+        .ok();
+    assert!(read(&product, "again/figures.csv") == read(&product, "data/report/figures.csv"));
+    deposit(&product, &["data"], "deposit").ok();
 }
 
 #[test]
@@ -161,6 +201,7 @@ fn a_damaged_or_later_deposit_is_refused() {
         (wave.replace("deposited-wave/1", "deposited-wave/2"), "wmrw-deposited-wave/2"),
         (wave.replace("\"sites\": 2,", "\"sites\": 3,"), "does not have the 3 rows"),
         (wave[..wave.len() / 2].to_owned(), "wave.json is damaged"),
+        (String::new(), "wave.json is damaged"),
     ] {
         product.write("deposit/data/wave.json", edited);
         report.exits(2).says(message);

@@ -34,6 +34,13 @@ fn a_table_has_the_figures_of_the_page_and_its_text_stays_text() {
         &paper("headline.svg"),
         &["xmlns=\"http://www.w3.org/2000/svg\"", ">25.0%<", ">Googlebot<"],
     );
+    let points = select(
+        &product,
+        "data/report/paper/blocked-by-kind-differences.csv",
+        "crawlers=GPTBot",
+        "x",
+    );
+    assert_eq!(points, ["50"]);
     assert_has(&paper("contents.csv"), &["\nany-ai-by-kind.svg,"]);
 }
 

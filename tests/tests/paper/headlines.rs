@@ -25,6 +25,14 @@ fn one_site_gives_no_rate() {
 }
 
 #[test]
+fn a_few_sites_give_no_difference() {
+    let product = of_list(18, |rank| if rank <= 9 { BLOCKS } else { OPEN });
+    let printed =
+        report(&product, "--by half").ok().prints("too few sites to compare “1” with “0”");
+    assert!(!printed.stdout.contains("points"), "{}", printed.stdout);
+}
+
+#[test]
 fn a_crawler_is_the_most_blocked_only_if_it_stands_out() {
     let close = of_list(200, |rank| [BLOCKS, BLOCKS_TWO, OPEN][rank.div_ceil(20).min(3) - 1]);
     let printed =

@@ -103,17 +103,19 @@ fn the_report_says_what_was_checked_and_why_files_failed() {
     ];
     let product = collect("good.test\nshort.test\nbroken.test\nerror.test\nall.test\n", hosts);
     report(&product, "").ok();
-    let faults = read(&product, "data/report/paper/faults.csv");
-    let of_cards = faults.lines().skip_while(|it| !it.starts_with("mcp/server-card")).take(6);
     assert_eq!(
-        Vec::from_iter(of_cards),
+        select(
+            &product,
+            "data/report/paper/faults.csv",
+            "file=mcp/server-card.json",
+            "reason sites answers_of_200"
+        ),
         [
-            "mcp/server-card.json,4,5",
-            "it cannot be parsed,1,5",
-            "it is an API's error message,1,5",
-            "missing: description,1,5",
-            "missing: remotes[].type,1,5",
-            "the site answers any path with this body,1,5",
+            "it cannot be parsed 1 5",
+            "it is an API's error message 1 5",
+            "missing: description 1 5",
+            "missing: remotes[].type 1 5",
+            "the site answers any path with this body 1 5",
         ]
     );
     assert_eq!(counted(&product, "security-txt", "valid strict-plus"), ["1 5", "0 5"]);

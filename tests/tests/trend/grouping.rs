@@ -47,13 +47,19 @@ fn a_wave_has_its_own_groups_and_a_change_the_latest() {
 }
 
 #[test]
-fn a_live_wave_lends_its_language_to_an_imported_one() {
+fn a_live_wave_lends_its_language_and_its_cdn_to_an_imported_one() {
     let product = Product::new();
     import(&product, "2023-07", None, &[("a", BLOCKS), ("gone", OPEN)]);
-    let web =
-        Web::start([Host::site("a.test").route("/", Reply::html("<html lang=nb-NO><title>A"))]);
+    let web = Web::start([Host::site("a.test")
+        .route("/", Reply::html("<html lang=nb-NO><title>A").header("cf-ray", "1"))]);
     product.fetch(&web, ["a.test"]).ok();
-    trend(&product, &["past", "data"]).flag("--by", "language").ok();
+    trend(&product, &["past", "data"]).arg("--by=language").arg("--by=cdn").ok();
     let conditions = "wave=2023-07 panel=all by=language denominator=robots-obtained";
     assert_eq!(blocking(&product, "figures", conditions, "group count of"), ["nb 1 1", " 0 1"]);
+    // A capture without headers does not show that a site has no CDN.
+    let conditions = conditions.replace("language", "cdn");
+    assert_eq!(
+        blocking(&product, "figures", &conditions, "group count of"),
+        ["cloudflare 1 1", " 0 1"]
+    );
 }

@@ -5,7 +5,7 @@ use crate::page::bars::Bars;
 use crate::page::wording::{shortened, wrapped};
 
 const SERIES: [&str; 3] = ["#4f8fd6", "#f7cf8a", "#fff"];
-const DEGREES: [&str; 4] = ["#08306b", "#4f8fd6", "#cfe2f5", "url(#hatch)"];
+const DEGREES: [&str; 5] = ["#08306b", "#4f8fd6", "#bcd6f0", "url(#hatch)", "#fff"];
 /// From one bar to the next.
 const LANE: f64 = 7.5;
 /// The most letters on a line of a label.

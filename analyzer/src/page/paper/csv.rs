@@ -1,4 +1,5 @@
-//! A table as CSV. Each number has a column of its own, and shares are from 0 to 1.
+//! A table as CSV. Each number has a column of its own, a share is from 0 to 1, and a
+//! difference is in percentage points, as the captions say.
 
 use indexmap::IndexSet;
 
@@ -44,18 +45,19 @@ pub(in crate::page) fn csv(table: &Table) -> String {
 /// Each with the suffix of its column's title.
 fn values(cell: &Cell) -> Vec<(&'static str, String)> {
     let number = |it: Option<f64>| it.map(|it| it.to_string()).unwrap_or_default();
+    let in_points = |share: f64| Some((share * 1e9).round() / 1e7);
     let with_interval =
         |all: [Option<f64>; 3]| ["", "_low", "_high"].into_iter().zip(all.map(number));
     match cell {
         Cell::Rate(it) | Cell::Doubtful(it) => with_interval([it.rate, it.low, it.high])
             .chain([("_count", it.count.to_string()), ("_of", it.of.to_string())])
             .collect(),
-        Cell::Difference(it) => {
-            with_interval(it.map_or([None; 3], |it| [it.difference, it.low, it.high].map(Some)))
-                .collect()
-        }
+        Cell::Difference(it) => with_interval(
+            it.map_or([None; 3], |it| [it.difference, it.low, it.high].map(in_points)),
+        )
+        .collect(),
         Cell::Shift(it) => vec![
-            ("", number(it.points.map(|points| (points * 1e7).round() / 1e9))),
+            ("", number(it.points)),
             ("_added", it.gained.to_string()),
             ("_removed", it.lost.to_string()),
         ],

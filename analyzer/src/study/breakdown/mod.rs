@@ -10,7 +10,7 @@ use crate::page::wording::{file_stem, points};
 use crate::study::collection::Design;
 use crate::study::facts::Rule;
 use crate::study::figures::{Counts, Crawlers, Question, Questions, Share};
-use crate::study::finding::{Finding, in_points, quoted};
+use crate::study::finding::{FEWEST_SITES, Finding, in_points, quoted};
 use crate::study::groups::{Breakdown, Part};
 
 /// The most groups that stand side by side in a table, and that are its rows. `figures.csv` has all.
@@ -36,7 +36,7 @@ impl<'a> ByGroup<'a> {
             let other = reference.as_ref().filter(|_| !is_reference);
             json!({
                 "group": part.group,
-                "label": part.label(),
+                "label": part.label() + &self.ranks(part).unwrap_or_default(),
                 "sites": part.sites,
                 "isReference": is_reference,
                 "anyAi": share.rate(question),
@@ -110,6 +110,7 @@ impl<'a> ByGroup<'a> {
     /// difference in any sample.
     pub(super) fn finding(&self, lead: &str) -> Option<Finding> {
         let Breakdown { parts, reference, .. } = &self.breakdown;
+        self.questions.ai_tokens().first()?;
         let other =
             parts.iter().find(|it| !it.group.is_empty() && !self.breakdown.is_reference(it))?;
         let (pair, question) = ([*other, (*reference)?], self.headline());
@@ -117,6 +118,16 @@ impl<'a> ByGroup<'a> {
             (pair.map(|it| self.share(it)), pair.map(|it| it.in_a_sentence()));
         let (it, rates) =
             (ours.less(&theirs, question)?, [ours.rate(question), theirs.rate(question)]);
+        let (title, [our_rate, their_rate]) =
+            (self.breakdown.title(), rates.each_ref().map(quoted));
+        let fewest = rates[0].of.min(rates[1].of);
+        if fewest < FEWEST_SITES {
+            let claim =
+                format!("{lead} {title}, there are too few sites to compare {name} with {versus}.");
+            let detail =
+                format!("An AI crawler is blocked by name in {our_rate}, and in {their_rate}.");
+            return Some(Finding::new(&claim, &detail).resting_on(fewest));
+        }
         let is_clear = it.low > 0.0 || it.high < 0.0;
         let verdict = match it.difference > 0.0 {
             higher if is_clear => {
@@ -129,17 +140,11 @@ impl<'a> ByGroup<'a> {
             _ if it.low == it.high => format!("is the same in {name} and in {versus}"),
             _ => format!("shows no clear difference between {name} and {versus}"),
         };
-        let claim = format!(
-            "{lead} {}, blocking an AI crawler by name {verdict} ({}).",
-            self.breakdown.title(),
-            in_points(it.low, it.high)
-        );
-        let detail = format!(
-            "It is {} in {name}, and {} in {versus}.",
-            quoted(&rates[0]),
-            quoted(&rates[1])
-        );
-        Some(Finding::new(&claim, &detail).resting_on(rates[0].of.min(rates[1].of)))
+        let interval = in_points(it.low, it.high);
+        Some(Finding::new(
+            &format!("{lead} {title}, blocking an AI crawler by name {verdict} ({interval})."),
+            &format!("It is {our_rate} in {name}, and {their_rate} in {versus}."),
+        ))
     }
 
     /// The groups that stand side by side in a table.
@@ -157,6 +162,17 @@ impl<'a> ByGroup<'a> {
             all if all > groups => format!(" ({groups} of {} groups)", thousands(all as u64)),
             _ => String::new(),
         }
+    }
+
+    /// Those of a stratum, to follow its name.
+    fn ranks(&self, part: Part) -> Option<String> {
+        let stratum =
+            self.design.strata.iter().find(|it| part.is_stratum() && part.may_be_in(it))?;
+        Some(format!(
+            ": ranks {}–{}",
+            thousands(stratum.first_rank?),
+            thousands(stratum.last_rank?)
+        ))
     }
 
     fn headline(&self) -> &'a Question {

@@ -61,10 +61,16 @@ pub(crate) struct DepositedSite<F> {
 impl DepositedWave {
     pub(crate) const SCHEMA: &str = "wmrw-deposited-wave/1";
 
-    /// `None` unless `dir` is a wave of a deposit.
+    /// Whether `dir` is a wave of a deposit, be it a damaged one.
+    pub(crate) fn is_at(dir: &DataDir) -> bool {
+        Kind::DepositedWave.is_at(&dir.deposited_wave())
+            || (dir.deposited_facts().exists() && !dir.sample().exists())
+    }
+
+    /// `None` unless it is.
     pub(crate) fn find(dir: &DataDir) -> Result<Option<Self>> {
         let path = dir.deposited_wave();
-        if !Kind::DepositedWave.is_at(&path) {
+        if !Self::is_at(dir) {
             return Ok(None);
         }
         let json = limit::BUILD_INFO.read_stored(&path).map_err(|it| files::at(&path, it))?;

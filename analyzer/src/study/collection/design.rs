@@ -61,6 +61,10 @@ impl Design {
         design
     }
 
+    pub(crate) fn excluded(&self) -> u64 {
+        self.strata.iter().map(|stratum| stratum.excluded).sum()
+    }
+
     /// The sampled sites that were not looked for, though they could have been.
     pub(crate) fn unvisited(&self) -> u64 {
         let missing = |it: &Stratum| it.sampled - it.excluded - it.invalid_domain - it.looked_for();
@@ -156,9 +160,9 @@ pub(super) fn coverage_caveats(design: &Design) -> Vec<String> {
     let unseen =
         Vec::from_iter(design.unseen().map(|it| printable(it.id.as_deref().unwrap_or_default())));
     caveats.extend(about(
-        "No site of stratum",
+        "No site was seen in stratum",
         &unseen,
-        " was seen, so the estimates do not speak for it.",
+        ", so the estimates do not speak for its domains.",
     ));
     caveats
 }

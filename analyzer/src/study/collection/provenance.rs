@@ -30,6 +30,8 @@ pub(crate) struct Provenance {
     pub fetcher_sha256: IndexSet<String>,
     /// The shortest of any session.
     pub gap_ms: Option<u64>,
+    /// Some session visited again the sites that no request had reached.
+    pub has_retried: bool,
     /// The ids of those that were chosen.
     pub probes: IndexSet<String>,
 }
@@ -58,6 +60,7 @@ impl Provenance {
             browser_user_agents: distinct(live, |it| Some(&it.config.browser_user_agent)),
             fetcher_sha256: distinct(sessions, |it| it.code_sha256.get("fetcher")),
             gap_ms: live.iter().map(|session| session.options.gap_ms).min(),
+            has_retried: live.iter().any(|session| session.options.retry_unreachable),
             probes: live.iter().flat_map(|session| &session.config.probes).cloned().collect(),
         }
     }

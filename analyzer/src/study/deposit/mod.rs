@@ -10,21 +10,21 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use indexmap::IndexSet;
 use serde_json::json;
 use tempfile::TempDir;
 use wmrw_shared::base::files;
 use wmrw_shared::base::text::{printable, shell_word};
 use wmrw_shared::codebook::Codebook;
-use wmrw_shared::store::derived::{DEPOSIT_DRAFT, Kind};
-use wmrw_shared::store::listing::Listing;
+use wmrw_shared::store::derived::DEPOSIT_DRAFT;
+use wmrw_shared::store::listing::{CHECKSUMS, DATA_PACKAGE, Listing};
 
 pub(crate) use self::citation::{Citation, Licence};
 use self::package::Package;
 use self::wave::Packed;
 use crate::page::{paper, render_text};
-use crate::study::collection::{Period, Study};
+use crate::study::collection::{Period, Study, publishable};
 use crate::study::groups::Joined;
 use crate::study::methods;
 
@@ -36,8 +36,8 @@ const OWN_FILES: [&str; 8] = [
     "codebook.json",
     "CITATION.cff",
     ".zenodo.json",
-    "datapackage.json",
-    "SHA256SUMS",
+    DATA_PACKAGE,
+    CHECKSUMS,
 ];
 
 pub(crate) struct Deposit<'a> {
@@ -51,27 +51,31 @@ pub(crate) struct Deposit<'a> {
 impl<'a> Deposit<'a> {
     /// Every wave is read with `codebook`.
     pub(crate) fn begin(out: &Path, codebook: &'a Codebook) -> Result<Self> {
-        let is_draft = |name: &String| {
-            name.starts_with(DEPOSIT_DRAFT) && out.join(name).join("deposit").is_dir()
-        };
         ensure_replaceable(out)?;
-        for killed in files::names(out)?.into_iter().filter(is_draft).map(|name| out.join(name)) {
+        for killed in files::names(out)?.iter().map(|name| out.join(name)).filter(|it| is_draft(it))
+        {
             fs::remove_dir_all(&killed).map_err(|error| files::at(&killed, error))?;
         }
         fs::create_dir_all(out).map_err(|error| files::at(out, error))?;
         let draft = tempfile::Builder::new().prefix(DEPOSIT_DRAFT).tempdir_in(out)?;
+        fs::create_dir(draft.path().join("deposit"))?;
         let package = Package::new(draft.path().join("deposit"));
         Ok(Self { out: out.to_owned(), draft, package, codebook, waves: Vec::new() })
     }
 
     /// `joined` adds its columns to those of the wave's list.
     pub(crate) fn add(&mut self, study: &Study, joined: Option<&mut Joined>) -> Result<()> {
-        // Some file systems ignore case, and a trend passes over hidden folders.
+        ensure!(
+            publishable(&study.name, &study.excluded) == study.name,
+            "its name holds that of a site that opted out; rename the folder"
+        );
+        // Some file systems ignore case, Frictionless refuses some marks, and a trend passes over
+        // hidden folders.
         let taken = OWN_FILES.into_iter().chain(self.waves.iter().map(|wave| &*wave.folder));
         let taken: HashSet<_> = taken.map(str::to_lowercase).collect();
         let stem = study
             .name
-            .replace(['/', '\\'], "-")
+            .replace(['/', '\\', '~', '$', '%', ':'], "-")
             .replace("..", "-")
             .trim_start_matches('.')
             .to_owned();
@@ -132,14 +136,22 @@ impl<'a> Deposit<'a> {
         Listing::of_deposit(&self.out).remove()?;
         let from = self.draft.path().join("deposit");
         // What marks the others as ours goes first.
-        let marks = ["datapackage.json", "SHA256SUMS"].map(String::from);
-        for name in marks.iter().chain(files::names(&from)?.iter().filter(|it| !marks.contains(it)))
+        let others = files::names(&from)?;
+        for name in [DATA_PACKAGE]
+            .into_iter()
+            .chain(others.iter().map(String::as_str).filter(|it| *it != DATA_PACKAGE))
         {
             let path = self.out.join(name);
             fs::rename(from.join(name), &path).map_err(|error| files::at(&path, error))?;
         }
-        Ok(files::sync_parent(&self.out.join(&marks[0]))?)
+        Ok(files::sync_parent(&self.out.join(DATA_PACKAGE))?)
     }
+}
+
+/// What a killed deposit left.
+fn is_draft(folder: &Path) -> bool {
+    folder.file_name().is_some_and(|name| name.to_string_lossy().starts_with(DEPOSIT_DRAFT))
+        && files::names(folder).is_ok_and(|inner| inner.iter().all(|name| name == "deposit"))
 }
 
 /// A deposit is published as a whole folder, so that may hold nothing but an earlier one.
@@ -147,16 +159,9 @@ fn ensure_replaceable(out: &Path) -> Result<()> {
     if out.exists() && !out.is_dir() {
         bail!("{} is no folder; choose another --out", out.display());
     }
-    let mut ours = HashSet::new();
-    if Kind::Deposit.is_at(&out.join("datapackage.json")) {
-        ours.extend(Listing::of_deposit(out).intact().into_iter().chain(["SHA256SUMS".to_owned()]));
-    }
-    for name in files::names(out)?.into_iter().filter(|name| !name.starts_with(DEPOSIT_DRAFT)) {
-        let inner = if out.join(&name).is_dir() {
-            files::names(&out.join(&name))?
-        } else {
-            Default::default()
-        };
+    let ours = Listing::of_deposit(out).intact();
+    for name in files::names(out)?.into_iter().filter(|name| !is_draft(&out.join(name))) {
+        let inner = files::names(&out.join(&name)).unwrap_or_default();
         let mut paths = Vec::from_iter(inner.iter().map(|inner| format!("{name}/{inner}")));
         paths.extend(paths.is_empty().then_some(name));
         if let Some(other) = paths.iter().find(|path| !ours.contains(*path)) {

@@ -8,7 +8,7 @@ use anyhow::Result;
 use serde_json::{Map, Value, json};
 use wmrw_shared::base::files;
 use wmrw_shared::base::hash::Hashing;
-use wmrw_shared::store::listing::Listing;
+use wmrw_shared::store::listing::{CHECKSUMS, DATA_PACKAGE, Entry, sealed, sums};
 
 use crate::page::wording::file_stem;
 
@@ -18,7 +18,7 @@ const SCHEMA: &str = "wmrw-deposit/1";
 pub(super) struct Package {
     folder: PathBuf,
     resources: Vec<Value>,
-    sums: Vec<(String, String)>,
+    sums: Vec<Entry>,
 }
 
 /// A file that is being written.
@@ -47,7 +47,7 @@ impl Package {
         title: &str,
         fields: &[Field],
     ) -> Result<()> {
-        let (hash, bytes) = self.seal(path, sink)?;
+        let (hash, bytes) = self.finish(path, sink)?;
         let mut resource = json!({
             "name": format!("{}-{}", self.sums.len(), file_stem(path)),
             "title": title,
@@ -83,14 +83,13 @@ impl Package {
         ]);
         all.extend(members);
         all.insert("resources".into(), std::mem::take(&mut self.resources).into());
-        let mut sink = self.create("datapackage.json")?;
-        writeln!(sink, "{:#}", Value::Object(all))?;
-        self.seal("datapackage.json", sink)?;
-        self.sums.sort_by(|a, b| a.1.cmp(&b.1));
-        Ok(Listing::of_deposit(&self.folder).write(&self.sums)?)
+        let mut sink = self.create(DATA_PACKAGE)?;
+        sink.write_all(sealed(Value::Object(all)).as_bytes())?;
+        self.finish(DATA_PACKAGE, sink)?;
+        Ok(files::replace(&self.folder.join(CHECKSUMS), sums(&self.sums).as_bytes())?)
     }
 
-    fn seal(&mut self, path: &str, sink: Sink) -> Result<(String, u64)> {
+    fn finish(&mut self, path: &str, sink: Sink) -> Result<(String, u64)> {
         let file = sink
             .into_inner()
             .map_err(|error| error.into_error())

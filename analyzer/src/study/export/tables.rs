@@ -154,7 +154,7 @@ table!("sites", "One row for each sampled site that has not opted out.", |row: S
     parking_service: Code = row.parking().map(|parking| &parking.id), "The fingerprint that showed it.";
     parking_evidence: Code = row.parking().map(|parking| code(parking.evidence)), "What that fingerprint rests on.";
     primary_language: Code = row.facts().and_then(|facts| facts.language.as_ref()), "language without its region or script, in lower case, as `--by language` has it.";
-    cdn: Code = row.facts().and_then(|facts| facts.cdn.as_ref()), "The first CDN or host that the site's headers hint at, or none; empty if the site itself did not answer.";
+    cdn: Code = row.facts().and_then(|facts| facts.cdn.as_ref()), "The first CDN or host that the site's headers hint at, or none; empty without headers of the site's own.";
 });
 
 table!("requests", "One row for each collected site and probe, sent or not.", |row: RequestRow<'_>| {

@@ -56,7 +56,7 @@ pub(crate) struct Facts {
     #[serde(skip)]
     pub language_tag: Option<String>,
     pub language: Option<String>,
-    /// `None` if the site itself did not answer.
+    /// `None` without headers of the site's own.
     pub cdn: Option<String>,
     pub llms_txt_generator: Option<Generator>,
     pub parking: Option<Parking>,

@@ -61,13 +61,21 @@ impl Cell {
 
     /// The stratum's part in the variance of the weighted sum of `yes - rate * known`.
     fn variance(&self, rate: f64) -> f64 {
-        let (yes, no, visited) =
-            (self.count as f64, (self.of - self.count) as f64, self.visited as f64);
+        let (yes, no) = (self.count as f64, (self.of - self.count) as f64);
         let sum = yes * (1.0 - rate) - no * rate;
-        let squares = yes * (1.0 - rate).powi(2) + no * rate.powi(2);
-        // One site shows no spread; the cap on the effective size speaks for its stratum.
-        let spread = (squares - sum * sum / visited).max(0.0) / (visited - 1.0).max(1.0);
-        self.weight().powi(2) * self.unvisited() * visited * spread
+        self.spread(yes * (1.0 - rate).powi(2) + no * rate.powi(2), sum * sum).max(0.0)
+    }
+
+    /// From the sum of the sites' products, and the product of their sums.
+    fn spread(&self, products: f64, sums: f64) -> f64 {
+        let visited = self.visited as f64;
+        // A single site shows no spread about its own mean, so it is held against the overall one.
+        let about_mean = if self.visited > 1 {
+            (products - sums / visited) * visited / (visited - 1.0)
+        } else {
+            products
+        };
+        self.weight().powi(2) * self.unvisited() * about_mean
     }
 
     /// The same for the covariance of two groups' sums, which have the sites of `common` in common.
@@ -78,9 +86,7 @@ impl Cell {
             return products;
         }
         let sum = |cell: Self, rate: f64| cell.count as f64 - rate * cell.of as f64;
-        let visited = ours.visited as f64;
-        let spread = products - sum(ours, our) * sum(theirs, their) / visited;
-        ours.weight().powi(2) * ours.unvisited() * visited * spread / (visited - 1.0).max(1.0)
+        ours.spread(products, sum(ours, our) * sum(theirs, their))
     }
 }
 
@@ -187,6 +193,12 @@ mod tests {
             estimate.standard_error,
             f64::sqrt((0.04 * 0.5 * 0.25 + 0.64 * 0.875 * 0.09) / 99.0),
         );
+    }
+
+    #[test]
+    fn strata_of_one_site_have_a_standard_error() {
+        let cells = [0, 1, 1, 0].map(|count| cell(count, 1, 1, 10.0));
+        assert_near(Estimate::new(&cells).standard_error, f64::sqrt(0.9 * 0.25 / 4.0));
     }
 
     #[test]

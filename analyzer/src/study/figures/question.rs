@@ -100,9 +100,14 @@ impl<'a> Questions<'a> {
         &self.groups
     }
 
-    /// The tokens of "any AI crawler", from the highest `rate` of blocking by name.
+    /// The tokens of "any AI crawler".
+    pub(crate) fn ai_tokens(&self) -> &[&'a Token] {
+        &self.groups[0].1
+    }
+
+    /// The same, from the highest `rate` of blocking by name.
     pub(crate) fn most_blocked(&self, rate: impl Fn(&Measure) -> Option<f64>) -> Vec<&'a Token> {
-        let rated = self.groups[0].1.iter().map(|&token| {
+        let rated = self.ai_tokens().iter().map(|&token| {
             (rate(&Crawlers::of(token).treated(Rule::Explicit)).unwrap_or_default(), token)
         });
         let mut rated = Vec::from_iter(rated);

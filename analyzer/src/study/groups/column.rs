@@ -119,15 +119,6 @@ impl Column {
         };
         text.filter(|text| !text.is_empty()).map(Cow::from)
     }
-
-    /// Its title in `sample.csv`, by which the sample may have been stratified.
-    pub(super) fn title_in_list(&self) -> Option<&str> {
-        match self {
-            Self::Listed(title) => Some(title),
-            Self::Category => Some(CATEGORY),
-            _ => None,
-        }
-    }
 }
 
 /// A table of covariates, and which of its rows a sampled site had.
@@ -152,6 +143,10 @@ impl Joined {
         let row = self.table.row_of(&site.domain)?;
         row.into_iter().for_each(|row| self.is_matched[row] = true);
         Ok(row)
+    }
+
+    pub(super) fn is_unmatched(&self) -> bool {
+        !self.is_matched.contains(&true)
     }
 
     /// How many rows matched, once every site was looked up.

@@ -19,7 +19,7 @@ use self::column::{Column, STRATUM};
 pub(crate) use self::column::{Joined, Titles, Traits, is_same_title};
 use self::part::Bounds;
 pub(crate) use self::part::{Breakdown, Part, Place, Slot};
-use crate::study::collection::{Design, publishable};
+use crate::study::collection::{Design, Stratum, publishable};
 
 /// Of one column. There are about 1,500 top-level domains.
 const MOST_GROUPS: usize = 2_000;
@@ -58,6 +58,9 @@ pub(crate) struct Groups {
 struct Grouped {
     by: String,
     column: Column,
+    /// Where the strata are by a column of this title, every site has its stratum's value. A
+    /// corrected column does not, so its groups may be in any stratum.
+    follows_strata: bool,
     /// The first is that of the sites without a value.
     groups: IndexMap<String, Slot>,
 }
@@ -83,7 +86,12 @@ impl Groups {
                 this.by_stratum = true;
             } else if this.columns.iter().all(|it| it.column != column) {
                 let groups = IndexMap::from([(String::new(), this.new_slot()?)]);
-                this.columns.push(Grouped { by: by.trim().to_owned(), column, groups });
+                this.columns.push(Grouped {
+                    by: by.trim().to_owned(),
+                    column,
+                    follows_strata: true,
+                    groups,
+                });
             }
         }
         if !asked.top.is_empty() {
@@ -122,22 +130,24 @@ impl Groups {
     pub(crate) fn values(
         &mut self,
         site: &Site,
+        stratum: &Stratum,
         traits: &Traits,
         excluded: &OptOuts,
     ) -> Result<Values> {
         let row = self.joined.as_mut().map(|joined| joined.row_of(site)).transpose()?.flatten();
         let mut values = Vec::new();
         for at in 0..self.columns.len() {
-            let Grouped { by, column, groups } = &self.columns[at];
-            let joined = self.joined.as_ref().map(|joined| &joined.table).zip(row);
-            let Some(value) = column.value(site, traits, joined) else {
-                values.push(None);
-                continue;
-            };
+            let Grouped { by, column, follows_strata, groups } = &mut self.columns[at];
+            let value =
+                column.value(site, traits, self.joined.as_ref().map(|it| &it.table).zip(row));
+            let value = value.as_deref().unwrap_or_default();
             let name =
-                if groups.contains_key(&*value) { &value } else { publishable(&value, excluded) };
+                if groups.contains_key(value) { value } else { publishable(value, excluded) };
+            if let Some((title, drawn_for)) = &stratum.value {
+                *follows_strata &= drawn_for == name || !is_same_title(title, by);
+            }
             if let Some(&slot) = groups.get(name) {
-                values.push(Some(slot));
+                values.push((!name.is_empty()).then_some(slot));
                 continue;
             }
             ensure!(
@@ -203,6 +213,12 @@ impl Groups {
                 format!("by {}, \"{first}\" and \"{second}\" are two groups", printable(by))
             }));
         }
+        if self.joined.as_ref().is_some_and(Joined::is_unmatched) {
+            warnings.push(
+                "no name of the covariates is in the sample, so no site has a value from them"
+                    .to_owned(),
+            );
+        }
         Ok((self.joined.as_ref().map(Joined::summary), warnings))
     }
 
@@ -215,8 +231,8 @@ impl Groups {
             sites: self.sites[slot.index() - 1],
             bounds,
         };
-        let columns = self.columns.iter().map(|Grouped { by, column, groups }| {
-            let bounds = column.title_in_list().map_or(Bounds::None, Bounds::Listed);
+        let columns = self.columns.iter().map(|Grouped { by, follows_strata, groups, .. }| {
+            let bounds = if *follows_strata { Bounds::Value } else { Bounds::None };
             let parts = groups.iter().map(|(name, &slot)| part(&**by, &**name, slot, bounds));
             let mut parts = Vec::from_iter(parts.filter(|part| part.sites > 0));
             parts.sort_by_key(|part| (part.group.is_empty(), Reverse(part.sites), part.group));

@@ -48,18 +48,18 @@ pub(crate) struct Part<'a> {
     pub slot: Slot,
     /// Its sampled sites that have not opted out.
     pub sites: u64,
-    pub(super) bounds: Bounds<'a>,
+    pub(super) bounds: Bounds,
 }
 
 /// What keeps a part out of some strata, whatever was drawn.
 #[derive(Clone, Copy)]
-pub(super) enum Bounds<'a> {
+pub(super) enum Bounds {
     None,
     Stratum,
     /// The ranks up to this one.
     Top(u64),
-    /// It is a value of this column of the list.
-    Listed(&'a str),
+    /// It is a value of a column that the sample may have been stratified by.
+    Value,
 }
 
 impl<'a> Part<'a> {
@@ -84,8 +84,8 @@ impl<'a> Part<'a> {
         match (self.bounds, &stratum.value) {
             (Bounds::Stratum, _) => stratum.id.as_deref().unwrap_or_default() == self.group,
             (Bounds::Top(last), _) => stratum.first_rank.is_none_or(|first| first <= last),
-            (Bounds::Listed(title), Some((column, value))) => {
-                value == self.group || !is_same_title(title, column)
+            (Bounds::Value, Some((column, value))) => {
+                value == self.group || !is_same_title(self.by, column)
             }
             _ => true,
         }
@@ -94,6 +94,10 @@ impl<'a> Part<'a> {
     /// Of two groups of one breakdown, only cumulative ranks have sites in common.
     pub(crate) fn is_within(&self, other: &Self) -> bool {
         matches!((self.bounds, other.bounds), (Bounds::Top(ours), Bounds::Top(theirs)) if ours < theirs)
+    }
+
+    pub(crate) fn is_stratum(&self) -> bool {
+        matches!(self.bounds, Bounds::Stratum)
     }
 
     pub(crate) fn holds_all_of(&self, stratum: &Stratum) -> bool {
@@ -118,7 +122,7 @@ impl<'a> Part<'a> {
         match self.bounds {
             Bounds::Top(last) => format!("Top {}", thousands(last)),
             _ if self.group.is_empty() => "(no value)".to_owned(),
-            _ => shortened(&printable(self.group), 60),
+            _ => shortened(&printable(self.group), 200),
         }
     }
 }

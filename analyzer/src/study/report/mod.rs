@@ -14,11 +14,12 @@ mod statements;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use anyhow::ensure;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 use wmrw_shared::base::files::{at, replace};
 use wmrw_shared::model::visit::Status;
-use wmrw_shared::store::derived::REPORT_FILES;
+use wmrw_shared::store::derived::{Kind, REPORT_FILES};
 
 use self::findings::Findings;
 use crate::page::{Exhibits, Pages};
@@ -101,7 +102,8 @@ fn count(study: &Study, questions: &Questions, groups: &mut Groups) -> anyhow::R
         let mut slots = Vec::new();
         if status != Some(Status::Excluded) {
             let traits = collected.as_ref().map(|it| Traits::of(&it.2)).unwrap_or_default();
-            let values = groups.values(site, &traits, &study.excluded)?;
+            let values =
+                groups.values(site, &study.design.strata[stratum], &traits, &study.excluded)?;
             slots = groups.slots(&values);
             groups.count(slots.iter().copied());
         }
@@ -120,6 +122,9 @@ fn count(study: &Study, questions: &Questions, groups: &mut Groups) -> anyhow::R
 
 /// Fails if a report in `folder` would replace a file that no report wrote.
 pub(crate) fn ensure_replaceable(folder: &Path) -> anyhow::Result<()> {
+    // A trend's page has the mark of a report's too.
+    let is_a_trend = Kind::Trend.is_at(&folder.join("index.html"));
+    ensure!(!is_a_trend, "{} holds a trend; choose another --out", folder.display());
     REPORT_FILES.iter().try_for_each(|(name, kind)| kind.ensure_replaceable(&folder.join(name)))?;
     Ok(paper::ensure_unedited(folder)?)
 }

@@ -13,7 +13,7 @@ use wmrw_shared::store::data_dir::{DataDir, Hold};
 use wmrw_shared::store::derived::Kind;
 use wmrw_shared::store::manifest::Manifest;
 
-use crate::study::collection::{folder_above, name_of};
+use crate::study::collection::{DepositedWave, folder_above, name_of};
 
 pub(crate) struct Found {
     /// Each wave once, under a name of its own, in the order of the names.
@@ -96,7 +96,7 @@ fn real(path: &Path) -> Result<PathBuf> {
 }
 
 fn examine(dir: &DataDir) -> Result<Folder> {
-    if Kind::DepositedWave.is_at(&dir.deposited_wave()) {
+    if DepositedWave::is_at(dir) {
         return Ok(Folder::Wave { above: None });
     }
     let has_records = Kind::Build.is_at(&dir.records().join("build.json"));

@@ -14,6 +14,7 @@ use crate::study::groups::Part;
 pub(super) fn of(plotter: &Plotter, any_ai: &Measure, by_group: &[ByGroup]) -> Vec<Finding> {
     let lead = format!("In {}, by", plotter.trend.last().dated_name());
     let main = [latest(plotter, any_ai), change(plotter, any_ai)].into_iter().flatten();
+    let main = main.filter(|_| !plotter.trend.questions.ai_tokens().is_empty());
     main.chain(by_group.iter().filter_map(|it| it.finding(&lead)))
         .chain([reach(plotter, any_ai)])
         .collect()

@@ -95,7 +95,8 @@ impl Waves {
             let mut values = Values::new();
             if status != Some(Status::Excluded) && !self.excluded.covers(&site.domain) {
                 visits = visits.into_iter().chain(visit).reduce(Period::join);
-                values = groups.values(site, &traits, &self.excluded)?;
+                values =
+                    groups.values(site, &study.design.strata[stratum], &traits, &self.excluded)?;
             }
             let (answers, values) = (distinct.insert_full(answers).0, kinds.insert_full(values).0);
             rows.push(Seen { stratum, status, coverage, answers, values });

@@ -87,7 +87,7 @@ pub(super) fn remove_outdated(
         }
     }
     remove_trend(eraser, folder, is_old)?;
-    remove_deposit(eraser, folder)?;
+    remove_deposit(eraser, &DataDir::new(folder))?;
     let is_of_report: fn(&Path) -> bool = |path| {
         let [parts @ .., _mark] = REPORT_FILES;
         parts.iter().any(|(name, kind)| *name == name_of(path) && kind.is_at(path))
@@ -133,23 +133,38 @@ fn remove_trend(eraser: &mut Eraser, folder: &Path, is_old: impl Fn(&Path) -> bo
 
 fn remove_paper(folder: &Path) -> Result<()> {
     let paper = Listing::of_paper(folder);
-    if paper.path().exists() {
-        paper.remove()?;
-        let _ = fs::remove_dir(paper.folder());
+    paper.remove()?;
+    if !paper.entries.is_empty() {
+        let _ = fs::remove_dir(&paper.folder);
     }
     Ok(())
 }
 
 /// It goes only for cause too. Its files hold together by their hashes, so none can be mended.
-fn remove_deposit(eraser: &mut Eraser, folder: &Path) -> Result<()> {
-    if !Kind::Deposit.is_at(&folder.join("datapackage.json")) {
+fn remove_deposit(eraser: &mut Eraser, wave: &DataDir) -> Result<()> {
+    if !(Kind::DepositedWave.is_at(&wave.deposited_wave())
+        && names_a_site(&wave.deposited_sites(), &eraser.opt_outs))
+    {
         return Ok(());
     }
-    let mut waves = files::names(folder)?.into_iter().map(|name| DataDir::new(folder.join(name)));
-    if waves.any(|wave| names_a_site(&wave.deposited_sites(), &eraser.opt_outs)) {
-        Listing::of_deposit(folder).remove()?;
-        let _ = fs::remove_dir(folder);
-        eraser.done.removed.insert((folder.to_owned(), None));
+    // These name the site, so they go even if they were edited.
+    for path in [wave.deposited_facts(), wave.deposited_sites()] {
+        files::remove(&path)?;
+        eraser.done.removed.insert((path, None));
+    }
+    // A wave that was taken out of its deposit is all that goes.
+    let deposit = wave.root().parent().map(Listing::of_deposit);
+    let is_its_own = |it: &Listing| {
+        it.entries.iter().any(|(_, name)| it.folder.join(name) == wave.deposited_sites())
+    };
+    if let Some(deposit) = deposit.filter(is_its_own) {
+        let others = deposit.intact().into_iter().map(|name| deposit.folder.join(name));
+        eraser.done.removed.extend(others.map(|path| (path, None)));
+        deposit.remove()?;
+        if fs::remove_dir(&deposit.folder).is_ok() {
+            eraser.done.removed.retain(|(path, _)| !path.starts_with(&deposit.folder));
+            eraser.done.removed.insert((deposit.folder, None));
+        }
     }
     Ok(())
 }
