@@ -48,8 +48,7 @@ class Paper(unittest.TestCase):
             head = f"\\documentclass[{options}]{{article}}\\usepackage{{booktabs}}"
             source.write_text(f"{head}\n\\begin{{document}}\\sloppy\n{inputs}\\end{{document}}\n")
             log = run("pdflatex", "-halt-on-error", "-no-shell-escape", source, cwd=source.parent)
-            self.assertNotIn("too large", log)
-            self.assertEqual(re.findall(r"Overfull .hbox \(\d\d+.*", log), [])
+            self.assertEqual(re.findall(r"Overfull .hbox \(\d\d+.*|too large.*", log), [])
 
     def test_each_table_and_chart_of_the_page_has_its_files(self) -> None:
         for folder in self.folders:

@@ -12,7 +12,8 @@ use crate::page::table::{Cell, Rank, Row, Table};
 
 const COLUMN: usize = 56;
 const PAGE: usize = 80;
-const LINES: usize = 42;
+/// Of a float, without its caption.
+const LINES: usize = 44;
 /// The least that the labels get.
 const LABELS: usize = 18;
 /// The space between two columns.
@@ -50,7 +51,11 @@ pub(in crate::page) fn latex(table: &Table) -> String {
         let is_wide = labels.min(LABELS + 6) + columns.iter().map(wanted).sum::<usize>() > COLUMN
             || columns.iter().any(|it| it.width.is_none());
         let float = Float { table, size, columns, is_wide };
-        for rows in within(&table.rows, LINES, |row| float.lines(row)) {
+        let heading = |it: &Column| {
+            breadth(&it.heading[0]) / it.width.unwrap_or(LABELS).max(1) + it.heading.len()
+        };
+        let room = LINES.saturating_sub(columns.iter().map(heading).max().unwrap_or(0));
+        for rows in within(&table.rows, room, |row| float.lines(row)) {
             float.write(&mut tex, rows, floats > 0);
             floats += 1;
         }
