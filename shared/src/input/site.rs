@@ -39,17 +39,24 @@ const SEPARATOR: char = '\0';
 
 /// A row's cells in the columns that mean nothing to us, such as `country`. All are text.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Columns {
+pub struct Columns(
+    /// Boxed, so that a list without such columns pays one word a row.
+    Option<Box<Cells>>,
+);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+struct Cells {
     titles: Option<Arc<[String]>>,
     /// End to end, without the empty ones at the end: lists have millions of rows.
-    cells: Box<str>,
+    text: Box<str>,
 }
 
 impl Columns {
     /// A cell for each title. Those that are missing are empty.
     pub fn new<'a>(titles: Arc<[String]>, cells: impl IntoIterator<Item = &'a str>) -> Self {
-        let cells = Self::untitled(cells.into_iter().take(titles.len())).cells;
-        Self { titles: (!titles.is_empty()).then_some(titles), cells }
+        let mut this = Self::untitled(cells.into_iter().take(titles.len()));
+        this.entitle(&titles, &[]);
+        this
     }
 
     /// For a reader, which knows the titles only when it has seen every row.
@@ -59,21 +66,24 @@ impl Columns {
             all.extend(cell.split(SEPARATOR));
             all.push(SEPARATOR);
         }
-        Self { titles: None, cells: all.trim_end_matches(SEPARATOR).into() }
+        let text = all.trim_end_matches(SEPARATOR);
+        Self((!text.is_empty()).then(|| Box::new(Cells { titles: None, text: text.into() })))
     }
 
     /// Gives titles to the cells that are `kept`, and drops the others, which are empty.
     pub(crate) fn entitle(&mut self, titles: &Arc<[String]>, kept: &[bool]) {
         if kept.iter().take(titles.len()).any(|is_kept| !is_kept) {
-            let cells = self.cells.split(SEPARATOR).zip(kept).filter(|(_, is_kept)| **is_kept);
+            let cells = self.text().split(SEPARATOR).zip(kept).filter(|(_, is_kept)| **is_kept);
             *self = Self::untitled(cells.map(|(cell, _)| cell));
         }
-        self.titles = (!titles.is_empty()).then(|| titles.clone());
+        if !titles.is_empty() {
+            self.0.get_or_insert_default().titles = Some(titles.clone());
+        }
     }
 
     /// The same for all rows of one list, and distinct in any case.
     pub fn titles(&self) -> &[String] {
-        self.titles.as_deref().unwrap_or_default()
+        self.0.as_ref().and_then(|it| it.titles.as_deref()).unwrap_or_default()
     }
 
     /// The cell under exactly this title, unless it is empty.
@@ -84,6 +94,10 @@ impl Columns {
 
     /// A cell for each title, the empty ones too.
     pub fn cells(&self) -> impl Iterator<Item = &str> {
-        self.cells.split(SEPARATOR).chain(iter::repeat("")).take(self.titles().len())
+        self.text().split(SEPARATOR).chain(iter::repeat("")).take(self.titles().len())
+    }
+
+    fn text(&self) -> &str {
+        self.0.as_ref().map_or("", |it| &it.text)
     }
 }
