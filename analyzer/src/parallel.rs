@@ -6,7 +6,7 @@ use std::sync::mpsc::{Receiver, sync_channel};
 use std::thread::available_parallelism;
 
 use anyhow::{Context, Result};
-use wmrw_shared::base::memory::Budget;
+use wmrw_shared::base::memory::{Budget, claim};
 
 /// Each thread has a stack, a heap and decoders of its own, which no claim counts.
 const MOST_THREADS: usize = 8;
@@ -16,6 +16,8 @@ const BUDGET_BYTES: usize = 64 << 20;
 const AHEAD_PER_THREAD: usize = 16;
 /// Parsers recurse into what sites send, and running out of stack cannot be caught.
 const STACK_BYTES: usize = 8 << 20;
+/// A line of this size ends its batch in [`map_lines_in_order`].
+pub(crate) const LINE_BATCH_BYTES: usize = 512 << 10;
 
 /// How many threads work, if `asked` for so many or else for one per core.
 pub(crate) fn thread_count(asked: Option<NonZeroUsize>) -> usize {
@@ -56,6 +58,26 @@ pub(crate) fn map_in_order<I: Send, T: Send>(
         }
         while pending.finish_oldest(&mut each)? {}
         Ok(())
+    })
+}
+
+/// The same on all cores, for lines of JSON that `work` parses. They go in batches, which claim
+/// memory by their lines' `size`. The first error ends it.
+pub(crate) fn map_lines_in_order<I: Send, T: Send>(
+    lines: impl Iterator<Item = I>,
+    size: impl Fn(&I) -> usize,
+    work: impl Fn(I) -> Result<T> + Sync,
+    mut each: impl FnMut(T) -> Result<()>,
+) -> Result<()> {
+    /// A line's room to grow, and what is made of it.
+    const HELD_PER_BYTE: usize = 4;
+    let batches = batches(lines, LINE_BATCH_BYTES, size);
+    let batches = batches.map(|(batch, bytes)| (batch, claim(HELD_PER_BYTE * bytes)));
+    let work = |(batch, claim): (Vec<I>, _)| {
+        (batch.into_iter().map(&work).collect::<Result<Vec<T>>>(), claim)
+    };
+    map_in_order(None, batches, work, |(results, _claim)| {
+        results?.into_iter().try_for_each(&mut each)
     })
 }
 
@@ -109,7 +131,6 @@ mod tests {
     use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
     use anyhow::ensure;
-    use wmrw_shared::base::memory::claim;
 
     use super::*;
 

@@ -2,23 +2,19 @@
 
 use std::io::{BufWriter, Write};
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use wmrw_shared::base::text::counted;
-use wmrw_shared::cli::{DataDirArg, at_least_one, conclude, results, warn};
+use wmrw_shared::cli::{at_least_one, conclude, results, warn};
 use wmrw_shared::codebook::list_line;
 
+use super::publish::StudyArgs;
 use crate::study::agents::Agents;
-use crate::study::collection::Study;
 
 #[derive(clap::Args)]
 pub(super) struct AgentsArgs {
     #[command(flatten)]
-    data: DataDirArg,
-    /// Read these records instead of DIR/records
-    #[arg(long, value_name = "RECORDS")]
-    records: Option<PathBuf>,
+    study: StudyArgs,
     /// Only the names that the build's codebook lacks
     #[arg(long)]
     unlisted: bool,
@@ -35,7 +31,7 @@ pub(super) struct AgentsArgs {
 
 impl AgentsArgs {
     pub(super) fn run(self) -> anyhow::Result<ExitCode> {
-        let mut found = Agents::of(&Study::open(&self.data.dir(), self.records.as_deref())?)?;
+        let mut found = Agents::of(&self.study.open_quietly()?)?;
         found.caveats.iter().for_each(warn);
         let least = self.min_sites.get() as u64;
         found.agents.retain(|it| it.named >= least && !(self.unlisted && it.token.is_some()));

@@ -22,8 +22,12 @@ pub(super) struct StudyArgs {
 }
 
 impl StudyArgs {
+    pub(super) fn open_quietly(&self) -> anyhow::Result<Study> {
+        Study::open(&self.data.dir(), self.records.as_deref())
+    }
+
     fn open(&self) -> anyhow::Result<Study> {
-        let study = Study::open(&self.data.dir(), self.records.as_deref())?;
+        let study = self.open_quietly()?;
         study.caveats.iter().for_each(warn);
         Ok(study)
     }

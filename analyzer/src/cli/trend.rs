@@ -48,14 +48,14 @@ impl TrendArgs {
         let mut groups = Groups::new(&asked, &titles, found.waves.len())?;
         let codebook = match chosen.or(trend::deposited_codebook(found.dirs())?) {
             Some(codebook) => codebook,
-            None if trend::built_codebook(found.dirs())? == Some(Codebook::built_in()) => {
-                Codebook::built_in()
-            }
             None => {
-                warn(
-                    "some wave was built with another codebook, and all are read with the built-in one; --codebook names yours",
-                );
-                Codebook::built_in()
+                let built_in = Codebook::built_in();
+                if trend::built_codebook(found.dirs())?.as_ref() != Some(&built_in) {
+                    warn(
+                        "some wave was built with another codebook, and all are read with the built-in one; --codebook names yours",
+                    );
+                }
+                built_in
             }
         };
         let (common, disputed_probes) = trend::common_codebook(found.dirs(), &codebook)?;

@@ -201,7 +201,7 @@ fn collection(waves: &[Collected], codebook: &Codebook) -> Vec<String> {
 fn outcome(waves: &[Collected]) -> String {
     type Sites = fn(&Collected) -> u64;
     let losses: [(Sites, _); 4] = [
-        (|wave| sum(wave, |it| it.excluded), "opted out"),
+        (|wave| wave.design.excluded(), "opted out"),
         (|wave| sum(wave, |it| it.invalid_domain), "had no usable name"),
         (|wave| wave.design.unvisited(), "had no visit"),
         (|wave| sum(wave, |it| it.not_captured), "had no capture"),
@@ -220,7 +220,7 @@ fn outcome(waves: &[Collected]) -> String {
 
 fn reading(codebook: &Codebook) -> String {
     let tokens = &codebook.tokens;
-    let ai = tokens.iter().filter(|it| it.group.is_none() && it.purpose.is_ai()).count();
+    let ai = tokens.iter().filter(|it| it.counts_as_ai()).count();
     let added = match tokens.iter().filter(|it| it.group.is_some()).count() {
         0 => String::new(),
         added => format!(", and {} that are counted apart", counted(added as u64, "added token")),

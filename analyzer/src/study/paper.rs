@@ -1,6 +1,6 @@
 //! `paper/`, beside a page: its tables and charts as files, and the methods paragraph.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::{fs, io};
 
@@ -14,14 +14,15 @@ use crate::page::{Exhibit, paper};
 /// Fails if a file that was written for the page in `folder` has been edited since.
 pub(super) fn ensure_unedited(folder: &Path) -> io::Result<()> {
     let listing = Listing::of_paper(folder);
-    ensure_free(&listing, listing.entries.iter().map(|(_, name)| name))
+    let names = listing.entries.iter().map(|(_, name)| name);
+    ensure_free(&listing.folder, &listing.intact(), names)
 }
 
 fn ensure_free<'a>(
-    listing: &Listing,
+    folder: &Path,
+    ours: &BTreeSet<String>,
     mut names: impl Iterator<Item = &'a String>,
 ) -> io::Result<()> {
-    let (folder, ours) = (&listing.folder, listing.intact());
     if folder.exists() && !folder.is_dir() {
         return Err(files::not_ours(folder));
     }
@@ -55,8 +56,8 @@ pub(super) fn write(folder: &Path, exhibits: Vec<Exhibit>, methods: &str) -> io:
     all.insert("contents.csv".to_owned(), String::from_utf8_lossy(&contents).into());
 
     let listing = Listing::of_paper(folder);
-    ensure_free(&listing, all.keys())?;
     let (folder, earlier) = (&listing.folder, listing.intact());
+    ensure_free(folder, &earlier, all.keys())?;
     fs::create_dir_all(folder).map_err(|error| files::at(folder, error))?;
     let entries =
         Vec::from_iter(all.iter().map(|(name, it)| (sha256_hex(it.as_bytes()), name.clone())));

@@ -35,6 +35,13 @@ pub struct Token {
     pub announced: Option<Announcement>,
 }
 
+impl Token {
+    /// Whether it is one of "any AI crawler".
+    pub fn counts_as_ai(&self) -> bool {
+        self.group.is_none() && self.purpose.is_ai()
+    }
+}
+
 /// When a token became public, and who says so.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]

@@ -18,6 +18,8 @@ use crate::base::limit;
 pub const EXPORT_DRAFT: &str = ".export-";
 /// Likewise, of a deposit's, within its own folder.
 pub const DEPOSIT_DRAFT: &str = ".deposit-";
+/// All that such a draft holds: the folder that becomes the deposit.
+pub const DRAFTED_DEPOSIT: &str = "deposit";
 /// Likewise, of a proof's.
 pub const PROOF_DRAFT: &str = ".proof-";
 /// Starts the name of the file that an archive is exported to, where it must have one.

@@ -5,7 +5,7 @@ mod topics;
 use serde_json::{Value, json};
 use wmrw_shared::base::text::thousands;
 
-pub(super) use self::topics::{Topic, leading, topics};
+pub(super) use self::topics::{Topic, files, leading, signals, topics};
 use crate::page::wording::{file_stem, points};
 use crate::study::collection::Design;
 use crate::study::facts::Rule;

@@ -1,8 +1,9 @@
 //! The rates that stand for each section of a page when it is broken down.
 
-use wmrw_shared::codebook::Token;
+use wmrw_shared::codebook::{Codebook, Token};
 use wmrw_shared::model::probe_id::{CONTROL_ROOT, LLMS_TXT};
 
+use crate::read::robots::Variant;
 use crate::study::facts::{Rule, Signal};
 use crate::study::figures::{
     Crawlers, Denominator, Measure, Outcome, Questions, READINGS, Refused, Saying, baseline,
@@ -39,7 +40,6 @@ pub(in crate::study) fn topics(questions: &Questions, most_blocked: &[&Token]) -
     let tokens = Vec::from_iter(kind(|it| matches!(it, Crawlers::Token(_))));
     let operators = Vec::from_iter(kind(|it| matches!(it, Crawlers::Operator(_))));
     let topic = |section, id, caption, heading, rows| Topic { section, id, caption, heading, rows };
-    let probes = questions.codebook().probes.iter().filter(|probe| probe.is_for_a_file());
     vec![
         topic("funnel", "steps", of("Each step", Denominator::Processed), "Step", named([
             ("Connected", Measure::OriginFound),
@@ -62,9 +62,7 @@ pub(in crate::study) fn topics(questions: &Questions, most_blocked: &[&Token]) -
             "files",
             "Files that are valid, or present where there is no strict rule, of the sites that answered for each".to_owned(),
             "File",
-            (probes.map(|probe| (probe.id.clone(), Measure::adopts(probe))))
-                .chain(named([("200 for a made-up path", Measure::Probe(CONTROL_ROOT.to_owned(), Outcome::Answered200))]))
-                .collect(),
+            [files(questions.codebook()), named([("200 for a made-up path", Measure::Probe(CONTROL_ROOT.to_owned(), Outcome::Answered200))])].concat(),
         ),
         topic("authors", "authors", "Who wrote the files, each of its own denominator".to_owned(), "Sites", named([
             ("Parked or for sale", Measure::Parked(None)),
@@ -73,7 +71,7 @@ pub(in crate::study) fn topics(questions: &Questions, most_blocked: &[&Token]) -
             ("llms.txt was generated", Measure::Generated(None)),
             ("Valid llms.txt without a mark", Measure::Unmarked(LLMS_TXT.to_owned(), Outcome::Valid)),
         ])),
-        topic("signals", "signals", "Signals, of the sites where we could look".to_owned(), "Signal", signals()),
+        topic("signals", "signals", "Signals, of the sites where we could look".to_owned(), "Signal", [signals(), named([("Says both yes and no to training", Measure::Contradicts)])].concat()),
     ]
 }
 
@@ -83,7 +81,7 @@ fn named(rows: impl IntoIterator<Item = (&'static str, Measure)>) -> Vec<(String
 
 fn readings() -> Vec<(String, Measure)> {
     let primary = [
-        ("RFC 9309", Crawlers::AnyAi.treated(Rule::Explicit)),
+        (labels::reading(Variant::Primary), Crawlers::AnyAi.treated(Rule::Explicit)),
         (labels::WITH_BROWSER, Measure::TreatsEither(Crawlers::AnyAi, Rule::Explicit)),
     ];
     let others = READINGS
@@ -91,9 +89,16 @@ fn readings() -> Vec<(String, Measure)> {
     named(primary.into_iter().chain(others))
 }
 
-fn signals() -> Vec<(String, Measure)> {
-    let stated = Signal::places().map(|(signal, source)| {
+/// A row for each file that is asked for.
+pub(in crate::study) fn files(codebook: &Codebook) -> Vec<(String, Measure)> {
+    let probes = codebook.probes.iter().filter(|it| it.is_for_a_file());
+    probes.map(|probe| (probe.id.clone(), Measure::adopts(probe))).collect()
+}
+
+/// A row for each signal, in each place where it can be stated.
+pub(in crate::study) fn signals() -> Vec<(String, Measure)> {
+    let stated = |(signal, source)| {
         (labels::place(signal, source), Measure::States(signal, source, Saying::Anything))
-    });
-    stated.chain(named([("Says both yes and no to training", Measure::Contradicts)])).collect()
+    };
+    Signal::places().map(stated).collect()
 }

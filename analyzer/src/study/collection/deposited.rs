@@ -8,7 +8,6 @@ use anyhow::{Context, Result, ensure};
 use flate2::read::MultiGzDecoder;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
-use wmrw_shared::base::memory::claim;
 use wmrw_shared::base::text::counted;
 use wmrw_shared::base::{files, limit, version};
 use wmrw_shared::codebook::Codebook;
@@ -19,7 +18,7 @@ use wmrw_shared::store::data_dir::DataDir;
 use wmrw_shared::store::derived::Kind;
 
 use super::Provenance;
-use crate::parallel::{batches, map_in_order};
+use crate::parallel::{LINE_BATCH_BYTES, map_lines_in_order};
 use crate::study::records::BuildInfo;
 
 const ADVICE: &str = "check the deposit against its SHA256SUMS";
@@ -124,9 +123,8 @@ impl<F> DepositedSite<F> {
 pub(super) fn map_lines<F: DeserializeOwned, T: Send>(
     path: &Path,
     work: impl Fn(DepositedSite<F>) -> T + Sync,
-    mut each: impl FnMut(T) -> Result<()>,
+    each: impl FnMut(T) -> Result<()>,
 ) -> Result<()> {
-    const BATCH_BYTES: usize = 512 << 10;
     let file = limit::open_stored(path).map_err(|error| files::at(path, error))?;
     let mut source = BufReader::new(MultiGzDecoder::new(file));
     let lines = (1_u64..).map_while(|number| {
@@ -135,18 +133,12 @@ pub(super) fn map_lines<F: DeserializeOwned, T: Send>(
         (read.is_err() || !line.is_empty()).then(|| (number, read.map(|()| line)))
     });
     let size = |(_, line): &(_, io::Result<Vec<u8>>)| {
-        line.as_ref().map_or(BATCH_BYTES, |it| it.len() + 256)
+        line.as_ref().map_or(LINE_BATCH_BYTES, |it| it.len() + 256)
     };
-    let batches = batches(lines, BATCH_BYTES, size).map(|(batch, bytes)| (batch, claim(4 * bytes)));
-    let work = |(batch, claim): (Vec<_>, _)| {
-        let parse = |line: io::Result<Vec<u8>>| anyhow::Ok(work(serde_json::from_slice(&line?)?));
-        let results = batch.into_iter().map(|(number, line)| {
-            parse(line)
-                .with_context(|| format!("{}, line {number}, is damaged; {ADVICE}", path.display()))
-        });
-        (results.collect::<Result<Vec<T>>>(), claim)
+    let parse = |line: io::Result<Vec<u8>>| anyhow::Ok(work(serde_json::from_slice(&line?)?));
+    let work = |(number, line)| {
+        parse(line)
+            .with_context(|| format!("{}, line {number}, is damaged; {ADVICE}", path.display()))
     };
-    map_in_order(None, batches, work, |(results, _claim)| {
-        results?.into_iter().try_for_each(&mut each)
-    })
+    map_lines_in_order(lines, size, work, each)
 }

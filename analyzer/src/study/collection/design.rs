@@ -99,6 +99,16 @@ impl Stratum {
         self.processed + self.not_captured
     }
 
+    /// Whether a site is one of [those](Self::looked_for).
+    pub(crate) fn was_looked_for(status: Option<Status>) -> bool {
+        matches!(status, Some(Status::Collected | Status::NotCaptured))
+    }
+
+    /// The weight of one of its sites, if that stands for any domain.
+    pub(crate) fn weight_of(&self, status: Option<Status>) -> Option<f64> {
+        self.weight.filter(|_| Self::was_looked_for(status))
+    }
+
     /// The domains that could have been visited: the population, less its share of excluded sites and unusable names.
     pub(crate) fn eligible_population(&self) -> Option<f64> {
         let eligible = self.sampled - self.excluded - self.invalid_domain;

@@ -17,7 +17,7 @@ use tempfile::TempDir;
 use wmrw_shared::base::files;
 use wmrw_shared::base::text::{printable, shell_word};
 use wmrw_shared::codebook::Codebook;
-use wmrw_shared::store::derived::DEPOSIT_DRAFT;
+use wmrw_shared::store::derived::{DEPOSIT_DRAFT, DRAFTED_DEPOSIT};
 use wmrw_shared::store::listing::{CHECKSUMS, DATA_PACKAGE, Listing};
 
 pub(crate) use self::citation::{Citation, Licence};
@@ -58,8 +58,8 @@ impl<'a> Deposit<'a> {
         }
         fs::create_dir_all(out).map_err(|error| files::at(out, error))?;
         let draft = tempfile::Builder::new().prefix(DEPOSIT_DRAFT).tempdir_in(out)?;
-        fs::create_dir(draft.path().join("deposit"))?;
-        let package = Package::new(draft.path().join("deposit"));
+        fs::create_dir(draft.path().join(DRAFTED_DEPOSIT))?;
+        let package = Package::new(draft.path().join(DRAFTED_DEPOSIT));
         Ok(Self { out: out.to_owned(), draft, package, codebook, waves: Vec::new() })
     }
 
@@ -134,7 +134,7 @@ impl<'a> Deposit<'a> {
         // The builds may have been long, and the user may have put something there meanwhile.
         ensure_replaceable(&self.out)?;
         Listing::of_deposit(&self.out).remove()?;
-        let from = self.draft.path().join("deposit");
+        let from = self.draft.path().join(DRAFTED_DEPOSIT);
         // What marks the others as ours goes first.
         let others = files::names(&from)?;
         for name in [DATA_PACKAGE]
@@ -151,7 +151,7 @@ impl<'a> Deposit<'a> {
 /// What a killed deposit left.
 fn is_draft(folder: &Path) -> bool {
     folder.file_name().is_some_and(|name| name.to_string_lossy().starts_with(DEPOSIT_DRAFT))
-        && files::names(folder).is_ok_and(|inner| inner.iter().all(|name| name == "deposit"))
+        && files::names(folder).is_ok_and(|inner| inner.iter().all(|name| name == DRAFTED_DEPOSIT))
 }
 
 /// A deposit is published as a whole folder, so that may hold nothing but an earlier one.

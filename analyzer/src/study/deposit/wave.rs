@@ -147,8 +147,7 @@ pub(super) fn pack(
                 .filter(|it| status != Some(Status::InvalidDomain) || shown(it) == *it);
             (row.rank, row.category) = (site.rank, site.category.as_deref().map(shown));
             row.columns = columns.cells(site)?.map(shown).collect();
-            let is_weighted = matches!(status, Some(Status::Collected | Status::NotCaptured));
-            let weight = study.design.strata[stratum].weight.filter(|_| is_weighted);
+            let weight = study.design.strata[stratum].weight_of(status);
             let [domain, stratum, category] =
                 [&row.domain, &row.stratum, &row.category].map(|it| it.as_deref().map(as_text));
             let others = Vec::from_iter(row.columns.iter().map(|it| as_text(it)));

@@ -77,8 +77,7 @@ pub(crate) fn write(study: &Study, folder: &Path, format: Format) -> anyhow::Res
         if sampled.status == Some(Status::Excluded) {
             return Ok(());
         }
-        let is_weighted = matches!(sampled.status, Some(Status::Collected | Status::NotCaptured));
-        let weight = study.design.strata[sampled.stratum].weight.filter(|_| is_weighted);
+        let weight = study.design.strata[sampled.stratum].weight_of(sampled.status);
         let domain = match sampled.status {
             // Such a row is any text that the list had.
             Some(Status::InvalidDomain) => publishable(&sampled.site.domain, &study.excluded),

@@ -25,12 +25,15 @@ pub(super) fn cdn(record: &SiteRecord) -> Option<String> {
         let host = last.as_ref().and_then(|url| url.host_str());
         host.is_some_and(|host| domain::same_site(host, &record.domain))
     });
-    let mut answers = own.filter_map(|entry| entry.answer.as_ref());
-    let vendor = answers.clone().find_map(|answer| answer.served_by.vendors.first());
     // A saved file has no headers, and a capture may have lost them.
-    let is_live = record.collected.as_ref()?.source.is_none();
-    let has_headers = answers.any(|answer| is_live || answer.headers.contains_key("server"));
-    vendor.cloned().or(has_headers.then(|| NO_CDN.to_owned()))
+    let (is_live, mut has_headers) = (record.collected.as_ref()?.source.is_none(), false);
+    for answer in own.filter_map(|entry| entry.answer.as_ref()) {
+        if let Some(vendor) = answer.served_by.vendors.first() {
+            return Some(vendor.clone());
+        }
+        has_headers |= is_live || answer.headers.contains_key("server");
+    }
+    has_headers.then(|| NO_CDN.to_owned())
 }
 
 #[test]

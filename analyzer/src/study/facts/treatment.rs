@@ -50,7 +50,7 @@ pub(crate) struct Treatment(u64);
 type Spelt = IndexMap<Variant, Vec<Rule>>;
 
 impl Treatment {
-    /// `is_nearly_closed` is asked only if the groups that the token obeys have exceptions.
+    /// `is_nearly_closed` is asked only if the rules that the token obeys disallow a part.
     pub(super) fn of(
         robots: &RobotsAnalysis,
         token: &str,

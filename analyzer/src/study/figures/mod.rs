@@ -32,7 +32,7 @@ pub(crate) use self::estimate::Estimate;
 pub(crate) use self::measure::{Crawlers, Denominator, Measure, Outcome, Refused, Saying};
 pub(crate) use self::question::{Answers, Question, Questions};
 use self::site::measures;
-pub(crate) use self::site::{FUNNEL, Group, baseline, of_unprocessed};
+pub(crate) use self::site::{FUNNEL, Group, baseline, most_blocked_first, of_unprocessed};
 pub(crate) use self::table::{Sheet, write_differences, write_figures};
 use crate::read::robots::Variant;
 use crate::study::collection::{Design, Stratum};

@@ -105,16 +105,6 @@ impl<'a> Questions<'a> {
         &self.groups[0].1
     }
 
-    /// The same, from the highest `rate` of blocking by name.
-    pub(crate) fn most_blocked(&self, rate: impl Fn(&Measure) -> Option<f64>) -> Vec<&'a Token> {
-        let rated = self.ai_tokens().iter().map(|&token| {
-            (rate(&Crawlers::of(token).treated(Rule::Explicit)).unwrap_or_default(), token)
-        });
-        let mut rated = Vec::from_iter(rated);
-        rated.sort_by(|a, b| b.0.total_cmp(&a.0));
-        rated.into_iter().map(|(_, token)| token).collect()
-    }
-
     pub(crate) fn all(&self) -> &[Question] {
         &self.list
     }

@@ -21,18 +21,30 @@ pub(crate) const FUNNEL: [Measure; 5] = [
 /// Crawlers that are counted together, with their tokens.
 pub(crate) type Group<'a> = (Crawlers, Vec<&'a Token>);
 
+/// The `items` from the highest `rate` of blocking their `crawlers` by name. Ties keep their order.
+pub(crate) fn most_blocked_first<T: Copy>(
+    items: impl Iterator<Item = T>,
+    crawlers: impl Fn(T) -> Crawlers,
+    rate: impl Fn(&Measure) -> Option<f64>,
+) -> Vec<T> {
+    let rate = |item| rate(&crawlers(item).treated(Rule::Explicit)).unwrap_or_default();
+    let mut rated = Vec::from_iter(items.map(|item| (rate(item), item)));
+    rated.sort_by(|a, b| b.0.total_cmp(&a.0));
+    rated.into_iter().map(|(_, item)| item).collect()
+}
+
 impl Crawlers {
     /// Any AI token, and each purpose, operator, added group and token, in the codebook's order.
     pub(crate) fn groups(tokens: &[Token]) -> Vec<Group<'_>> {
         let mut groups = IndexMap::from([(Self::AnyAi, Vec::new())]);
-        let is_ai = |token: &Token| token.group.is_none() && token.purpose.is_ai();
         for token in tokens {
             // Blocking Googlebot is not blocking Google's AI.
-            let runs_ai = || tokens.iter().any(|it| it.operator == token.operator && is_ai(it));
+            let runs_ai =
+                || tokens.iter().any(|it| it.operator == token.operator && it.counts_as_ai());
             let within = [
-                is_ai(token).then_some(Self::AnyAi),
+                token.counts_as_ai().then_some(Self::AnyAi),
                 Some(token.group.clone().map_or(Self::Purpose(token.purpose), Self::Added)),
-                (token.group.is_none() && (is_ai(token) || !runs_ai()))
+                (token.group.is_none() && (token.counts_as_ai() || !runs_ai()))
                     .then(|| Self::Operator(token.operator.clone())),
                 Some(Self::Token(token.token.clone())),
             ];

@@ -13,14 +13,13 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow};
 use serde::de::DeserializeOwned;
-use wmrw_shared::base::memory::claim;
 use wmrw_shared::base::text::{counted, thousands};
 
 pub(crate) use self::abridged::stands_for;
 pub(crate) use self::draft::Draft;
 pub(crate) use self::info::{ArchiveSource, BuildInfo, RecordCounts, SampleCounts, StratumCount};
 pub(crate) use self::parts::{Bodies, StoredRecord, part_name, read_stored};
-use crate::parallel::{batches, map_in_order};
+use crate::parallel::map_lines_in_order;
 
 /// Does `work` on each record, on all cores, and gives `each` the results in the records' order.
 /// `R` is a `SiteRecord`, or a type with only the members that are needed. Its bodies may be
@@ -31,22 +30,12 @@ use crate::parallel::{batches, map_in_order};
 pub(crate) fn map_records<R: DeserializeOwned, T: Send>(
     directory: &Path,
     work: impl Fn(R) -> T + Sync,
-    mut each: impl FnMut(T) -> Result<()>,
+    each: impl FnMut(T) -> Result<()>,
 ) -> Result<()> {
-    const BATCH_BYTES: usize = 512 << 10;
-    /// A line's room to grow, and the record that is made of it.
-    const HELD_PER_BYTE: usize = 4;
     let size =
         |it: &Result<StoredRecord>| it.as_ref().map_or(0, |it| it.json.len() + size_of::<R>());
-    let batches = batches(read_counted(directory, Bodies::Abridged)?, BATCH_BYTES, size);
-    let batches = batches.map(|(batch, bytes)| (batch, claim(HELD_PER_BYTE * bytes)));
-    let work = |(batch, claim): (Vec<Result<StoredRecord>>, _)| {
-        let results = batch.into_iter().map(|stored| Ok(work(stored?.parse()?)));
-        (results.collect::<Result<Vec<T>>>(), claim)
-    };
-    map_in_order(None, batches, work, |(results, _claim)| {
-        results?.into_iter().try_for_each(&mut each)
-    })
+    let records = read_counted(directory, Bodies::Abridged)?;
+    map_lines_in_order(records, size, |stored| Ok(work(stored?.parse()?)), each)
 }
 
 /// The records, and then an error if `build.json` counts another number of them.

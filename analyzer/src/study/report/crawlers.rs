@@ -5,7 +5,9 @@ use wmrw_shared::codebook::Purpose;
 
 use crate::read::robots::Variant;
 use crate::study::facts::Rule;
-use crate::study::figures::{Crawlers, Denominator, Figures, Group, Measure, READINGS};
+use crate::study::figures::{
+    Crawlers, Denominator, Figures, Group, Measure, READINGS, most_blocked_first,
+};
 use crate::study::labels;
 
 /// The meanings of "blocks an AI training crawler".
@@ -31,7 +33,10 @@ pub(super) fn section(figures: &Figures, groups: &[Group]) -> Value {
             json!({ "label": label, "rates": bases.map(|base| figures.among(&blocks, base)) })
         })
     });
-    let ranked = |is_kind| listed(most_blocked_first(figures, groups, is_kind));
+    let ranked = |is_kind: fn(&&Group) -> bool| {
+        let rate = |it: &Measure| figures.overall(it).overall.rate;
+        listed(most_blocked_first(groups.iter().filter(is_kind), |it| it.0.clone(), rate))
+    };
     json!({
         "withIntermediary": figures.rate(&Measure::WithIntermediary),
         "definitions": definitions.collect::<Value>(),
@@ -41,19 +46,6 @@ pub(super) fn section(figures: &Figures, groups: &[Group]) -> Value {
         "operators": ranked(|it| matches!(it.0, Crawlers::Operator(_))),
         "tokens": ranked(|it| matches!(it.0, Crawlers::Token(_))),
     })
-}
-
-fn most_blocked_first<'a>(
-    figures: &Figures,
-    groups: &'a [Group<'a>],
-    is_wanted: fn(&Group) -> bool,
-) -> Vec<&'a Group<'a>> {
-    let blocks = |it: &Group| Measure::Treats(it.0.clone(), Variant::Primary, Rule::Explicit);
-    let rate = |it: &Group| figures.overall(&blocks(it)).overall.rate.unwrap_or(0.0);
-    let mut rated: Vec<_> =
-        groups.iter().filter(|it| is_wanted(it)).map(|it| (rate(it), it)).collect();
-    rated.sort_by(|a, b| b.0.total_cmp(&a.0));
-    rated.into_iter().map(|(_, group)| group).collect()
 }
 
 fn group(figures: &Figures, (crawlers, tokens): &Group) -> Value {

@@ -27,8 +27,8 @@ use crate::study::breakdown::{ByGroup, leading, topics};
 use crate::study::collection::{Period, Study};
 use crate::study::facts::{Facts, Rule};
 use crate::study::figures::{
-    self, Counts, Denominator, Figures, Measure, Questions, Sheet, Tally, write_differences,
-    write_figures,
+    self, Counts, Crawlers, Denominator, Figures, Measure, Questions, Sheet, Tally,
+    most_blocked_first, write_differences, write_figures,
 };
 use crate::study::finding::Finding;
 use crate::study::groups::{Groups, Place, Traits};
@@ -138,7 +138,10 @@ impl<'a> Report<'a> {
         let (period, is_imported) =
             (study.period(visits.period), study.provenance.source.is_some());
 
-        let most_blocked = &questions.most_blocked(|it| figures.overall(it).overall.rate);
+        let most_blocked =
+            &most_blocked_first(questions.ai_tokens().iter().copied(), Crawlers::of, |it| {
+                figures.overall(it).overall.rate
+            });
         let by_group =
             groups.breakdowns(design).into_iter().filter(|it| it.is_asked || it.parts.len() > 1);
         let by_group = by_group.map(|breakdown| ByGroup {
@@ -178,12 +181,9 @@ impl<'a> Report<'a> {
         });
         let topics = topics(&questions, most_blocked);
         let leading = leading(&questions, most_blocked).into_iter().map(|it| {
-            let [explicit, effective] =
-                [Rule::Explicit, Rule::Effective].map(|by| figures.overall(&it.treated(by)));
             json!({
                 "label": labels::crawlers(&it),
-                "explicit": explicit,
-                "effective": effective,
+                "explicit": figures.overall(&it.treated(Rule::Explicit)),
                 "withBrowser": figures.overall(&Measure::TreatsEither(it.clone(), Rule::Explicit)),
                 "degrees": it.degrees().map(|degree| figures.overall(&degree)),
             })

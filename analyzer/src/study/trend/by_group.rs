@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Panel;
-use super::page::COLOURS;
+use super::page::{ANY_AI, COLOURS};
 use super::plotter::{Plotter, Title};
 use crate::page::chart::Size;
 use crate::page::line::{Stroke, scale_of};
@@ -31,8 +31,7 @@ pub(super) fn section(
         Vec::from_iter(parts.iter().zip(COLOURS).map(line))
     };
     let panels = [Panel::All, Panel::Balanced].map(|panel| lines(any_ai, panel));
-    let what =
-        format!("Blocking at least one AI crawler by name, by {by}{}", column.shown(parts.len()));
+    let what = format!("{ANY_AI}, by {by}{}", column.shown(parts.len()));
 
     let mut multiples = Vec::new();
     for topic in topics.iter().filter(|topic| CHARTED.contains(&topic.id)) {

@@ -10,10 +10,12 @@ use crate::page::chart::{Mark, Size};
 use crate::page::line::{Line, Stroke, scale_of};
 use crate::page::wording::file_stem;
 use crate::page::{Exhibits, Pages};
-use crate::study::breakdown::{ByGroup, topics};
+use crate::study::breakdown::{ByGroup, files, signals, topics};
 use crate::study::collection::{Period, Stratum};
-use crate::study::facts::{Rule, Signal};
-use crate::study::figures::{Coverage, Crawlers, Denominator, Measure, Saying, Sheet, baseline};
+use crate::study::facts::Rule;
+use crate::study::figures::{
+    Coverage, Crawlers, Denominator, Measure, Sheet, baseline, most_blocked_first,
+};
 use crate::study::finding::Finding;
 use crate::study::groups::Part;
 use crate::study::labels;
@@ -32,7 +34,7 @@ const TEMPLATES: &[(&str, &str)] = &[
 /// The colours of the AI lines in one chart, and of those that are there for comparison.
 pub(super) const COLOURS: [&str; 5] = ["c1", "c2", "c3", "c4", "c5"];
 const GREYS: [&str; 3] = ["g1", "g2", "g3"];
-const ANY_AI: &str = "Blocking at least one AI crawler by name";
+pub(super) const ANY_AI: &str = "Blocking at least one AI crawler by name";
 const HEADLINE_MARKS: usize = 3;
 /// `figures.csv` has the others.
 const MOST_STRATA: usize = 24;
@@ -48,8 +50,10 @@ pub(super) fn render(
 ) -> anyhow::Result<(String, Vec<Finding>)> {
     let (plotter, questions) = (&Plotter::new(trend, exhibits), trend.questions);
     let codebook = questions.codebook();
-    let (tokens, purposes) = (most_blocked_first(plotter), purposes(trend));
-    let most_blocked = questions.most_blocked(|it| last_rate(plotter, it));
+    let purposes = purposes(trend);
+    let tokens =
+        most_blocked_first(codebook.tokens.iter(), Crawlers::of, |it| last_rate(plotter, it));
+    let most_blocked = Vec::from_iter(tokens.iter().copied().filter(|it| it.counts_as_ai()));
     let ai = most_blocked.iter().copied().zip(COLOURS);
     let leading: Vec<_> = ai.clone().chain(baseline(codebook).zip(GREYS)).collect();
     let marks = ai.clone().filter_map(|(token, class)| plotter.announcement(token, class));
@@ -100,7 +104,7 @@ pub(super) fn render(
         "strata": strata(plotter, &any_ai),
         "coverage": {"chart": plotter.coverage(), "kinds": Coverage::ALL.map(Coverage::label)},
         "tokens": every_token(plotter, &tokens),
-        "files": multiples(plotter, "file", "Share of the sites that answered for it", files(trend)),
+        "files": multiples(plotter, "file", "Share of the sites that answered for it", files(codebook)),
         "signals": multiples(plotter, "signal", "Share of the sites where we could look", signals()),
         "announced": Value::from_iter(tokens.iter().filter(|it| it.announced.is_some()).map(|it| json!(it))),
         "analyzerVersion": env!("CARGO_PKG_VERSION"),
@@ -115,16 +119,6 @@ fn last_rate(plotter: &Plotter, measure: &Measure) -> Option<f64> {
     plotter.rates(measure, Panel::All).iter().rev().find_map(|it| it.rate)
 }
 
-fn most_blocked_first<'a>(plotter: &Plotter<'a>) -> Vec<&'a Token> {
-    let last = |token| {
-        last_rate(plotter, &Crawlers::of(token).treated(Rule::Explicit)).unwrap_or_default()
-    };
-    let tokens = plotter.trend.questions.codebook().tokens.iter();
-    let mut rated: Vec<_> = tokens.map(|token| (last(token), token)).collect();
-    rated.sort_by(|a, b| b.0.total_cmp(&a.0));
-    rated.into_iter().map(|(_, token)| token).collect()
-}
-
 fn purposes(trend: &Trend) -> Vec<Coloured> {
     let all = trend.questions.groups().iter().filter_map(|(crawlers, _)| match crawlers {
         Crawlers::Purpose(purpose) => Some(*purpose),
@@ -135,18 +129,6 @@ fn purposes(trend: &Trend) -> Vec<Coloured> {
     coloured.map(|(purpose, class)| (Crawlers::Purpose(purpose), class)).collect()
 }
 
-fn files(trend: &Trend) -> Vec<(String, Measure)> {
-    let probes = trend.questions.codebook().probes.iter().filter(|it| it.is_for_a_file());
-    probes.map(|probe| (probe.id.clone(), Measure::adopts(probe))).collect()
-}
-
-fn signals() -> Vec<(String, Measure)> {
-    let stated = |(signal, source)| {
-        (labels::place(signal, source), Measure::States(signal, source, Saying::Anything))
-    };
-    Signal::places().map(stated).collect()
-}
-
 fn waves(plotter: &Plotter, any_ai: &Measure) -> Value {
     let rates = plotter.rates(any_ai, Panel::All).into_iter();
     let rates = rates.zip(plotter.rates(any_ai, Panel::Balanced));
@@ -154,7 +136,6 @@ fn waves(plotter: &Plotter, any_ai: &Measure) -> Value {
         let sites: u64 = it.reach.coverage().iter().sum();
         json!({
             "name": it.wave.name,
-            "datedName": it.dated_name(),
             "period": it.period.to_string(),
             "source": it.wave.provenance.source_name(),
             "isImported": it.wave.provenance.source.is_some(),
@@ -218,7 +199,7 @@ fn changes(
         })
     };
     let blocking = |it: Crawlers| row(whole, labels::crawlers(&it), &it.treated(Rule::Explicit));
-    let others = files(trend).into_iter().chain(signals());
+    let others = files(trend.questions.codebook()).into_iter().chain(signals());
     let steps = [plotter.steps(any_ai)];
     let title = Title {
         id: "change-by-wave",

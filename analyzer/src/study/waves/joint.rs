@@ -4,10 +4,8 @@
 //! weight them, if nothing else was left to chance. That holds when the other waves have the same
 //! sample, or a plain list. Of two different draws the overlap has no known weights.
 
-use wmrw_shared::model::visit::Status;
-
 use super::{Seen, Wave};
-use crate::study::collection::Design;
+use crate::study::collection::{Design, Stratum};
 use crate::study::figures::{Change, PairedCounts, PairedShare, Question, Questions};
 use crate::study::groups::{Part, Place, Slot};
 
@@ -60,7 +58,7 @@ impl Joint {
     /// Counts a site in the design. Gives its stratum, unless it is no part of the sample.
     pub(crate) fn add(&mut self, history: &[Option<Seen>]) -> Option<usize> {
         let &Seen { stratum, status, .. } = history[self.base].as_ref()?;
-        let looked = |it| matches!(it, Some(Status::Collected | Status::NotCaptured));
+        let looked = Stratum::was_looked_for;
         let all_looked =
             self.peers.iter().all(|&at| history[at].as_ref().is_some_and(|it| looked(it.status)));
         self.design.strata[stratum].add(status.filter(|_| all_looked || !looked(status)));

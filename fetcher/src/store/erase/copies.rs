@@ -11,8 +11,8 @@ use wmrw_shared::base::limit;
 use wmrw_shared::input::opt_out::OptOuts;
 use wmrw_shared::store::data_dir::DataDir;
 use wmrw_shared::store::derived::{
-    ARCHIVE_EXPORT_DRAFT, DEPOSIT_DRAFT, EXPORT_DRAFT, Kind, PROOF_DRAFT, REPORT_FILES,
-    TREND_FILES, is_archive_export, is_table, is_table_name, remove_trend_drafts,
+    ARCHIVE_EXPORT_DRAFT, DEPOSIT_DRAFT, DRAFTED_DEPOSIT, EXPORT_DRAFT, Kind, PROOF_DRAFT,
+    REPORT_FILES, TREND_FILES, is_archive_export, is_table, is_table_name, remove_trend_drafts,
 };
 use wmrw_shared::store::listing::Listing;
 
@@ -22,7 +22,7 @@ pub(super) fn remove_draft(eraser: &mut Eraser, folder: &Path) -> Result<()> {
     let is_ours: fn(&str) -> bool = match name_of(folder) {
         name if name.starts_with(EXPORT_DRAFT) => is_table_name,
         name if name.starts_with(PROOF_DRAFT) => |inner| inner == "proof",
-        name if name.starts_with(DEPOSIT_DRAFT) => |inner| inner == "deposit",
+        name if name.starts_with(DEPOSIT_DRAFT) => |inner| inner == DRAFTED_DEPOSIT,
         _ => return Ok(()),
     };
     if folder.exists() && files::names(folder)?.iter().all(|name| is_ours(name)) {
