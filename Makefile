@@ -25,9 +25,9 @@ lint:
 	cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
 
 lint-shell:
-	shellcheck .ci/run make/*.sh deploy/slurm/* tests/fuzz/instrument tests/peers/slurm/run \
+	shellcheck .ci/run make/*.sh deploy/*.sh deploy/slurm/* tests/fuzz/instrument tests/peers/slurm/run \
 	    tests/src/sandbox/fetcher.sh
-	shellcheck --shell=sh --exclude=SC2094 analyzer/src/ledger/check.sh
+	shellcheck --shell=sh --exclude=SC2094 analyzer/src/ledger/proof/check.sh
 
 # The others name its targets as prerequisites.
 include make/python.mk

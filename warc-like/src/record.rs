@@ -38,6 +38,11 @@ impl<'a> Record<'a> {
         self.spans.iter().map(pair)
     }
 
+    /// The header as it is in the file, from the version line to the blank line.
+    pub fn header(&self) -> &'a [u8] {
+        self.header
+    }
+
     /// `WARC-Type`, such as `response`; empty if there is none.
     pub fn kind(&self) -> &'a str {
         self.field("WARC-Type").unwrap_or_default()

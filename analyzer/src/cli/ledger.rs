@@ -4,15 +4,17 @@ use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use url::Url;
 use wmrw_shared::base::text::counted;
 use wmrw_shared::base::time::Time;
 use wmrw_shared::cli::{DataDirArg, conclude, results, tell, warn};
 use wmrw_shared::codebook::Codebook;
 use wmrw_shared::input::domain;
 use wmrw_shared::store::data_dir::DataDir;
+use wmrw_shared::store::ledger::Checkpoint;
 
-use crate::ledger::{self, Checkpoint, Ledger, NOTICE};
+use crate::ledger::{self, Ledger, NOTICE, Since};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Action {
@@ -21,19 +23,40 @@ pub(super) enum Action {
         after_help = "Example:\n  analyzer ledger append --data-dir ledger >> checkpoints.txt"
     )]
     Append(ReadingArgs),
-    /// Recompute every chain and artifact; exit 1 at the first that is bad
+    /// Check the chains, the artifacts, the archive and the times; exit 1 at the first fault
     #[command(after_help = "Example:
   analyzer ledger verify --data-dir ledger --checkpoint \"$(tail -n 1 checkpoints.txt)\"")]
     Verify {
         #[command(flatten)]
-        data: DataDirArg,
+        reading: ReadingArgs,
         /// A checkpoint that was published at any time; may be repeated
         #[arg(long, value_name = "HASH")]
         checkpoint: Vec<Checkpoint>,
+        /// Let the false times of the events up to this one pass, once you know their cause
+        #[arg(long, value_name = "EVENT")]
+        excuse: Option<u32>,
     },
     /// Print the public events, oldest first, a JSON line each
     #[command(after_help = "Example:\n  analyzer ledger export --data-dir ledger > events.jsonl")]
     Export(DataDirArg),
+    /// Say what a domain published at some time, and what that told a crawler
+    #[command(after_help = "Example:
+  analyzer ledger at news.example 2026-10-01 --token GPTBot --data-dir ledger")]
+    At {
+        /// A watched domain
+        domain: String,
+        /// The end of a day in UTC, or a time such as 2026-10-01T12:00:00Z
+        #[arg(value_parser = end_of)]
+        date: Time,
+        /// Give the verdict for this crawler, listed in the codebook or not, and the deciding lines
+        #[arg(long, value_name = "NAME", value_parser = token)]
+        token: Option<String>,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        reading: ReadingArgs,
+    },
     /// Show a domain's timeline, with unchanged observations folded
     #[command(after_help = "Example:\n  analyzer ledger history news.example --data-dir ledger")]
     History {
@@ -49,10 +72,35 @@ pub(super) enum Action {
     Changes {
         /// The start of a day in UTC, or a time such as 2026-10-01T12:00:00Z
         #[arg(long, value_name = "DATE", value_parser = start_of)]
-        since: Time,
+        #[arg(required_unless_present = "after")]
+        since: Option<Time>,
+        /// A checkpoint: show what was appended after it, whenever that was observed
+        #[arg(long, value_name = "HASH", conflicts_with = "since")]
+        after: Option<Checkpoint>,
         /// Print a JSON line for each change
         #[arg(long)]
         json: bool,
+        #[command(flatten)]
+        reading: ReadingArgs,
+    },
+    /// List the documents that have had no clear answer for days; exit 1 if there is one
+    #[command(after_help = "Example:\n  analyzer ledger gaps --days 3 --data-dir ledger")]
+    Gaps {
+        /// How long a document may go without one
+        #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+        days: u32,
+        #[command(flatten)]
+        data: DataDirArg,
+    },
+    /// Write static pages with each domain's timeline, and an Atom feed of the changes
+    #[command(after_help = "Example:\n  analyzer ledger site --out pages --data-dir ledger")]
+    Site {
+        /// The folder, in which earlier pages are replaced
+        #[arg(long, value_name = "FOLDER")]
+        out: PathBuf,
+        /// Where the folder will be served, so that the feed's links are absolute
+        #[arg(long, value_name = "URL", value_parser = folder_url)]
+        url: Option<Url>,
         #[command(flatten)]
         reading: ReadingArgs,
     },
@@ -65,7 +113,7 @@ pub(super) enum Action {
         /// The end of a day in UTC, or a time such as 2026-10-01T12:00:00Z
         #[arg(long, value_name = "DATE", value_parser = end_of)]
         at: Time,
-        /// The published checkpoint that the proof leads to [default: the latest]
+        /// The checkpoint that the proof leads to [default: the earliest stamped one, or the latest]
         #[arg(long, value_name = "HASH")]
         checkpoint: Option<Checkpoint>,
         /// The new folder [default: DIR/proofs/DOMAIN-DATE]
@@ -96,8 +144,10 @@ impl Action {
     pub(super) fn run(self) -> Result<ExitCode> {
         let mut out = BufWriter::new(results());
         let is_verify = matches!(self, Self::Verify { .. });
+        // Their exit 1 is an alarm about a site, which damage must not be taken for.
+        let is_alarm = matches!(self, Self::Changes { .. } | Self::Gaps { .. });
         let is_quiet = match self.write(&mut out) {
-            Err(error) if ledger::is_damage(&error) => {
+            Err(error) if ledger::is_damage(&error) && !is_alarm => {
                 // The finding is what `verify` is for, and what stops the other commands.
                 if is_verify {
                     writeln!(out, "Not sound: {error:#}")?;
@@ -115,15 +165,43 @@ impl Action {
     fn write(self, out: &mut impl Write) -> Result<bool> {
         match self {
             Self::Append(reading) => return append(&reading, out),
-            Self::Changes { since, json, reading } => return changes(&reading, since, json, out),
-            Self::Verify { data, checkpoint } => {
+            Self::Changes { since, after, json, reading } => {
+                let since = after.map(Since::Checkpoint).or(since.map(Since::Time));
+                return changes(&reading, &since.context("give --since or --after")?, json, out);
+            }
+            Self::Gaps { days, data } => {
+                let gaps = ledger::gaps(&Ledger::open(&data.dir())?, Time::now(), days)?;
+                gaps.iter().try_for_each(|line| writeln!(out, "{line}"))?;
+                return Ok(gaps.is_empty());
+            }
+            Self::At { domain, date, token, json, reading } => {
+                let ((dir, codebook), domain) = (reading.load()?, domain::normalise(&domain));
+                let answer =
+                    ledger::at(&Ledger::open(&dir)?, &domain, date, token.as_deref(), &codebook)?;
+                let text = if json { serde_json::to_string(&answer)? } else { answer.to_string() };
+                writeln!(out, "{text}")?;
+            }
+            Self::Site { out: folder, url, reading } => {
+                let (dir, codebook) = reading.load()?;
+                let _hold = dir.hold_for_deriving();
+                let domains = ledger::site(&Ledger::open(&dir)?, &codebook, url.as_ref(), &folder)?;
+                tell(format!(
+                    "Wrote the pages of {}, and the feed.",
+                    counted(domains as u64, "domain")
+                ));
+                writeln!(out, "{}", folder.join("index.html").display())?;
+            }
+            Self::Verify { reading, checkpoint, excuse } => {
+                let (dir, codebook) = reading.load()?;
+                // An opt-out that rewrote the archive meanwhile would look like damage.
+                let _hold = dir.hold_for_deriving();
                 let open =
                     if checkpoint.is_empty() { Ledger::open } else { Ledger::open_published };
-                let ledger = open(&data.dir())?;
+                let ledger = open(&dir)?;
                 if !ledger.is_guarded()? {
                     warn("a trigger was dropped; `ledger append` restores it");
                 }
-                ledger::verify(&ledger, &checkpoint, out)?;
+                ledger::verify(&ledger, &checkpoint, excuse.map_or(0, i64::from), &codebook, out)?;
             }
             Self::Export(data) => {
                 let left_out = ledger::export(&Ledger::open(&data.dir())?, out)?;
@@ -160,7 +238,7 @@ fn append(reading: &ReadingArgs, out: &mut impl Write) -> Result<bool> {
     Ok(appended.damage.is_empty())
 }
 
-fn changes(reading: &ReadingArgs, since: Time, json: bool, out: &mut impl Write) -> Result<bool> {
+fn changes(reading: &ReadingArgs, since: &Since, json: bool, out: &mut impl Write) -> Result<bool> {
     let (dir, codebook) = reading.load()?;
     let (mut has_any, mut count) = (false, 0);
     let unverified = ledger::changes(&Ledger::open(&dir)?, since, &codebook, |change| {
@@ -176,6 +254,20 @@ fn changes(reading: &ReadingArgs, since: Time, json: bool, out: &mut impl Write)
     unverified.iter().for_each(warn);
     tell(format!("{} in meaning since {since}.", counted(count, "change")));
     Ok(count == 0)
+}
+
+fn token(text: &str) -> Result<String, &'static str> {
+    let token = Some(text.trim()).filter(|it| !it.is_empty());
+    token.map(String::from).ok_or("give a crawler's name, like GPTBot")
+}
+
+fn folder_url(text: &str) -> Result<Url, &'static str> {
+    let url = Url::parse(&format!("{}/", text.trim().trim_end_matches('/'))).ok();
+    let is_plain = |url: &Url| {
+        let has_more = url.query().or(url.fragment()).is_some() || url.authority().contains('@');
+        matches!(url.scheme(), "http" | "https") && !has_more
+    };
+    url.filter(is_plain).ok_or("give the address of the folder, like https://lab.example/ledger/")
 }
 
 fn start_of(text: &str) -> Result<Time, &'static str> {

@@ -2,23 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result, ensure};
-use wmrw_shared::base::text::printable;
+use anyhow::{Context, Result};
+use wmrw_shared::base::text::{counted, printable};
 use wmrw_shared::codebook::Codebook;
 use wmrw_shared::model::profile::Profile;
 use wmrw_shared::model::visit::Status;
-use wmrw_shared::store::archive::{ArchivedSite, Entry, Index};
+use wmrw_shared::store::archive::{Entry, Index};
 use wmrw_shared::store::data_dir::DataDir;
+use wmrw_shared::store::ledger::{Checkpoint, Kept};
 
 use super::Ledger;
-use super::chain::Checkpoint;
-use super::event::{Payload, Signal};
-use super::parsed::parser_version;
-use super::payload::payload;
-use super::verify::replay;
-use crate::defect::contain;
+use super::chain::Chains;
+use super::payload::Seen;
+use super::replay::{ensure_reached, follow_all};
+use super::visits::{VisitReader, Visits, position, visits};
 use crate::profile::ensure_collected;
-use crate::revalidation::Revalidations;
 
 /// What an append did.
 pub(crate) struct Appended {
@@ -26,9 +24,12 @@ pub(crate) struct Appended {
     pub(crate) checkpoint: Checkpoint,
     /// What the archive should have and could not give, or the analyzer could not read.
     pub(crate) damage: Vec<String>,
-    /// The domains whose latest visit observed nothing.
+    /// The domains whose latest visit observed nothing, and the artifacts that were restored.
     pub(crate) warnings: Vec<String>,
 }
+
+/// For each artifact that is missing, the domain and the visit of every event that names it.
+type Lost = BTreeMap<String, Vec<(String, String)>>;
 
 /// Adds an event for each visit and signal that the ledger lacks.
 pub(crate) fn append(dir: &DataDir, codebook: &Codebook) -> Result<Appended> {
@@ -36,41 +37,57 @@ pub(crate) fn append(dir: &DataDir, codebook: &Codebook) -> Result<Appended> {
     // An archive that is refused must not leave an empty ledger behind.
     Index::open(dir)?;
     let ledger = Ledger::begin(dir)?;
+    let mut lost = Lost::new();
     // A checkpoint must not vouch for chains that are already broken.
-    let mut chains = replay(&ledger, |_| Ok(()))
-        .context("nothing was appended; restore the ledger from a backup")?;
-    let opt_outs = ledger.opt_outs()?;
-    let index = Index::open(dir)?;
-    let mut visits: BTreeMap<String, Vec<Entry>> = BTreeMap::new();
-    let damage =
-        index.for_each(|entry| visits.entry(entry.domain.clone()).or_default().push(entry))?;
+    let mut chains = follow_all(&ledger, |event, payload| {
+        if let Some(sha256) = payload.artifact_sha256.filter(|it| ledger.artifacts.lacks(it)) {
+            lost.entry(sha256).or_default().push((event.domain.clone(), event.visit.clone()));
+        }
+        Ok(())
+    })
+    .context("nothing was appended; restore the ledger from a backup")?;
+    let (opt_outs, index) = (ledger.opt_outs()?, Index::open(dir)?);
+    let (mut visits, damage) = visits(&index)?;
     visits.retain(|domain, _| !opt_outs.covers(domain));
+    lost.retain(|_, events| events.iter().any(|(domain, _)| !opt_outs.covers(domain)));
 
-    let (mut reader, version) = (Revalidations::new(&index), parser_version(codebook));
+    let mut reader = VisitReader::new(&index, codebook);
     let mut damage: Vec<_> = damage.iter().map(ToString::to_string).collect();
     let (before, batch) = (chains.events, chains.batch + 1);
-    for (entry, earlier) in due(&ledger, &visits)? {
-        let visit = entry.started_at.to_string();
-        let site = reader.read(entry, earlier);
-        let seen = match site.and_then(|site| payloads(&site, codebook, &version)) {
+    for (entries, position) in due(&ledger, &visits)? {
+        let visit = entries[position].started_at.to_string();
+        let seen = match reader.read(entries, position) {
             Ok(seen) => seen,
             // A fault of ours is no observation: the visit waits until it is mended.
             Err(fault) => {
-                let domain = printable(&entry.domain);
+                let domain = printable(&entries[position].domain);
                 damage.push(format!("the visit to {domain} at {visit} was not appended: {fault}"));
                 continue;
             }
         };
-        for (payload, artifact) in seen {
-            if let (Some(sha256), Some(body)) = (&payload.artifact_sha256, &artifact) {
-                ledger.artifacts.keep(sha256, body)?;
+        for Seen { payload, body } in seen {
+            if let (Some(_), Some(body)) = (&payload.artifact_sha256, &body) {
+                ledger.artifacts.keep(&body.sha256, &body.bytes)?;
             }
             ledger.insert(&chains.extend(&payload, visit.clone(), batch)?)?;
         }
     }
-    let events = (chains.events - before) as u64;
+    // Only now, since the archive may have given back a tail that was lost.
+    ensure_reached(&ledger, &chains).with_context(|| {
+        format!(
+            "nothing was appended; restore the ledger from a backup, or move {} away to give up \
+             its checkpoints",
+            dir.checkpoints().display()
+        )
+    })?;
+    let mut warnings = Vec::from_iter(visits.values().filter_map(|it| warning(it.last()?)));
+    let restored = restore(&ledger, lost, &visits, &mut reader, &mut damage)?;
+    if restored > 0 {
+        warnings.push(format!("restored {} from the archive", counted(restored, "lost artifact")));
+    }
     ledger.commit()?;
-    let warnings = visits.values().filter_map(|entries| warning(entries.last()?)).collect();
+    keep_checkpoints(&ledger)?;
+    let events = (chains.events - before) as u64;
     Ok(Appended { events, checkpoint: chains.checkpoint(), damage, warnings })
 }
 
@@ -83,37 +100,59 @@ fn warning(latest: &Entry) -> Option<String> {
     Some(format!("nothing was observed of {}: {why}", printable(&latest.domain)))
 }
 
-/// The visits that the ledger lacks, each with its domain's earlier ones.
-fn due<'a>(
-    ledger: &Ledger,
-    visits: &'a BTreeMap<String, Vec<Entry>>,
-) -> Result<Vec<(&'a Entry, &'a [Entry])>> {
+/// The visits that the ledger lacks, each as a place among its domain's.
+fn due<'a>(ledger: &Ledger, visits: &'a Visits) -> Result<Vec<(&'a [Entry], usize)>> {
     let mut due = Vec::new();
     for entries in visits.values() {
         for (position, entry) in entries.iter().enumerate() {
             let visit = entry.started_at.to_string();
             if entry.status == Status::Collected && !ledger.has_visit(&entry.domain, &visit)? {
-                due.push((entry, &entries[..position]));
+                due.push((&entries[..], position));
             }
         }
     }
     // Whole visits in the order of their commits: however appends and runs interleave, a ledger
     // that is made anew then passes through every checkpoint.
-    due.sort_by_key(|&(entry, _)| (&entry.location.file, entry.location.offset));
+    due.sort_by_key(|&(entries, at)| (&entries[at].location.file, entries[at].location.offset));
     Ok(due)
 }
 
-/// A visit's payloads in the order of time, each with its artifact.
-fn payloads(
-    site: &ArchivedSite,
-    codebook: &Codebook,
-    version: &str,
-) -> Result<Vec<(Payload, Option<Vec<u8>>)>> {
-    ensure!(!site.visit.purged, "its responses were purged");
-    let requests = site.visit.requests.iter();
-    let signals = requests.filter_map(|request| Some((Signal::of_probe(&request.id)?, request)));
-    let all = signals.map(|(signal, request)| payload(site, signal, request, codebook, version));
-    let mut all = contain(&site.visit.site.domain, || all.collect::<Result<Vec<_>, _>>())??;
-    all.sort_by_key(|(payload, _)| payload.observed_at);
-    Ok(all)
+/// Takes each lost artifact from the first visit that still has it. Returns how many there were.
+fn restore(
+    ledger: &Ledger,
+    lost: Lost,
+    visits: &Visits,
+    reader: &mut VisitReader,
+    damage: &mut Vec<String>,
+) -> Result<u64> {
+    let mut restored = 0;
+    for (sha256, events) in lost {
+        let body = events.iter().find_map(|(domain, visit)| {
+            let entries = visits.get(domain)?;
+            let seen = reader.read(entries, position(entries, visit)?).ok()?;
+            seen.into_iter().filter_map(|it| it.body).find(|body| body.sha256 == sha256)
+        });
+        match body {
+            Some(body) => ledger.artifacts.keep(&sha256, &body.bytes).map(|()| restored += 1)?,
+            None => damage.push(format!("the artifact {sha256} is lost, from the archive too")),
+        }
+    }
+    Ok(restored)
+}
+
+/// That of every append, since one may have been killed after its commit, or made by release 1.0.0.
+fn keep_checkpoints(ledger: &Ledger) -> Result<()> {
+    let keep = |chains: &Chains| match chains.events {
+        0 => Ok(()),
+        _ => Kept::keep(&ledger.dir, &chains.heads()).map(drop),
+    };
+    let mut chains = Chains::default();
+    ledger.for_each(|event| {
+        if event.batch != chains.batch {
+            keep(&chains)?;
+        }
+        chains.advance(&event);
+        Ok(())
+    })?;
+    Ok(keep(&chains)?)
 }

@@ -7,6 +7,8 @@ use wmrw_shared::base::files;
 use wmrw_shared::base::hash::{is_sha256, sha256_hex};
 use wmrw_shared::store::data_dir::DataDir;
 
+use super::event::Payload;
+
 /// The folder `artifacts/`.
 pub(super) struct Artifacts(PathBuf);
 
@@ -27,6 +29,15 @@ impl Artifacts {
         files::replace_private(&path, |file| file.write_all(body))
     }
 
+    pub(super) fn lacks(&self, sha256: &str) -> bool {
+        is_sha256(sha256) && !self.0.join(sha256).exists()
+    }
+
+    /// The body that `payload` names, if it names one.
+    pub(super) fn of_payload(&self, payload: &Payload) -> io::Result<Option<Vec<u8>>> {
+        payload.artifact_sha256.as_deref().map(|sha256| self.read(sha256)).transpose()
+    }
+
     /// The body with this hash. A file with other content is an error.
     pub(super) fn read(&self, sha256: &str) -> io::Result<Vec<u8>> {
         if !is_sha256(sha256) {
@@ -36,8 +47,10 @@ impl Artifacts {
         let fault = |what| io::Error::other(format!("the artifact {} {what}", path.display()));
         match wmrw_shared::base::limit::ARTIFACT.read_stored(&path) {
             Ok(body) if sha256_hex(&body) == sha256 => Ok(body),
-            Ok(_) => Err(fault("has changed")),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Err(fault("is missing")),
+            Ok(_) => Err(fault("has changed; without it, `ledger append` restores it")),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                Err(fault("is missing; `ledger append` restores it"))
+            }
             Err(error) => Err(files::at(&path, error)),
         }
     }

@@ -1,42 +1,13 @@
 //! The hash chains, one for each domain and signal, and the checkpoint over their heads.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
-use std::str::FromStr;
 
-use wmrw_shared::base::hash::{is_sha256, sha256_hex};
+use wmrw_shared::store::ledger::{Checkpoint, Heads, Kept};
 
 use super::event::{Event, Payload};
 
 /// The `prevHash` of a chain's first event.
 const ORIGIN: &str = "0000000000000000000000000000000000000000000000000000000000000000";
-
-/// One hash over all chain heads.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Checkpoint(String);
-
-impl FromStr for Checkpoint {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let hash = text.trim().to_ascii_lowercase();
-        let wrong = "a checkpoint is the 64 hex digits that `analyzer ledger append` printed";
-        is_sha256(&hash).then_some(Self(hash)).ok_or(wrong)
-    }
-}
-
-impl fmt::Display for Checkpoint {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-/// The text whose SHA-256 is the checkpoint. It names no domain, so it can go into any proof.
-pub(super) fn heads_text<'a>(heads: impl IntoIterator<Item = &'a String>) -> String {
-    let mut heads: Vec<&String> = heads.into_iter().collect();
-    heads.sort_unstable();
-    heads.into_iter().flat_map(|head| [head.as_str(), "\n"]).collect()
-}
 
 /// Where the chains stand after some events.
 #[derive(Default)]
@@ -45,6 +16,8 @@ pub(super) struct Chains {
     heads: BTreeMap<(String, String), String>,
     /// The chains that have an event with a payload.
     whole: BTreeSet<(String, String)>,
+    /// The kept checkpoints that have not been reached, by their number of events.
+    ahead: BTreeMap<i64, Vec<Checkpoint>>,
     pub(super) events: i64,
     /// How many of them an opt-out has emptied.
     pub(super) erased: u64,
@@ -52,12 +25,30 @@ pub(super) struct Chains {
 }
 
 impl Chains {
+    /// Chains without an event, which are to pass through each of `kept`.
+    pub(super) fn bound_for(kept: &[Kept]) -> Self {
+        let mut chains = Self::default();
+        for kept in kept {
+            chains.ahead.entry(kept.events).or_default().push(kept.checkpoint.clone());
+        }
+        chains
+    }
+
+    /// The first of those that they have not passed through.
+    pub(super) fn unreached(&self) -> Option<&Checkpoint> {
+        self.ahead.values().flatten().next()
+    }
+
     pub(super) fn count(&self) -> usize {
         self.heads.len()
     }
 
     pub(super) fn checkpoint(&self) -> Checkpoint {
-        Checkpoint(sha256_hex(heads_text(self.heads.values()).as_bytes()))
+        self.heads().checkpoint()
+    }
+
+    pub(super) fn heads(&self) -> Heads {
+        Heads::new(self.events, self.heads.values())
     }
 
     /// Makes `payload` the next event.
@@ -121,6 +112,10 @@ impl Chains {
     pub(super) fn advance(&mut self, event: &Event) {
         self.heads.insert((event.domain.clone(), event.signal.clone()), event.chain_hash.clone());
         (self.events, self.batch) = (event.id, event.batch);
+        if let Some(mut due) = self.ahead.remove(&event.id) {
+            due.retain(|checkpoint| *checkpoint != self.checkpoint());
+            self.ahead.insert(event.id, due);
+        }
     }
 
     fn head(&self, domain: &str, signal: &str) -> &str {

@@ -1,27 +1,40 @@
 //! What the watched domains changed, in meaning and in lines.
 
 use std::fmt;
-use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use serde::Serialize;
-use similar::{Algorithm, DiffTag, capture_diff_slices_deadline, group_diff_ops};
-use wmrw_shared::base::text::{head, printable};
+use wmrw_shared::base::text::printable;
 use wmrw_shared::base::time::Time;
 use wmrw_shared::codebook::Codebook;
+use wmrw_shared::store::ledger::Checkpoint;
 
 use super::Ledger;
+use super::difference::{Difference, in_words};
 use super::event::{Signal, State};
-use super::meaning::Difference;
-use super::timeline::{Check, Document, Version, differences, timelines};
+use super::replay::events_under;
+use super::stamps::Stamps;
+use super::steps::{Step, StepKind, steps};
+use super::timeline::{Check, Document, timelines};
 
-const CONTEXT_LINES: usize = 2;
-const MOST_LINES: usize = 200;
-const LONGEST_LINE: usize = 500;
-/// A shortest diff can take quadratic time. After this long, a longer one will do.
-const DIFF_PATIENCE: Duration = Duration::from_secs(2);
+/// Which changes are wanted.
+pub(crate) enum Since {
+    /// Those first seen at or after this time.
+    Time(Time),
+    /// Those that the ledger did not show at this checkpoint, whatever their times.
+    Checkpoint(Checkpoint),
+}
 
-/// Two successive clear answers for one document that differ.
+impl fmt::Display for Since {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Time(time) => time.fmt(f),
+            Self::Checkpoint(checkpoint) => write!(f, "the checkpoint {checkpoint}"),
+        }
+    }
+}
+
+/// A step, as it is reported.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Change {
@@ -33,7 +46,6 @@ pub(crate) struct Change {
     before: Sighting,
     after: Sighting,
     meaning: Vec<Difference>,
-    /// Each starts with `-`, `+` or a space; `…` stands for lines left out.
     lines: Vec<String>,
 }
 
@@ -43,6 +55,9 @@ struct Sighting {
     observed_at: Time,
     artifact_sha256: Option<String>,
     chain_hash: String,
+    /// Why `observed_at` cannot be believed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    false_time: Option<String>,
 }
 
 impl From<&Check> for Sighting {
@@ -51,65 +66,65 @@ impl From<&Check> for Sighting {
             observed_at: check.payload.observed_at,
             artifact_sha256: check.payload.artifact_sha256.clone(),
             chain_hash: check.event.chain_hash.clone(),
+            false_time: check.false_time.map(|why| why.to_string()),
         }
     }
 }
 
-/// Calls `each` with the changes that were first seen at or after `since`, oldest first, without
-/// those of opted-out domains.
+/// Calls `each` with the changes, oldest first, without those of opted-out domains.
 ///
 /// Returns the documents whose latest check was unverified, so that a change could have been missed.
 pub(crate) fn changes(
     ledger: &Ledger,
-    since: Time,
+    since: &Since,
     codebook: &Codebook,
     mut each: impl FnMut(Change) -> Result<()>,
 ) -> Result<Vec<String>> {
-    let opt_outs = ledger.opt_outs()?;
+    let known = match since {
+        Since::Time(_) => 0,
+        Since::Checkpoint(checkpoint) => events_under(ledger, checkpoint)?,
+    };
+    let is_recent = |check: &Check| match since {
+        Since::Time(time) => check.payload.observed_at >= *time,
+        Since::Checkpoint(_) => check.event.id > known,
+    };
+    let stamps = Stamps::readable(&ledger.dir)?;
     let (mut found, mut unverified) = (Vec::new(), Vec::new());
-    for domain in ledger.domains()?.iter().filter(|domain| !opt_outs.covers(domain)) {
-        for (document, checks) in timelines(ledger, domain)? {
-            let is_recent = |check: &Check| check.payload.observed_at >= since;
-            let clear: Vec<&Check> =
-                checks.iter().filter(|it| it.payload.state.is_clear()).collect();
-            for (before, after) in clear.iter().zip(clear.iter().skip(1)) {
-                if is_recent(after)
-                    && before.payload.artifact_sha256 != after.payload.artifact_sha256
-                {
-                    found.push((after.payload.observed_at, [before.event.id, after.event.id]));
-                }
-            }
+    for domain in ledger.public_domains()? {
+        let timelines = timelines(ledger, &domain, &stamps)?;
+        // A visit that was appended late can be the earlier side of a new step.
+        let steps = steps(&timelines).into_iter();
+        for step in steps.filter(|it| is_recent(it.after) || is_recent(it.before)) {
+            found.push((step.kind, step.before.clone(), step.after.clone()));
+        }
+        for (document, checks) in &timelines {
             let latest = checks.last().filter(|check| is_recent(check));
             if let Some(check) = latest.filter(|it| it.payload.state == State::Unverified) {
                 unverified.push(format!("{domain} {document} is {}", check.outcome()));
             }
         }
     }
-    found.sort_by_key(|&(seen, _)| seen);
+    found.sort_by_key(|(.., after)| (after.payload.observed_at, after.event.id));
     // One change can take megabytes, so they are worked out one at a time.
-    for (_, events) in found {
-        let [before, after] = events.map(|id| Check::of(ledger.event(id)?));
-        each(Change::new([&before?, &after?], ledger, codebook))?;
+    for (kind, before, after) in &found {
+        each(Change::new(Step { kind: *kind, before, after }, ledger, codebook))?;
     }
     Ok(unverified)
 }
 
 impl Change {
-    fn new(checks: [&Check; 2], ledger: &Ledger, codebook: &Codebook) -> Self {
-        let [before, after] = checks.map(|check| Version::of(&check.payload, ledger, codebook));
-        let payload = &checks[1].payload;
-        let lines = match (&before, &after) {
-            (Ok(before), Ok(after)) => changed_lines(payload.signal, [before, after]),
-            _ => Vec::new(),
-        };
+    fn new(step: Step, ledger: &Ledger, codebook: &Codebook) -> Self {
+        let (meaning, lines) = step.differences_and_lines(ledger, codebook);
+        let (payload, mut before) = (&step.after.payload, Sighting::from(step.before));
+        before.artifact_sha256.take_if(|_| step.kind == StepKind::Link);
         Self {
             domain: payload.domain.clone(),
             signal: payload.signal,
             url: payload.url.clone(),
-            document: checks[1].document(),
-            before: checks[0].into(),
-            after: checks[1].into(),
-            meaning: differences(&before, &after),
+            document: step.after.document(),
+            before,
+            after: step.after.into(),
+            meaning,
             lines,
         }
     }
@@ -124,51 +139,12 @@ impl fmt::Display for Change {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (before, after) = (self.before.observed_at, self.after.observed_at);
         writeln!(f, "{} {}, between {before} and {after}", self.domain, self.document)?;
-        for difference in &self.meaning {
-            writeln!(f, "  {}", printable(&difference.to_string()))?;
-        }
-        if !self.is_in_meaning() {
-            writeln!(f, "  no change in meaning")?;
-        }
-        self.lines.iter().try_for_each(|line| writeln!(f, "    {}", printable(line)))
-    }
-}
-
-/// The body with line feeds for line ends. Licences are often served as one long line.
-fn text(signal: Signal, version: &Version) -> String {
-    let text = version.text.replace("\r\n", "\n").replace('\r', "\n");
-    if signal == Signal::Rsl { text.replace("><", ">\n<") } else { text }
-}
-
-fn changed_lines(signal: Signal, versions: [&Version; 2]) -> Vec<String> {
-    let texts = versions.map(|version| text(signal, version));
-    let [before, after] = texts.each_ref().map(|text| text.lines().collect::<Vec<_>>());
-    let deadline = Some(Instant::now() + DIFF_PATIENCE);
-    let steps = capture_diff_slices_deadline(Algorithm::Myers, &before, &after, deadline);
-    let mut lines = Vec::new();
-    for hunk in group_diff_ops(steps, CONTEXT_LINES) {
-        if !lines.is_empty() {
-            lines.push("…".to_owned());
-        }
-        for (tag, old, new) in hunk.iter().map(|step| step.as_tag_tuple()) {
-            if tag == DiffTag::Equal {
-                lines.extend(marked(' ', &before[old]));
-            } else {
-                lines.extend(marked('-', &before[old]).chain(marked('+', &after[new])));
+        for sighting in [&self.before, &self.after] {
+            if let Some(why) = &sighting.false_time {
+                writeln!(f, "  the time {} cannot be believed: {why}", sighting.observed_at)?;
             }
         }
+        in_words(&self.meaning).iter().try_for_each(|it| writeln!(f, "  {}", printable(it)))?;
+        self.lines.iter().try_for_each(|line| writeln!(f, "    {}", printable(line)))
     }
-    if lines.len() > MOST_LINES {
-        let more = lines.len() - MOST_LINES;
-        lines.truncate(MOST_LINES);
-        lines.push(format!("… and {more} more; the two artifacts have them all"));
-    }
-    lines
-}
-
-fn marked<'a>(mark: char, lines: &'a [&'a str]) -> impl Iterator<Item = String> {
-    lines.iter().map(move |line| {
-        let cut = if line.len() > LONGEST_LINE { "…" } else { "" };
-        format!("{mark} {}{cut}", head(line, LONGEST_LINE))
-    })
 }

@@ -92,6 +92,9 @@ pub(super) struct Payload {
     pub(super) remote_ip: Option<IpAddr>,
     pub(super) certificate_sha256: Option<String>,
     pub(super) warc_record_id: Option<String>,
+    /// The hash of its visit's WARC records. Release 1.0.0 wrote neither this nor the price.
+    pub(super) records_sha256: Option<String>,
+    pub(super) crawler_price: Option<String>,
 }
 
 /// A row of the table `events`, as it is stored.

@@ -1,16 +1,15 @@
 //! What a document means, apart from its comments, spacing and order, and how two meanings differ.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 
 use indexmap::{IndexMap, IndexSet};
 use quick_xml::Reader;
 use quick_xml::events::Event;
-use serde::Serialize;
 use wmrw_shared::base::hash::sha256;
 use wmrw_shared::codebook::Codebook;
 use wmrw_shared::robots::{Field, Reading, Record, Robots, excerpt};
 
+use super::difference::{Difference, STAR, folded};
 use super::event::Signal;
 use super::parsed::{LicenseTerms, Parsed, RobotsTerms, parse};
 use crate::read::file::File;
@@ -18,39 +17,15 @@ use crate::read::robots::Placed;
 
 type Digest = [u8; 32];
 
-/// One thing that a document says otherwise than before.
-#[derive(Debug, Serialize)]
-pub(super) struct Difference {
-    subject: String,
-    before: String,
-    after: String,
-}
-
-impl Difference {
-    fn new(subject: &str, before: &str, after: &str) -> Self {
-        Self { subject: subject.into(), before: before.into(), after: after.into() }
-    }
-
-    /// For what is known to differ, and only the lines can show.
-    pub(super) fn unspecific(subject: &str) -> Self {
-        Self::new(subject, "as before", "changed")
-    }
-}
-
-impl fmt::Display for Difference {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.before.as_str(), self.after.as_str()) {
-            ("as before", "changed") => write!(f, "{}: changed", self.subject),
-            (before, after) => write!(f, "{}: {before} → {after}", self.subject),
-        }
-    }
-}
+const FILE: &str = "the file";
 
 /// The meaning of a document, or of its absence.
 #[derive(Default)]
 pub(super) struct Meaning {
     /// What can be put in a few words, by subject.
     facts: IndexMap<String, String>,
+    /// The listed tokens, and whether each has a group of its own.
+    is_named: BTreeMap<String, bool>,
     /// The rules of each of an agent's groups, by the agent in lower case.
     rules: BTreeMap<String, BTreeSet<Digest>>,
     /// All else that is not a comment or spacing, with a name for it.
@@ -60,7 +35,7 @@ pub(super) struct Meaning {
 impl Meaning {
     pub(super) fn of(signal: Signal, file: Option<File>, codebook: &Codebook) -> Self {
         let mut meaning = Self::default();
-        meaning.state("the file", if file.is_some() { "published" } else { "absent" });
+        meaning.state(FILE, if file.is_some() { "published" } else { "absent" });
         // An absent robots.txt allows what an empty one does.
         let file = file.unwrap_or_default();
         match parse(signal, &file, codebook).parsed {
@@ -85,23 +60,39 @@ impl Meaning {
         meaning
     }
 
+    /// That of a licence before robots.txt linked it.
+    pub(super) fn unlinked(codebook: &Codebook) -> Self {
+        let mut meaning = Self::of(Signal::Rsl, None, codebook);
+        meaning.state(FILE, "not linked");
+        meaning
+    }
+
     /// What a first observation says, without the verdicts that follow from the one for `*`.
     pub(super) fn outline(&self) -> Vec<String> {
-        let star = self.facts.get("*");
+        let star = self.facts.get(STAR);
         let facts = self.facts.iter().skip(1);
-        let worth_saying = facts.filter(|&(subject, value)| subject == "*" || Some(value) != star);
-        worth_saying.map(|(subject, value)| format!("{subject}: {value}")).collect()
+        let worth_saying = facts.filter(|&(subject, value)| subject == STAR || Some(value) != star);
+        folded(worth_saying.map(|(subject, value)| {
+            (&**subject, value.clone(), self.is_named.contains_key(subject))
+        }))
     }
 
     /// What `later` says otherwise. Empty if only comments, spacing or order differ.
     pub(super) fn differences(&self, later: &Self) -> Vec<Difference> {
         let mut differences = Vec::new();
         let subjects: IndexSet<&String> = self.facts.keys().chain(later.facts.keys()).collect();
+        let values = |subject: &str| {
+            [self, later].map(|it| it.facts.get(subject).map_or("none", String::as_str))
+        };
         for subject in subjects {
-            let [before, after] =
-                [self, later].map(|it| it.facts.get(subject).map_or("none", String::as_str));
+            let [before, after] = values(subject);
             if before != after {
-                differences.push(Difference::new(subject, before, after));
+                let is_unnamed =
+                    [self, later].iter().all(|it| it.is_named.get(subject) == Some(&false));
+                let follows = (is_unnamed && values(STAR) == [before, after]).then_some(STAR);
+                let is_of_a_token = later.is_named.contains_key(subject);
+                let difference = Difference::new(subject, before, after);
+                differences.push(Difference { follows, is_of_a_token, ..difference });
             }
         }
         let told: BTreeSet<_> = differences.iter().map(|it| it.subject.to_lowercase()).collect();
@@ -150,7 +141,10 @@ impl Meaning {
         }
         self.state_set("licence links", terms.licenses.iter().map(|link| &link.value.url));
         for (token, verdict) in &terms.verdicts {
-            self.state(token, verdict.to_string().replace('-', " "));
+            self.state(token, verdict.in_words());
+            if token != STAR {
+                self.is_named.insert(token.clone(), terms.named.contains(token));
+            }
         }
     }
 
@@ -163,6 +157,13 @@ impl Meaning {
             }
         }
         self.state_set("payment", &license.payment_types);
+        let mut prices: IndexMap<&str, Vec<String>> = IndexMap::new();
+        for price in &license.prices {
+            prices.entry(&price.content).or_default().push(price.in_words());
+        }
+        for (content, prices) in prices {
+            self.state_set(format!("price of {content}").trim_end_matches(" of "), &prices);
+        }
     }
 
     /// Notes each agent's rules, and returns the digest of the other directives.
@@ -231,6 +232,7 @@ fn markup(body: &str) -> Option<Vec<u8>> {
 
 #[cfg(test)]
 mod tests {
+    use super::super::difference::in_words;
     use super::*;
 
     fn differences(signal: Signal, before: &str, after: &str) -> Vec<String> {
@@ -238,7 +240,8 @@ mod tests {
         let [before, after] = [before, after].map(|body| {
             Meaning::of(signal, Some(File { bytes: body.as_bytes(), ..File::default() }), &codebook)
         });
-        before.differences(&after).iter().map(ToString::to_string).collect()
+        let differences = before.differences(&after);
+        if differences.is_empty() { Vec::new() } else { in_words(&differences) }
     }
 
     #[test]
@@ -265,13 +268,35 @@ mod tests {
     }
 
     #[test]
+    fn one_edit_to_the_star_group_is_one_line() {
+        let robots = |rule| format!("User-agent: *\n{rule}: /\nUser-agent: CCBot\nAllow: /\n");
+        let found = differences(Signal::RobotsTxt, &robots("Allow"), &robots("Disallow"));
+        let tokens = Codebook::built_in().tokens.iter().filter(|it| !it.ignores_star).count() - 1;
+        let line = format!(
+            "*: allowed → disallowed, and so for {tokens} listed tokens that no group names"
+        );
+        assert_eq!(found, [line]);
+    }
+
+    #[test]
+    fn many_tokens_that_fare_alike_share_a_line() {
+        let agents =
+            ["GPTBot", "CCBot", "ClaudeBot", "Bytespider"].map(|it| format!("User-agent: {it}\n"));
+        let found = differences(Signal::RobotsTxt, "", &(agents.concat() + "Disallow: /"));
+        assert_eq!(found, ["GPTBot, ClaudeBot, CCBot, Bytespider: allowed → disallowed"]);
+    }
+
+    #[test]
     fn a_licence_differs_by_any_term() {
         let before = "<rsl xmlns='https://rslstandard.org/rsl'><content url='/'><license>\
             <permits type='usage'>search</permits><payment type='crawl'>\
             <amount currency='EUR'>1</amount></payment></license></content></rsl>";
         let changed = |from, to| differences(Signal::Rsl, before, &before.replace(from, to));
         assert_eq!(changed("><", ">\n  <!-- note -->\n  <"), [""; 0]);
-        assert_eq!(changed(">1<", ">2<"), ["the terms: changed"]);
+        assert_eq!(changed(">1<", "> 2.50 <"), ["price of /: 1 EUR (crawl) → 2.50 EUR (crawl)"]);
+        assert_eq!(changed("EUR", "USD"), ["price of /: 1 EUR (crawl) → 1 USD (crawl)"]);
+        let foreign = "<amount xmlns='urn:x'>9</amount></payment>";
+        assert_eq!(changed("</payment>", foreign), ["the terms: changed"]);
         assert_eq!(
             changed("search", "search ai-input"),
             ["permits usage: search → ai-input, search"]

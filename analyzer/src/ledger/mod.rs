@@ -1,33 +1,51 @@
 //! The ledger: an append-only, hash-chained history of what watched domains published.
 //!
 //! `append` has `payload` turn each of the archive's new requests into an `event`, links it into its
-//! `chain`, and keeps it in the `store`, with its body among the `artifacts`. `verify`, `export` and
-//! `prove` read the events. `history` and `changes` follow each document's `timeline`, and compare
-//! the `meaning` of its versions.
+//! `chain`, and keeps it in the `store`, with its body among the `artifacts`. `verify` has the
+//! chains `replay`ed, and holds the events to the `evidence` in the archive and to the `stamps`.
+//!
+//! The other commands start from a domain's `timeline`. `at` and a `proof` take its `last_checks`.
+//! `changes`, `history` and the `site` follow its `steps`, and compare the `meaning` of each
+//! `version`. `gaps` finds where it has stopped.
 
 mod append;
 mod artifacts;
+mod at;
 mod chain;
 mod changes;
 mod damage;
+mod difference;
 mod event;
+mod evidence;
 mod export;
+mod gaps;
 mod history;
+mod last_checks;
+mod lines;
 mod meaning;
 mod parsed;
 mod payload;
-mod prove;
+mod prices;
+mod proof;
+mod replay;
+mod site;
+mod stamps;
+mod steps;
 mod store;
 mod timeline;
 mod verify;
+mod version;
+mod visits;
 
 pub(crate) use self::append::append;
-pub(crate) use self::chain::Checkpoint;
-pub(crate) use self::changes::changes;
+pub(crate) use self::at::at;
+pub(crate) use self::changes::{Since, changes};
 pub(crate) use self::damage::is_damage;
 pub(crate) use self::export::export;
+pub(crate) use self::gaps::gaps;
 pub(crate) use self::history::history;
-pub(crate) use self::prove::prove;
+pub(crate) use self::proof::prove;
+pub(crate) use self::site::site;
 pub(crate) use self::store::Ledger;
 pub(crate) use self::verify::verify;
 

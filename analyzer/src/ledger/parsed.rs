@@ -7,6 +7,7 @@ use wmrw_shared::codebook::{Codebook, Validator};
 use wmrw_shared::robots::{Content, Reading, SIZE_LIMIT, lines};
 
 use super::event::Signal;
+use super::prices::{Price, prices};
 use crate::read::file::File;
 use crate::read::robots::{ContentSignal, ContentUsage, Level, Placed, Pointer, analyze_tokens};
 use crate::read::validators::{LlmsTxtChecks, RslChecks, Terms, judge};
@@ -47,6 +48,12 @@ pub(super) enum Access {
 
 wmrw_shared::display_as_stored!(Access);
 
+impl Access {
+    pub(super) fn in_words(self) -> String {
+        self.to_string().replace('-', " ")
+    }
+}
+
 impl From<Level> for Access {
     fn from(level: Level) -> Self {
         match level {
@@ -74,6 +81,7 @@ pub(super) struct LicenseTerms {
     pub(super) prohibits: Terms,
     pub(super) payment_types: Vec<String>,
     pub(super) has_server: bool,
+    pub(super) prices: Vec<Price>,
 }
 
 /// What could be read of a body, and what is wrong with it. There may be both.
@@ -104,7 +112,15 @@ pub(super) fn parse(signal: Signal, file: &File, codebook: &Codebook) -> Parse {
         Signal::Rsl => {
             let RslChecks { contents, permits, prohibits, payment_types, has_server, .. } =
                 checks.own();
-            Parsed::Rsl(LicenseTerms { contents, permits, prohibits, payment_types, has_server })
+            let prices = prices(&file.text());
+            Parsed::Rsl(LicenseTerms {
+                contents,
+                permits,
+                prohibits,
+                payment_types,
+                has_server,
+                prices,
+            })
         }
         _ => {
             let LlmsTxtChecks { title, h2_sections, markdown_links, .. } = checks.own();

@@ -3,9 +3,11 @@
 use anyhow::{Context, Result, bail, ensure};
 use rusqlite::{Connection, OpenFlags, Params, Row, params};
 use wmrw_shared::base::files;
+use wmrw_shared::base::text::printable;
 use wmrw_shared::input::opt_out::OptOuts;
 use wmrw_shared::store::data_dir::DataDir;
-use wmrw_shared::store::ledger::{APPLICATION_ID, PATIENCE, WHOLE, WITH_ERASURES, refuse_newer};
+use wmrw_shared::store::ledger::refuse_newer;
+use wmrw_shared::store::ledger::{APPLICATION_ID, Heads, Kept, PATIENCE, WHOLE, WITH_ERASURES};
 
 use super::artifacts::Artifacts;
 use super::damage::Broken;
@@ -46,8 +48,15 @@ pub(crate) struct Ledger {
 }
 
 impl Ledger {
-    /// Opens a ledger that exists.
+    /// Opens a ledger that exists. That it is gone is a finding, if its checkpoints are kept.
     pub(crate) fn open(dir: &DataDir) -> Result<Self> {
+        match Kept::list(dir)?.is_empty() {
+            true => Self::open_existing(dir),
+            false => Self::open_published(dir),
+        }
+    }
+
+    fn open_existing(dir: &DataDir) -> Result<Self> {
         let missing = || {
             let root = dir.root().display();
             format!("{root} has no ledger; run `analyzer ledger append`, or check --data-dir")
@@ -64,7 +73,7 @@ impl Ledger {
     pub(crate) fn open_published(dir: &DataDir) -> Result<Self> {
         let is_gone = match dir.ledger().exists() {
             true => !Self::connect(dir)?.has_schema()?,
-            false => dir.artifacts().exists(),
+            false => dir.artifacts().exists() || !Kept::list(dir)?.is_empty(),
         };
         if is_gone {
             bail!(Broken(format!(
@@ -73,7 +82,7 @@ impl Ledger {
                 dir.ledger().display()
             )));
         }
-        Self::open(dir)
+        Self::open_existing(dir)
     }
 
     /// Opens or creates a ledger as its only writer. Nothing is kept before [`Ledger::commit`].
@@ -93,7 +102,7 @@ impl Ledger {
         Ok(ledger)
     }
 
-    pub(super) fn commit(self) -> Result<()> {
+    pub(super) fn commit(&self) -> Result<()> {
         self.run("COMMIT")
     }
 
@@ -174,12 +183,23 @@ impl Ledger {
         self.texts("SELECT DISTINCT domain FROM events WHERE payload <> '' ORDER BY domain")
     }
 
-    /// The head of each chain when the ledger had `events` events.
-    pub(super) fn heads_at(&self, events: i64) -> Result<Vec<String>> {
-        self.texts(&format!(
-            "SELECT chain_hash FROM events WHERE id IN
-                 (SELECT max(id) FROM events WHERE id <= {events} GROUP BY domain, signal)"
-        ))
+    /// Those that have not opted out.
+    pub(super) fn public_domains(&self) -> Result<Vec<String>> {
+        let (mut domains, opt_outs) = (self.domains()?, self.opt_outs()?);
+        domains.retain(|domain| !opt_outs.covers(domain));
+        Ok(domains)
+    }
+
+    /// The name of `domain`, over what is shown of it.
+    pub(super) fn heading(&self, domain: &str) -> Result<String> {
+        let opted_out = self.opt_outs()?.covers(domain);
+        let note = if opted_out { " (opted out: not for publication)" } else { "" };
+        Ok(format!("{}{note}", printable(domain)))
+    }
+
+    /// The heads when the ledger had `events` events.
+    pub(super) fn heads_at(&self, events: i64) -> Result<Heads> {
+        Ok(Heads::new(events, &self.texts(&Heads::query(events))?))
     }
 
     /// What SQLite finds wrong with the file itself.

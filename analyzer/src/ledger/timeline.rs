@@ -1,21 +1,19 @@
 //! One domain's events, by document and in the order of time.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::{fmt, io};
+use std::fmt;
 
 use anyhow::{Context, Result, ensure};
 use wmrw_shared::base::text::printable;
-use wmrw_shared::codebook::Codebook;
 
 use super::Ledger;
 use super::event::{Event, Payload, Signal};
-use super::meaning::{Difference, Meaning};
-use crate::read::file::File;
+use super::stamps::{FalseTime, Stamps};
 
 /// What is followed through time. Only licences are told apart by their URLs.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Document {
-    signal: Signal,
+    pub(super) signal: Signal,
     license_url: Option<String>,
 }
 
@@ -31,6 +29,7 @@ impl fmt::Display for Document {
 }
 
 /// An event, read. It lacks what can take megabytes, since a timeline holds years of them.
+#[derive(Clone)]
 pub(super) struct Check {
     /// With an empty `payload`.
     pub(super) event: Event,
@@ -38,16 +37,27 @@ pub(super) struct Check {
     pub(super) payload: Payload,
     /// The place of its visit among the domain's.
     pub(super) nth_visit: usize,
+    pub(super) false_time: Option<FalseTime>,
 }
 
 impl Check {
     /// The event on its own, as if its visit were the first.
-    pub(super) fn of(mut event: Event) -> Result<Self> {
+    fn of(mut event: Event) -> Result<Self> {
         let payload: Payload = serde_json::from_str(&std::mem::take(&mut event.payload))
             .with_context(|| {
                 format!("event {} cannot be read; run `analyzer ledger verify`", event.id)
             })?;
-        Ok(Self { event, payload: Payload { parsed: None, ..payload }, nth_visit: 0 })
+        let payload = Payload { parsed: None, ..payload };
+        Ok(Self { event, payload, nth_visit: 0, false_time: None })
+    }
+
+    pub(super) fn is_clear(&self) -> bool {
+        self.payload.state.is_clear()
+    }
+
+    /// The hash of the body that it observed.
+    pub(super) fn body(&self) -> Option<&String> {
+        self.payload.artifact_sha256.as_ref()
     }
 
     pub(super) fn document(&self) -> Document {
@@ -75,6 +85,9 @@ impl Check {
         if let Some(error) = &payload.parse_error {
             text += &format!("; parsing failed ({error})");
         }
+        if let Some(why) = self.false_time {
+            text += &format!("; its time cannot be believed ({why})");
+        }
         printable(&text).into_owned()
     }
 }
@@ -82,10 +95,23 @@ impl Check {
 /// The checks of each document, oldest first.
 pub(super) type Timelines = BTreeMap<Document, Vec<Check>>;
 
+/// A domain's checks in the order of appending, each with its time judged.
+pub(super) fn checks(ledger: &Ledger, domain: &str, stamps: &Stamps) -> Result<Vec<Check>> {
+    let (mut checks, mut latest) = (Vec::new(), BTreeMap::new());
+    ledger.events_of(domain, |event| {
+        let check = Check::of(event)?;
+        let (time, latest) =
+            (check.payload.observed_at, latest.entry(check.payload.signal).or_default());
+        checks.push(Check { false_time: stamps.judge(check.event.id, time, *latest), ..check });
+        *latest = Some(time).max(*latest);
+        Ok(())
+    })?;
+    Ok(checks)
+}
+
 /// A domain's timelines. It is an error if it has none.
-pub(super) fn timelines(ledger: &Ledger, domain: &str) -> Result<Timelines> {
-    let mut checks = Vec::new();
-    ledger.events_of(domain, |event| Check::of(event).map(|check| checks.push(check)))?;
+pub(super) fn timelines(ledger: &Ledger, domain: &str, stamps: &Stamps) -> Result<Timelines> {
+    let checks = checks(ledger, domain, stamps)?;
     ensure!(
         !(checks.is_empty() && ledger.has_erased(domain)?),
         "{} has opted out, and only the hashes of its events are left",
@@ -106,44 +132,4 @@ pub(super) fn timelines(ledger: &Ledger, domain: &str) -> Result<Timelines> {
     // A visit from a restored archive file is appended after later ones.
     timelines.values_mut().for_each(|checks| checks.sort_by_key(|check| check.nth_visit));
     Ok(timelines)
-}
-
-/// What a clear answer found.
-///
-/// Both sides of a comparison are read from their artifacts by today's parser, so that a new
-/// parser or codebook never looks like a change by the site.
-pub(super) struct Version {
-    pub(super) is_published: bool,
-    pub(super) text: String,
-    pub(super) meaning: Meaning,
-}
-
-impl Version {
-    pub(super) fn of(payload: &Payload, ledger: &Ledger, codebook: &Codebook) -> io::Result<Self> {
-        let artifact = payload.artifact_sha256.as_deref();
-        let body = artifact.map(|sha256| ledger.artifacts.read(sha256)).transpose()?;
-        let headers = payload.content_type.iter().map(|value| ("content-type", value)).collect();
-        let url = payload.final_url.as_ref().and_then(|url| url.parse().ok());
-        let file = File { headers: Some(&headers), final_url: url.as_ref(), ..File::default() };
-        let file = body.as_deref().map(|bytes| File { bytes, ..file });
-        let text = file.unwrap_or_default().text().into_owned();
-        Ok(Self {
-            is_published: body.is_some(),
-            text,
-            meaning: Meaning::of(payload.signal, file, codebook),
-        })
-    }
-}
-
-/// How the meaning differs between two versions. If one is lost, it counts as changed.
-pub(super) fn differences(
-    before: &io::Result<Version>,
-    after: &io::Result<Version>,
-) -> Vec<Difference> {
-    match (before, after) {
-        (Ok(before), Ok(after)) => before.meaning.differences(&after.meaning),
-        (Err(lost), _) | (_, Err(lost)) => {
-            vec![Difference::unspecific(&format!("the body ({lost})"))]
-        }
-    }
 }

@@ -1,26 +1,49 @@
-//! Recomputes the chains and the artifacts, and holds the ledger to checkpoints.
+//! Recomputes the chains, and holds them to the artifacts, the checkpoints, the archive and the stamps.
 
 use std::collections::HashSet;
 use std::io::Write;
 
 use anyhow::{Result, bail};
 use wmrw_shared::base::text::counted;
+use wmrw_shared::codebook::Codebook;
 use wmrw_shared::model::visit::Status;
-use wmrw_shared::store::archive::{Entry, Index};
+use wmrw_shared::store::archive::Index;
+use wmrw_shared::store::ledger::{Checkpoint, Kept};
 
 use super::Ledger;
-use super::chain::{Chains, Checkpoint};
 use super::damage::Broken;
-use super::event::{Event, Payload};
+use super::evidence::{check_archive, check_visit};
+use super::replay::{ensure_reached, events_under, follow_all};
+use super::stamps::Stamps;
+use super::timeline::checks;
+use super::visits::{VisitReader, visits};
 
-/// Checks everything, and says what it found sound. The first fault is the error.
+/// What came of holding the events to the archive and the stamps.
+#[derive(Default)]
+struct Held {
+    visits: u64,
+    /// Visits in the archive that have no event.
+    waiting: u64,
+    /// Visits that an opt-out has taken from the archive alone.
+    purged: u64,
+    /// Each event whose time is false, with the finding.
+    false_times: Vec<(i64, String)>,
+}
+
+/// Checks everything, and says what it found sound. The first fault is the error, unless it is a
+/// false time of an event up to `excused`.
 pub(crate) fn verify(
     ledger: &Ledger,
     published: &[Checkpoint],
+    excused: i64,
+    codebook: &Codebook,
     out: &mut impl Write,
 ) -> Result<()> {
+    // Before the events, which may grow meanwhile.
+    let (kept, stamps) = (Kept::list(&ledger.dir)?, Stamps::read(&ledger.dir)?);
+    let index = Index::open(&ledger.dir);
     let mut artifacts = HashSet::new();
-    let chains = replay(ledger, |payload| match payload.artifact_sha256 {
+    let chains = follow_all(ledger, |_, payload| match payload.artifact_sha256 {
         Some(sha256) if artifacts.insert(sha256.clone()) => {
             ledger.artifacts.read(&sha256).map(drop).map_err(|error| error.to_string())
         }
@@ -31,17 +54,47 @@ pub(crate) fn verify(
     }
     let covered = published.iter().map(|checkpoint| events_under(ledger, checkpoint));
     let covered = covered.collect::<Result<Vec<_>>>()?;
+    ensure_reached(ledger, &chains)?;
+    for kept in &kept {
+        kept.check_heads().map_err(|error| {
+            Broken(format!("the checkpoint {error}; without the file, `ledger append` restores it"))
+        })?;
+    }
+    check_archive(&index?)?;
+    let held = hold_events(ledger, chains.events, &stamps, codebook)?;
+    let (excused, false_times): (Vec<_>, Vec<_>) =
+        held.false_times.iter().partition(|(id, _)| *id <= excused);
+    if let [(_, first), .., (last, _)] | [(last, first)] = &false_times[..] {
+        bail!(Broken(format!(
+            "{first}. False times: {}, up to event {last}. If a wrong clock is the known cause, \
+             `--excuse {last}` lets these pass",
+            false_times.len()
+        )));
+    }
+
     writeln!(
         out,
-        "Sound: {} in {}, {}.\nCheckpoint now: {}",
+        "Sound: {} in {}, {}, {} in the archive.\nCheckpoint now: {}",
         counted(chains.events as u64, "event"),
         counted(chains.count() as u64, "chain"),
         counted(artifacts.len() as u64, "artifact"),
+        counted(held.visits, "visit"),
         chains.checkpoint(),
     )?;
-    if chains.erased > 0 {
-        let events = counted(chains.erased, "event");
-        writeln!(out, "Of {events} only the hashes are left, after an opt-out.")?;
+    let (checkpoints, stamped) = (kept.len() as u64, stamps.all.len() as u64);
+    writeln!(out, "Kept: {}, {}.", counted(checkpoints, "checkpoint"), counted(stamped, "stamp"))?;
+    write_authorities(&stamps, out)?;
+    let unstamped = chains.events - stamps.all.last().map_or(0, |it| it.events);
+    for (count, noun, before, after) in [
+        (unstamped as u64, "event", "No stamp covers the last", "; see `fetcher timestamp`"),
+        (excused.len() as u64, "event", "Excused: the false times of", ""),
+        (chains.erased, "event", "Of", " only the hashes are left, after an opt-out"),
+        (held.purged, "visit", "An opt-out has taken", " from the archive"),
+        (held.waiting, "visit", "Not appended:", " in the archive"),
+    ] {
+        if count > 0 {
+            writeln!(out, "{before} {}{after}.", counted(count, noun))?;
+        }
     }
     for (checkpoint, events) in published.iter().zip(covered) {
         let events = counted(events as u64, "event");
@@ -50,61 +103,46 @@ pub(crate) fn verify(
     Ok(())
 }
 
-/// Follows every chain to its head, holding each event to `check` as well.
-pub(super) fn replay(
-    ledger: &Ledger,
-    mut check: impl FnMut(Payload) -> Result<(), String>,
-) -> Result<Chains> {
-    let mut chains = Chains::default();
-    let mut opted_out = HashSet::new();
-    ledger.for_each(|event| {
-        let checked = match chains.follow(&event) {
-            Ok(Some(payload)) => check(payload),
-            Ok(None) if opted_out.contains(&event.domain) || has_opted_out(&event, ledger)? => {
-                opted_out.insert(event.domain.clone());
-                Ok(())
+/// For the events up to `events`.
+fn hold_events(ledger: &Ledger, events: i64, stamps: &Stamps, codebook: &Codebook) -> Result<Held> {
+    let (index, opt_outs) = (Index::open(&ledger.dir)?, ledger.opt_outs()?);
+    let (visits, mut held) = (visits(&index)?.0, Held::default());
+    for domain in ledger.domains()? {
+        let mut checks = checks(ledger, &domain, stamps)?;
+        checks.retain(|check| check.event.id <= events);
+        let entries = visits.get(&domain).map(Vec::as_slice).unwrap_or_default();
+        let (mut reader, mut known) = (VisitReader::new(&index, codebook), HashSet::new());
+        for checks in checks.chunk_by(|a, b| a.event.visit == b.event.visit) {
+            if !known.insert(&checks[0].event.visit) {
+                bail!(Broken::at(&checks[0].event, "its visit is in the ledger twice"));
             }
-            Ok(None) => Err("its payload was removed, and its domain has not opted out".into()),
-            Err(cause) => Err(cause),
-        };
-        checked.map_err(|cause| {
-            let which = format!("{}, {}, visit of {}", event.domain, event.signal, event.visit);
-            Broken(format!("event {} ({which}): {cause}", event.id)).into()
-        })
-    })?;
-    Ok(chains)
+            match check_visit(ledger, checks, entries, &mut reader)? {
+                true => held.visits += 1,
+                false => held.purged += 1,
+            }
+        }
+        held.false_times.extend(checks.iter().filter_map(|check| {
+            let cause =
+                format!("it claims {}, but {}", check.payload.observed_at, check.false_time?);
+            Some((check.event.id, Broken::at(&check.event, cause).0))
+        }));
+    }
+    for entry in visits.values().flatten().filter(|it| it.status == Status::Collected) {
+        let is_there = ledger.has_visit(&entry.domain, &entry.started_at.to_string())?;
+        held.waiting += u64::from(!is_there && !opt_outs.covers(&entry.domain));
+    }
+    held.false_times.sort_unstable();
+    Ok(held)
 }
 
-/// If the site has since withdrawn its opt-out, the archive's mark of the visit still shows it.
-fn has_opted_out(event: &Event, ledger: &Ledger) -> Result<bool> {
-    let is_its_mark = |entry: &Entry| {
-        entry.status == Status::Excluded && entry.started_at.to_string() == event.visit
-    };
-    Ok(ledger.opt_outs()?.covers(&event.domain)
-        || Index::open(&ledger.dir)?.find(&event.domain)?.iter().any(is_its_mark))
-}
-
-/// How many events the ledger had at `checkpoint`. Its chains must have been replayed.
-pub(super) fn events_under(ledger: &Ledger, checkpoint: &Checkpoint) -> Result<i64> {
-    // Checkpoints fall between appends, unless the ledger was since made anew from the archive.
-    for at_every_event in [false, true] {
-        let (mut chains, mut found) = (Chains::default(), None);
-        ledger.for_each(|event| {
-            let is_candidate = found.is_none() && (at_every_event || event.batch != chains.batch);
-            if is_candidate && chains.checkpoint() == *checkpoint {
-                found = Some(chains.events);
-            }
-            chains.advance(&event);
-            Ok(())
-        })?;
-        if let Some(events) =
-            found.or((chains.checkpoint() == *checkpoint).then_some(chains.events))
-        {
-            return Ok(events);
+/// Each signer once. Anyone can make a certificate, so the reader must see whose these are.
+fn write_authorities(stamps: &Stamps, out: &mut impl Write) -> Result<()> {
+    let mut known = HashSet::new();
+    for stamp in stamps.all.iter().rev().map(|stamped| &stamped.stamp) {
+        if known.insert(&stamp.certificate_sha256) {
+            let (name, hash) = (&stamp.authority, &stamp.certificate_sha256);
+            writeln!(out, "Stamped last at {} by {name} (certificate {hash:.16}).", stamp.time)?;
         }
     }
-    bail!(Broken(format!(
-        "the ledger does not reach the checkpoint {checkpoint}: its tail was cut off, its events \
-         were rewritten, or the checkpoint is another ledger's"
-    )))
+    Ok(())
 }

@@ -28,8 +28,7 @@ use crate::plan::{lookup, requestable};
 use crate::run::imported::Terms;
 use crate::run::imported::history::{History, Retrieved, WaveState};
 use crate::run::{self, Halt, Inputs};
-use crate::source::history::{Network, Pace};
-use crate::source::live::{Resolver, Tls};
+use crate::source::history::Pace;
 use crate::store::shard::Shard;
 
 /// Get what a sample's sites answered in the past from a web archive, a collection for each wave
@@ -181,14 +180,6 @@ impl HistoryArgs {
                 "outside --allow-net the gap is at least {gap:?}, and {index_gap:?} between queries of the index"
             ));
         }
-        let network = Network {
-            tls: Tls::new(self.network.ca_file.as_deref())?,
-            resolver: Resolver::new(
-                self.network.resolver,
-                self.timeout.min(Duration::from_secs(15)),
-            )?,
-            guard: self.network.guard(),
-        };
         Ok(History {
             root: self.data.dir(),
             kind,
@@ -197,7 +188,7 @@ impl HistoryArgs {
             shard: self.shard,
             pace: usual.at_least(self.gap.unwrap_or_default()),
             own_pace: self.gap.map_or(usual, |gap| Pace { gap, index_gap: gap }),
-            network,
+            network: self.network.open(self.timeout)?,
         })
     }
 

@@ -14,6 +14,7 @@ mod policy;
 mod purge;
 mod run;
 mod sample;
+mod timestamp;
 mod unquoted;
 
 use std::process::ExitCode;
@@ -38,6 +39,7 @@ enum Command {
     Run(Box<run::RunArgs>),
     Import(Box<import::ImportArgs>),
     History(Box<history::HistoryArgs>),
+    Timestamp(Box<timestamp::TimestampArgs>),
     Status(run::StatusArgs),
     Policy(Box<policy::PolicyArgs>),
     Merge(merge::MergeArgs),
@@ -58,6 +60,7 @@ pub fn main() -> ExitCode {
         Command::Run(args) => args.run(),
         Command::Import(args) => args.run(),
         Command::History(args) => args.run(),
+        Command::Timestamp(args) => args.run(),
         Command::Status(args) => args.run(),
         Command::Policy(args) => args.run(),
         Command::Merge(args) => args.run(),

@@ -2,10 +2,11 @@
 
 use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use ipnet::IpNet;
 
-use crate::source::live::{Guard, PortMapping};
+use crate::source::live::{Guard, Network, PortMapping, Resolver, Tls};
 
 const OWN_NETWORK: &str = "Your own network";
 
@@ -30,6 +31,15 @@ pub(super) struct NetworkOptions {
 impl NetworkOptions {
     pub(super) fn guard(&self) -> Guard {
         Guard { own: self.allow_net.clone(), port_map: self.port_map.clone() }
+    }
+
+    /// The way to a service whose requests may take `timeout`.
+    pub(super) fn open(&self, timeout: Duration) -> anyhow::Result<Network> {
+        Ok(Network {
+            tls: Tls::new(self.ca_file.as_deref())?,
+            resolver: Resolver::new(self.resolver, timeout.min(Duration::from_secs(15)))?,
+            guard: self.guard(),
+        })
     }
 }
 

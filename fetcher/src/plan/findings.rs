@@ -37,7 +37,7 @@ pub(super) struct RobotsTxt {
     pub(super) policy: Policy,
     pub(super) reachability: Reachability,
     /// Where its redirects ended.
-    pub(super) served_by: String,
+    pub(super) final_url: Option<Url>,
     readings: Readings,
     served: Option<Served>,
     /// If it was a page.
@@ -108,7 +108,7 @@ impl Findings {
                 wording: page.map(|page| wording(&page.bytes)),
                 policy: policy.clone(),
                 reachability: result.reachability(crawler),
-                served_by: result.urls.last().map(host_of).unwrap_or_default().to_owned(),
+                final_url: result.urls.last().cloned(),
                 readings: result.readings,
             });
         }

@@ -13,7 +13,7 @@ use wmrw_shared::model::visit::{
 use wmrw_shared::robots::{Judgement, OwnRules, is_robots_txt};
 
 use super::earlier::is_document;
-use super::{Crawler, FetchResult, requestable};
+use super::{Crawler, FetchResult};
 
 #[derive(Clone)]
 pub(super) enum Policy {
@@ -103,10 +103,9 @@ impl Policy {
         }
     }
 
-    /// The absolute URLs of the `License:` lines.
-    pub(super) fn licenses(&self) -> impl Iterator<Item = Url> {
-        let values = self.rules().map(OwnRules::licenses).unwrap_or_default();
-        values.iter().filter_map(|value| requestable(Url::parse(value).ok()?))
+    /// The values of the `License:` lines.
+    pub(super) fn licenses(&self) -> &[String] {
+        self.rules().map(OwnRules::licenses).unwrap_or_default()
     }
 
     /// Why nothing may follow robots.txt, if that is so.

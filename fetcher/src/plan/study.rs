@@ -9,7 +9,9 @@ use wmrw_shared::model::probe_id::{
 };
 use wmrw_shared::model::visit::{Identity, NotFetchedReason, Visit};
 
-use super::{Ask, Crawler, Decision, Findings, Planner, ROBOTS_PATH, at_origin, host_of, stop};
+use super::{
+    Ask, Crawler, Decision, Findings, Planner, ROBOTS_PATH, at_origin, host_of, requestable, stop,
+};
 
 pub(super) struct Study<'a> {
     crawler: &'a Crawler,
@@ -35,8 +37,10 @@ impl<'a> Study<'a> {
 /// The first licence on a host of the domain, or on the one that served robots.txt.
 pub(super) fn license(visit: &Visit, findings: &Findings) -> Option<Url> {
     let robots = findings.robots.as_ref()?;
-    robots.policy.licenses().find(|url| {
-        domain::is_within(host_of(url), &visit.site.domain) || host_of(url) == robots.served_by
+    let served_by = robots.final_url.as_ref().map(host_of);
+    let links = robots.policy.licenses().iter();
+    links.filter_map(|value| requestable(Url::parse(value).ok()?)).find(|url| {
+        domain::is_within(host_of(url), &visit.site.domain) || Some(host_of(url)) == served_by
     })
 }
 

@@ -1,8 +1,9 @@
 //! Where answers come from. Planners and the follower know a source by its trait alone.
 //!
 //! `live` is the web itself. `captures` answers from what other crawlers kept, which `import` finds
-//! in files and `history` in web archives.
+//! in files and `history` in web archives. An `authority` answers with a time stamp.
 
+pub(crate) mod authority;
 pub(crate) mod captures;
 mod cookies;
 pub(crate) mod echoes;
@@ -43,6 +44,8 @@ pub(crate) struct Message<'a> {
     pub(crate) asked: &'a Url,
     pub(crate) method: Method,
     pub(crate) headers: &'a Headers,
+    /// A body makes it a POST. No visit has one, so only the standard client sends it.
+    pub(crate) posted: Option<&'a [u8]>,
     /// What the host asks for between any two requests.
     pub(crate) crawl_delay: Duration,
     /// What the site has asked for before this one.
@@ -59,6 +62,7 @@ impl<'a> Message<'a> {
             asked: url,
             method: Method::Get,
             headers,
+            posted: None,
             crawl_delay,
             retry_after,
         }

@@ -2,6 +2,7 @@
 
 pub(crate) mod erase;
 pub(crate) mod journal;
+pub(crate) mod ledger;
 pub(crate) mod merge;
 pub(crate) mod purge;
 pub(crate) mod sample;

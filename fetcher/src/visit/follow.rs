@@ -189,6 +189,7 @@ impl<'a, S: Source> Follower<'a, S> {
             asked: pending.urls.first().filter(|_| pending.urls.len() > 1).unwrap_or(url),
             method: ask.method,
             headers: &self.headers(url, ask),
+            posted: None,
             crawl_delay: log.findings().crawl_delay(url, self.crawler, log.domain()),
             retry_after: self.retry_after,
         };

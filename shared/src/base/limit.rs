@@ -47,6 +47,10 @@ pub const DEPOSITED_SITE: Limit = Limit::new("a site's facts in a deposit", 8);
 pub const SNAPSHOT: Limit = Limit::new("a snapshot", 4);
 /// A body that the ledger keeps.
 pub const ARTIFACT: Limit = Limit::new("an artifact", 4);
+/// The reply of a time-stamping authority.
+pub const STAMP: Limit = Limit::new("a stamp", STAMP_BYTES as u64 >> 20);
+/// The same, on the wire.
+pub const STAMP_BYTES: usize = 1 << 20;
 
 impl Limit {
     /// The limit for `what`, which reads like "a codebook".

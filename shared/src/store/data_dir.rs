@@ -195,6 +195,11 @@ impl DataDir {
         self.0.join("artifacts")
     }
 
+    /// The ledger's checkpoints, with their stamps.
+    pub fn checkpoints(&self) -> PathBuf {
+        self.0.join("checkpoints")
+    }
+
     /// The ledger's proofs.
     pub fn proofs(&self) -> PathBuf {
         self.0.join("proofs")

@@ -2,7 +2,7 @@
 //!
 //! A file is ours while it has such a hash. One that was edited is the user's.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
@@ -11,8 +11,10 @@ use serde_json::Value;
 use crate::base::hash::{sha256_hex, sha256_hex_of};
 use crate::base::{files, limit};
 
-/// Lists the files of `paper/`, in the form of `sha256sum`.
-pub const PAPER_LIST: &str = ".analyzer-files";
+/// Lists the files of `paper/` or of the ledger's pages, in the form of `sha256sum`.
+const LIST: &str = ".analyzer-files";
+/// The file that only the ledger's pages have.
+pub const FEED: &str = "feed.xml";
 /// Lists those of a deposit.
 pub const DATA_PACKAGE: &str = "datapackage.json";
 /// Lists them too, but users make it again after their edits.
@@ -48,11 +50,15 @@ pub fn sealed(mut package: Value) -> String {
 impl Listing {
     /// That of the tables and charts beside the page in `folder`.
     pub fn of_paper(folder: &Path) -> Self {
-        let folder = folder.join("paper");
-        let text = read(&folder.join(PAPER_LIST));
+        Self::of(&folder.join("paper"))
+    }
+
+    /// That of a folder whose files [`Self::replace`] writes.
+    pub fn of(folder: &Path) -> Self {
+        let text = read(&folder.join(LIST));
         let entries = text.iter().flat_map(|it| it.lines()).filter_map(|it| it.split_once("  "));
         let entries = entries.map(|(hash, name)| (hash.into(), name.into())).collect();
-        Self { folder, entries, list: text.map(|_| PAPER_LIST) }
+        Self { folder: folder.to_owned(), entries, list: text.map(|_| LIST) }
     }
 
     /// That of a deposit. It is empty if the data package was edited.
@@ -85,6 +91,50 @@ impl Listing {
                 && limit::open_stored(&path).and_then(sha256_hex_of).is_ok_and(|it| it == *hash)
         };
         self.entries.iter().filter(is_intact).map(|(_, name)| name.clone()).collect()
+    }
+
+    /// Fails if a file that we wrote has been edited since.
+    pub fn ensure_unedited(&self) -> io::Result<()> {
+        self.ensure_free(&self.intact(), self.entries.iter().map(|(_, name)| name))
+    }
+
+    fn ensure_free<'a>(
+        &self,
+        ours: &BTreeSet<String>,
+        mut names: impl Iterator<Item = &'a String>,
+    ) -> io::Result<()> {
+        let folder = &self.folder;
+        if folder.exists() && !folder.is_dir() {
+            return Err(files::not_ours(folder));
+        }
+        // A crash may leave a file empty.
+        let is_taken = |name: &&String| {
+            !ours.contains(*name)
+                && folder.join(name).symlink_metadata().is_ok_and(|it| it.len() > 0)
+        };
+        names.find(is_taken).map_or(Ok(()), |name| Err(files::not_ours(&folder.join(name))))
+    }
+
+    /// Writes `all`, by their names, in place of the files that are ours. The user's files stay.
+    pub fn replace(&self, all: &BTreeMap<String, String>) -> io::Result<()> {
+        let (folder, earlier) = (&self.folder, self.intact());
+        self.ensure_free(&earlier, all.keys())?;
+        fs::create_dir_all(folder).map_err(|error| files::at(folder, error))?;
+        let entries =
+            Vec::from_iter(all.iter().map(|(name, it)| (sha256_hex(it.as_bytes()), name.clone())));
+        // Both the old and the new files are listed while either may be there.
+        let list = folder.join(LIST);
+        files::replace(&list, sums(self.entries.iter().chain(&entries)).as_bytes())?;
+        earlier.iter().try_for_each(|name| files::remove(&folder.join(name)))?;
+        for (name, content) in all {
+            // Hundreds of syncs would take longer than making the files again.
+            let path = folder.join(name);
+            fs::write(&path, content).map_err(|error| {
+                let _ = fs::remove_file(&path);
+                files::at(&path, error)
+            })?;
+        }
+        files::replace(&list, sums(&entries).as_bytes())
     }
 
     /// Removes the files that are ours, the list last, and the folders within that this empties.

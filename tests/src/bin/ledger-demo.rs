@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use clap::Parser;
 use wmrw_shared::base::hash::sha256_hex;
+use wmrw_tests::web::{StampingAuthority, days_from_now};
 use wmrw_tests::{Call, Host, Reply, Web};
 
 /// Fills a ledger from a changing local web. WMRW_BIN names the folder with the binaries
@@ -13,6 +14,9 @@ use wmrw_tests::{Call, Host, Reply, Web};
 struct Cli {
     /// Where to write watched.txt, checkpoints.txt and the data directory
     dir: PathBuf,
+    /// Make each pass on a day of its own, and have it stamped. This needs openssl and faketime
+    #[arg(long)]
+    stamped: bool,
 }
 
 const PASSES: [&str; 5] = [
@@ -24,7 +28,7 @@ const PASSES: [&str; 5] = [
 ];
 
 fn main() -> std::io::Result<()> {
-    let Cli { dir } = Cli::parse();
+    let Cli { dir, stamped } = Cli::parse();
     let (watched, data) = (dir.join("watched.txt"), dir.join("data"));
     fs::create_dir_all(&dir)?;
     fs::write(&watched, "news.example\ncafe.example\nwiki.example\n")?;
@@ -32,14 +36,30 @@ fn main() -> std::io::Result<()> {
     let run = (Call::fetcher(&["run", "--profile", "ledger", "--gap", "20ms"]).arg(&watched))
         .flag("--data-dir", &data)
         .flag("--contact", "https://lab.example/crawler");
-    let run = web.flags().into_iter().fold(run, |run, (flag, value)| run.flag(flag, value));
+    let stamp =
+        Call::fetcher(&["timestamp", "--tsa", StampingAuthority::URL]).flag("--data-dir", &data);
+    let [run, stamp] = [run, stamp].map(|call| {
+        web.flags().into_iter().fold(call, |call, (flag, value)| call.flag(flag, value))
+    });
+    let authority = stamped.then(StampingAuthority::start);
+    if let Some(authority) = &authority {
+        web.put(authority.host());
+        fs::copy(authority.root(), dir.join("root.pem"))?;
+    }
     let mut checkpoints = String::new();
-    for (pass, story) in (1..).zip(PASSES) {
+    for (pass, story) in (1_u32..).zip(PASSES) {
         hosts(pass).into_iter().for_each(|host| web.put(host));
-        run.ok();
+        let day = pass as i32 - PASSES.len() as i32;
+        let on_its_day =
+            |call: &Call| call.clone().under(days_from_now(day).iter().filter(|_| stamped));
+        on_its_day(&run).ok();
         let appended = Call::analyzer(&["ledger", "append"]).flag("--data-dir", &data).ok();
         eprintln!("Pass {pass}: {story}.\n  Checkpoint {}", appended.stdout.trim());
         checkpoints += &appended.stdout;
+        if let Some(authority) = &authority {
+            authority.set_day(day);
+            on_its_day(&stamp).ok();
+        }
     }
     fs::write(dir.join("checkpoints.txt"), checkpoints)
 }

@@ -1,9 +1,9 @@
-//! HTTP/1.1 on one connection: reads request heads, and writes whatever the route says.
+//! HTTP/1.1 on one connection: reads requests, and writes whatever the route says.
 
 use std::io;
 use std::time::Instant;
 
-use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 
 use super::reply::Ending;
 use super::{Reply, Request, State};
@@ -102,6 +102,7 @@ async fn read_request(
             .filter_map(|line| line.split_once(':'))
             .map(|(name, value)| (name.to_owned(), value.trim().to_owned()))
             .collect(),
+        body: Vec::new(),
         nth: 1,
         connection,
         at: Instant::now(),
@@ -112,5 +113,7 @@ async fn read_request(
         _ => authority,
     };
     request.host = host.trim_end_matches('.').to_ascii_lowercase();
+    let length = request.header("content-length").and_then(|it| it.parse().ok());
+    stream.take(length.unwrap_or(0)).read_to_end(&mut request.body).await?;
     Ok(Some(request))
 }

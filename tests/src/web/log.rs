@@ -19,6 +19,8 @@ pub struct Request {
     pub path: String,
     /// The headers, as spelled and in order.
     pub headers: Vec<(String, String)>,
+    /// What a POST brought.
+    pub body: Vec<u8>,
     /// How often this host has been asked for this path, counting from 1. Unlogged: always 1.
     pub nth: usize,
     /// Its connection's place in [`super::Web::connections`].

@@ -11,6 +11,7 @@ mod limits;
 mod listen;
 mod log;
 mod reply;
+mod stamping;
 #[cfg(test)]
 mod tests;
 mod tls;
@@ -27,6 +28,7 @@ pub use dns::Resolver;
 pub use host::{Address, Dns, Host, Tls};
 pub use log::{Connection, Lookup, Request};
 pub use reply::{Coding, Gate, Reply};
+pub use stamping::{StampingAuthority, days_from_now};
 
 /// The user's own network, for `--allow-net`. The guarded addresses lie outside it.
 pub const ALLOWED_NET: &str = "127.0.0.0/14";

@@ -220,11 +220,15 @@ fn a_ledger_of_huge_events_is_read_one_at_a_time() {
         }
         product.fetch(&web, &names).flag("--profile", "ledger").ok();
     }
+    let site = format!("ledger site --out {}", product.path("pages").display());
     let commands = [
         "ledger append",
         "ledger verify",
         "ledger export",
         "ledger history site-0.test",
+        "ledger at site-0.test 2999-01-01 --token GPTBot",
+        "ledger gaps",
+        &site,
         "ledger prove site-0.test --at 2999-01-01",
     ];
     all_bounded("ledger", &product, &commands);

@@ -215,6 +215,10 @@ fn the_ledger_holds_to_its_checkpoints_and_grows() {
     };
     keeps_the_fields(&lines(&read(frozen("printed/changes.json"))), &lines(&changes));
 
+    ledger(&["at", "news.example", "2100-01-01", "--token", "CCBot"])
+        .ok()
+        .prints("CCBot: disallowed");
+
     let proof = product.path("proof");
     ledger(&["prove", "news.example", "--at", "2100-01-01"]).flag("--out", &proof).ok();
     let old_proof = frozen("printed/proof");
@@ -226,7 +230,7 @@ fn the_ledger_holds_to_its_checkpoints_and_grows() {
 
     resume(&product, &Web::start([]), "ledger").ok();
     assert_ne!(ledger(&["append"]).ok().stdout.trim(), latest);
-    verify.ok();
+    verify.ok().prints("Kept: 4 checkpoints");
 }
 
 #[test]

@@ -94,6 +94,82 @@ fn verify_catches_a_changed_or_missing_artifact() {
     assert_has(&finding, &["has changed"]);
     fs::remove_file(&artifact).unwrap();
     ledger(&product, &["verify"]).exits(1).prints("is missing");
+    ledger(&product, &["append"]).ok().says("restored 1 lost artifact");
+    fs::remove_dir_all(product.data().join("artifacts")).unwrap();
+    ledger(&product, &["append"]).ok().says("restored 2 lost artifacts");
+    ledger(&product, &["verify"]).ok();
+    for lost in [&artifact, &product.archive_files()[2]] {
+        fs::remove_file(lost).unwrap();
+    }
+    ledger(&product, &["append"]).exits(1).says("is lost, from the archive too");
+}
+
+#[test]
+fn verify_catches_a_changed_or_missing_archive() {
+    let (product, _) = three_passes();
+    let bytes = fs::read(&product.archive_files()[1]).unwrap();
+    for at in [20, bytes.len() / 2, bytes.len() - 1] {
+        let (product, mut bytes) = (copy(&product), bytes.clone());
+        bytes[at] ^= 1;
+        fs::write(&product.archive_files()[1], bytes).unwrap();
+        ledger(&product, &["verify"]).exits(1).prints("the archive is damaged");
+    }
+    fs::remove_dir_all(product.data().join("archive")).unwrap();
+    ledger(&product, &["verify"]).exits(1).prints("the file is missing");
+    fs::remove_file(product.data().join("run-manifest.json")).unwrap();
+    ledger(&product, &["verify"]).exits(1).prints("does not have its visit");
+}
+
+/// As a forger would who knows the format: every hash is made anew, and the checkpoints are dropped.
+fn forged(product: &Product, sql: &str) -> Product {
+    let product = tampered(product, sql);
+    fs::remove_dir_all(product.data().join("checkpoints")).unwrap();
+    let (database, mut heads) = (database(&product), std::collections::HashMap::new());
+    let count = database.query_row("SELECT max(id) FROM events", [], |row| row.get(0)).unwrap();
+    for id in 1..=count {
+        let sql = "SELECT batch || char(10) || visit || char(10) || domain, signal, payload
+                   FROM events WHERE id = ?";
+        let (columns, signal, payload): (String, String, String) =
+            database.query_row::<_, [i64; 1], _>(sql, [id], |row| row.try_into()).unwrap();
+        let previous = heads.remove(&signal).unwrap_or("0".repeat(64));
+        let hash = sha256_hex(format!("{previous}\n{payload}").as_bytes());
+        let seal = sha256_hex(format!("{id}\n{columns}\n{signal}\n{hash}").as_bytes());
+        let sql = "UPDATE events SET prev_hash = ?, chain_hash = ?, seal = ? WHERE id = ?";
+        database.execute(sql, (previous, &hash, seal, id)).unwrap();
+        heads.insert(signal, hash);
+    }
+    product
+}
+
+#[test]
+fn verify_holds_each_event_to_its_visit() {
+    let (product, _) = three_passes();
+    ledger(&forged(&product, ""), &["verify"]).ok();
+    let swap = "CREATE TEMP TABLE old AS SELECT id, visit FROM events;
+        UPDATE events SET visit = (SELECT visit FROM old WHERE old.id = 10 - events.id)";
+    let edit = |from: &str, to: &str| {
+        format!("UPDATE events SET payload = replace(payload, '{from}', '{to}') WHERE id = 7")
+    };
+    let [open, closed] = [OPEN, NO_GPTBOT].map(|body| sha256_hex(body.as_bytes()));
+    for (sql, cause) in [
+        (swap, "its observedAt is not"),
+        (&edit(&closed, &open), "its artifactSha256 is not"),
+        (&edit("disallowed", "allowed"), "its parsed is not"),
+        (&edit("\"observedAt\":\"2", "\"observedAt\":\"3"), "its observedAt is not"),
+        (&edit("\"recordsSha256\":\"", "\"recordsSha256\":\"0"), "its recordsSha256 is not"),
+        ("DELETE FROM events WHERE id = 9", "makes 3 events, and the ledger has 2"),
+    ] {
+        ledger(&forged(&product, sql), &["verify"]).exits(1).prints(cause);
+    }
+}
+
+#[test]
+fn an_event_names_the_hash_of_its_visit_as_it_is_in_the_archive() {
+    let (product, _) = three_passes();
+    let file = zstd::decode_all(fs::File::open(&product.archive_files()[0]).unwrap()).unwrap();
+    let first = file.windows(28).position(|it| it == b"WARC/1.1\r\nWARC-Type: request").unwrap();
+    let llms = chain(&export(&product), "a.test", "llms-txt");
+    llms.expect(json!({"0.recordsSha256": sha256_hex(&file[first..])}));
 }
 
 #[test]
@@ -106,9 +182,16 @@ fn a_checkpoint_outlives_later_appends_and_shows_a_cut_tail() {
     }
     for cut in ["id > 6", "id = 9"] {
         let product = tampered(&product, &format!("DELETE FROM events WHERE {cut}"));
-        verify(&product, &checkpoints[1]).ok().says("a trigger was dropped");
+        let said = ledger(&product, &["verify"]).exits(1).says("a trigger was dropped");
+        said.prints("tail was cut off").prints(&checkpoints[2]);
+        fs::remove_dir_all(product.data().join("checkpoints")).unwrap();
         verify(&product, &checkpoints[2]).exits(1).prints("tail was cut off");
     }
+    let cut = tampered(&product, "DELETE FROM events WHERE id > 3");
+    assert_eq!(ledger(&cut, &["append"]).ok().stdout.trim(), checkpoints[2]);
+    let rewritten = forged(&product, "UPDATE events SET payload = payload || ' '");
+    copy_folder(&product.data().join("checkpoints"), &rewritten.data().join("checkpoints"));
+    ledger(&rewritten, &["append"]).exits(1).says("nothing was appended").says(&checkpoints[0]);
     let lost = tampered(&product, "DROP TABLE events");
     verify(&lost, &checkpoints[0]).exits(1).prints("lost its table");
     let file = lost.write("data/ledger.sqlite", "");
@@ -124,8 +207,10 @@ fn appending_can_be_repeated_and_a_lost_ledger_made_anew() {
     let (product, checkpoints) = three_passes();
     let events = export(&product);
     assert_eq!(ledger(&product, &["append"]).ok().says(" 0 events").stdout.trim(), checkpoints[2]);
-    // An empty file is what a crash in the first append leaves.
     fs::write(product.data().join("ledger.sqlite"), "").unwrap();
+    ledger(&product, &["verify"]).exits(1).prints("empty or missing");
+    // That is also what a crash in the first append leaves.
+    fs::remove_dir_all(product.data().join("checkpoints")).unwrap();
     ledger(&product, &["verify"]).exits(2).says("has no ledger");
     let appends = [(); 2].map(|()| ledger(&product, &["append"]).spawn());
     for append in appends {
@@ -178,6 +263,9 @@ fn a_restored_visit_keeps_its_place_in_its_chain() {
     ledger(&product, &["append"]).ok().says("3 events");
     let bodies = [NO_GPTBOT, OPEN].map(|robots| sha256_hex(robots.as_bytes()));
     chain(&export(&product), "a.test", "robots-txt").expect(json!({"*.artifactSha256": bodies}));
+    // Nothing tells it from one that was backdated.
+    ledger(&product, &["verify"]).exits(1).prints("event 4 (").prints("runs backwards");
+    ledger(&product, &["verify", "--excuse", "6"]).ok();
 }
 
 #[test]

@@ -66,7 +66,7 @@ fn bytes_parsing_and_status_are_separate_facts() {
     pass(&product, &web, &["a.test"]);
     let events = export(&product);
     chain(&events, "a.test", "robots-txt").expect(json!({
-        "0.#": 17,
+        "0.#": 19,
         "0.artifactSha256": sha256_hex(robots.as_bytes()),
         "0.remoteIp": "127.0.0.1",
         "0.parsed.verdicts.GPTBot": "disallowed",
@@ -111,9 +111,9 @@ fn a_licence_is_requested_only_where_its_host_allows() {
     product.write("data/opt-out.txt", "out.test\n");
     pass(&product, &web, &["a.test"]);
     chain(&export(&product), "a.test", "rsl").expect(json!({
-        "*.url": links[..5],
-        "*.state": ["observed", "not-requested", "not-requested", "unverified", "not-requested"],
-        "*.error.code": ["disallowed", "disallowed", "not-https", "robots-unreachable"],
+        "*.url": links,
+        "*.state": ["observed", "not-requested", "not-requested", "unverified", "not-requested", "unverified"],
+        "*.error.code": ["disallowed", "disallowed", "not-https", "robots-unreachable", "budget-spent"],
     }));
     assert_eq!(web.paths("terms.test"), ["/robots.txt", "/a"]);
     assert_eq!(web.paths("shut.test"), ["/robots.txt"]);

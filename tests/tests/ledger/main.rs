@@ -1,11 +1,17 @@
 //! The ledger, from the wire to a proof.
 
+mod asking;
+mod daily;
 mod evidence;
 mod fetching;
+mod licences;
+mod proving;
 mod reading;
+mod stamping;
 
 use std::fs;
 use std::path::Path;
+use std::process::Command;
 
 use wmrw_tests::{Call, Host, Product, Record, Reply, Web};
 
@@ -47,6 +53,20 @@ fn tagged(name: &str, robots: &'static str) -> Host {
             false => Reply::text(robots).header("ETag", &etag),
         }
     })
+}
+
+fn down(name: &str) -> Host {
+    Host::new(name).fallback(Reply::status(503))
+}
+
+/// What a bundle's `check.sh` prints, or why it fails.
+fn check(bundle: &Path, words: &[&str]) -> Result<String, String> {
+    let output =
+        Command::new("sh").arg("check.sh").args(words).current_dir(bundle).output().unwrap();
+    match output.status.success() {
+        true => Ok(String::from_utf8(output.stdout).unwrap()),
+        false => Err(String::from_utf8([output.stdout, output.stderr].concat()).unwrap()),
+    }
 }
 
 fn copy_folder(from: &Path, to: &Path) {

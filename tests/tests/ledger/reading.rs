@@ -1,20 +1,10 @@
-//! History, changes and proofs.
+//! History and changes.
 
-use std::fs;
-use std::path::Path;
-use std::process::Command;
-use std::time::Duration;
-
-use warc_like::Reader;
 use wmrw_shared::base::hash::sha256_hex;
 use wmrw_shared::base::time::Time;
-use wmrw_tests::{Host, Product, Reply, Web, assert_has, json};
+use wmrw_tests::{Host, Product, Web, assert_has, json};
 
-use crate::{NO_GPTBOT, OPEN, chain, copy_folder, export, ledger, pass, tagged, visit};
-
-fn down(name: &str) -> Host {
-    Host::new(name).fallback(Reply::status(503))
-}
+use crate::{NO_GPTBOT, OPEN, chain, down, export, ledger, pass, tagged, visit};
 
 #[test]
 fn history_folds_runs_and_changes_skip_failures() {
@@ -58,6 +48,23 @@ fn history_folds_runs_and_changes_skip_failures() {
 }
 
 #[test]
+fn one_edit_to_the_star_group_is_one_line_and_programs_still_get_every_token() {
+    let (web, product) = (Web::start([]), Product::new());
+    let [first, second] = [OPEN, "User-agent: *\nDisallow: /\n"].map(|robots| {
+        web.put(tagged("a.test", robots));
+        pass(&product, &web, &["a.test"])
+    });
+    let changes = ledger(&product, &["changes", "--after", &first]);
+    for said in [changes.exits(1).stdout, ledger(&product, &["history", "a.test"]).ok().stdout] {
+        assert_eq!(said.matches('→').count(), 1, "{said}");
+    }
+    let gptbot = r#"{"subject":"GPTBot","before":"allowed","after":"disallowed","follows":"*"}"#;
+    changes.arg("--json").exits(1).prints(gptbot);
+    assert_eq!(ledger(&product, &["changes", "--after", &second]).ok().stdout, "");
+    ledger(&product, &["changes", "--after", &"0".repeat(64)]).exits(2).says("does not reach");
+}
+
+#[test]
 fn a_domain_that_opts_out_is_not_handed_out() {
     let (web, product) = (Web::start([tagged("a.test", OPEN)]), Product::new());
     let checkpoints = [OPEN, NO_GPTBOT].map(|robots| {
@@ -72,99 +79,6 @@ fn a_domain_that_opts_out_is_not_handed_out() {
     assert_eq!(ledger(&product, &["changes", "--since", "2000-01-01"]).ok().stdout, "");
     ledger(&product, &["prove", "b.test", "--at", "2999-01-01"]).exits(2).says("opted out");
     ledger(&product, &["verify", "--checkpoint", &checkpoints[1]]).ok();
-}
-
-/// The lines that the manual gives for checking a bundle.
-fn documented_check() -> &'static str {
-    let manual = include_str!("../../../docs/ledger.md");
-    let (_, section) = manual.split_once("### Checking a bundle").unwrap();
-    section.split_once("```sh\n").unwrap().1.split_once("```").unwrap().0
-}
-
-fn passes_check(bundle: &Path, checkpoint: &str) -> bool {
-    let mut shell = Command::new("sh");
-    shell.args(["-c", documented_check(), "check.sh", checkpoint]).current_dir(bundle);
-    shell.output().unwrap().status.success()
-}
-
-#[test]
-fn a_proof_is_checked_by_the_lines_in_the_manual() {
-    let llms = Reply::text("# Café \"日本\" \\ 📰\u{2028},\"prevHash\":%s\n");
-    let news = |robots| tagged("news.test", robots).route("/llms.txt", llms.clone());
-    let (web, product) = (Web::start([Host::site("other.test")]), Product::new());
-    let [_, second, third, fourth] = [news(OPEN), news(OPEN), down("news.test"), news(NO_GPTBOT)]
-        .map(|host| {
-            web.put(host);
-            (pass(&product, &web, &["other.test", "news.test"]), Time::now().to_string())
-        });
-    let prove = |at: &str, name: &str| {
-        ledger(&product, &["prove", "news.test", "--at", at]).flag("--out", product.path(name))
-    };
-    prove("2000-01-01", "none").exits(2).says("nothing had been observed");
-    prove(&fourth.1, "none").flag("--checkpoint", &second.0).exits(2).says("name a later one");
-    prove(&second.1, "early").flag("--checkpoint", &second.0).ok();
-    assert!(passes_check(&product.path("early"), &second.0));
-    prove(&fourth.1, "early").exits(2).says("--out");
-
-    // The last visit failed, the one before it was a 304, and the first has the body.
-    prove(&third.1, "proof").ok().says("unverified").says("not legal conclusions");
-    let bundle = product.path("proof");
-    let text = |name: &str| fs::read_to_string(bundle.join(name)).unwrap();
-    assert_eq!(text("check.sh"), documented_check());
-    assert!(passes_check(&bundle, &fourth.0) && !passes_check(&bundle, &third.0));
-    let robots = chain(&text("events.jsonl"), "news.test", "robots-txt");
-    robots.expect(json!({"*.httpStatus": [503, 304]}));
-    let artifact = format!("artifacts/{}", sha256_hex(OPEN.as_bytes()));
-    let mut reader = Reader::open(&bundle.join("records.warc")).unwrap();
-    let mut has_the_body = false;
-    while let Some(record) = reader.next_record() {
-        let record = record.unwrap();
-        record.verify().unwrap();
-        has_the_body |= record.kind() == "response" && record.http().body() == OPEN.as_bytes();
-    }
-    assert!(has_the_body);
-    for name in ["README.txt", "events.jsonl", "heads.txt", "records.warc", "chains/rsl.jsonl"] {
-        assert!(!text(name).contains("other.test"), "{name}");
-    }
-
-    let without_last_line = |text: String| text[..text.trim_end().rfind('\n').unwrap()].to_owned();
-    for (name, forged) in [
-        ("events.jsonl", text("events.jsonl").replace("allowed", "denied")),
-        (
-            "chains/robots-txt.jsonl",
-            text("chains/robots-txt.jsonl").replace("disallowed", "allowed"),
-        ),
-        ("chains/robots-txt.jsonl", without_last_line(text("chains/robots-txt.jsonl"))),
-        ("heads.txt", without_last_line(text("heads.txt"))),
-        (artifact.as_str(), NO_GPTBOT.to_owned()),
-        ("records.warc", String::new()),
-        ("events.jsonl", String::new()),
-        ("events.jsonl", "\n".to_owned()),
-    ] {
-        let forgery = product.path("forgery");
-        copy_folder(&bundle, &forgery);
-        fs::write(forgery.join(name), forged).unwrap();
-        assert!(!passes_check(&forgery, &fourth.0), "{name}");
-    }
-}
-
-#[test]
-fn a_proof_shows_nothing_that_was_observed_after_its_time() {
-    let (web, product) = (Web::start([]), Product::new());
-    for title in ["# Before\n", "# After\n"] {
-        let robots = Reply::text(OPEN).delayed(Duration::from_millis(5));
-        let host = Host::new("a.test").route("/robots.txt", robots);
-        web.put(host.route("/llms.txt", Reply::text(title)));
-        pass(&product, &web, &["a.test"]);
-    }
-    let robots = chain(&export(&product), "a.test", "robots-txt");
-    for (visit, titles) in [(0, json!([])), (1, json!(["Before"]))] {
-        let (at, out) = (robots.text(&format!("{visit}.observedAt")), format!("proof-{visit}"));
-        ledger(&product, &["prove", "a.test", "--at", &at]).flag("--out", product.path(&out)).ok();
-        let shown = fs::read_to_string(product.path(out).join("events.jsonl")).unwrap();
-        chain(&shown, "a.test", "robots-txt").expect(json!({"*.observedAt": [at]}));
-        chain(&shown, "a.test", "llms-txt").expect(json!({"*.parsed.title": titles}));
-    }
 }
 
 #[test]

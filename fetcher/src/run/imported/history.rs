@@ -21,9 +21,10 @@ use crate::run::session::{Console, Outcomes, Progress, manifest};
 use crate::run::{Halt, status_without_contact};
 use crate::source::captures::Catalog;
 use crate::source::history::{
-    Client, CommonCrawl, Failed, Network, Pace, Pause, Period, Wayback, WebArchive,
+    Client, CommonCrawl, Failed, Pace, Pause, Period, Wayback, WebArchive,
 };
 use crate::source::live::Family;
+use crate::source::live::Network;
 use crate::store::shard::Shard;
 
 pub(crate) struct History {

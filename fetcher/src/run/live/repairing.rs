@@ -37,7 +37,7 @@ impl Miss {
     /// Thousands of sites may name an address that is dead, and none may be lost to one that only
     /// stumbles. So it is left alone for as long as it has been failing.
     fn is_resting(&self, now: At) -> bool {
-        let rest = |since| (self.ended - since).min(LONGEST_REST);
+        let rest = |since: At| (self.ended - since).min(LONGEST_REST);
         self.failing_since.is_some_and(|since| now < self.ended + rest(since))
     }
 }

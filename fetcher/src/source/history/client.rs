@@ -1,8 +1,6 @@
 //! Asks an archive: one request at a time, through the address guard, and again after a failure.
 
-use std::net::IpAddr;
 use std::ops::Range;
-use std::sync::Arc;
 use std::time::Duration;
 
 use indicatif::HumanDuration;
@@ -10,14 +8,14 @@ use tokio::time::{Instant, sleep_until};
 use url::{Position, Url};
 use wmrw_shared::base::time::Time;
 use wmrw_shared::model::response::{Headers, Response};
-use wmrw_shared::model::visit::{self, Failure, FailureClass, Identity, Phase};
+use wmrw_shared::model::visit::{Failure, Identity};
 
 use super::pace::asked_wait;
 use super::{Pace, Pause};
 use crate::plan::{Crawler, host_of};
 use crate::source::Message;
 use crate::source::live::connection::{Attempt, Connection, Received, RequestLimits};
-use crate::source::live::{Family, Guard, LocalCause, Resolver, Tls, blocked, local_cause};
+use crate::source::live::{Network, blocked, unanswered};
 
 /// For one request, before its site is left to do.
 const TRIES: u32 = 4;
@@ -39,12 +37,6 @@ impl From<anyhow::Error> for Failed {
     fn from(error: anyhow::Error) -> Self {
         Self::Session(format!("{error:#}"))
     }
-}
-
-pub(crate) struct Network {
-    pub(crate) tls: Tls,
-    pub(crate) resolver: Arc<Resolver>,
-    pub(crate) guard: Guard,
 }
 
 pub(super) struct Get<'a> {
@@ -81,25 +73,6 @@ pub(crate) struct Client<'a> {
     rate_limits: u32,
     pub(crate) requests: u64,
     pub(crate) bytes: u64,
-}
-
-impl Network {
-    /// The addresses of the archive's host that may be contacted.
-    pub(crate) async fn addresses(
-        &self,
-        url: &Url,
-        family: Family,
-    ) -> Result<Vec<IpAddr>, Failure> {
-        let mut addresses = match host_of(url).trim_matches(['[', ']']).parse::<IpAddr>() {
-            Ok(literal) => {
-                Vec::from_iter((literal.is_ipv4() == (family == Family::V4)).then_some(literal))
-            }
-            Err(_) => self.resolver.ask(host_of(url), family).await?,
-        };
-        let found = addresses.len();
-        addresses.retain(|&ip| !ip.is_unspecified() && self.guard.admits(ip));
-        if found > 0 && addresses.is_empty() { Err(blocked()) } else { Ok(addresses) }
-    }
 }
 
 impl<'a> Client<'a> {
@@ -146,7 +119,9 @@ impl<'a> Client<'a> {
                         (own_status(host, &received.response)?, Some(received.response))
                     }
                 },
-                Err((failure, response)) => (unanswered(host, &failure)?, response),
+                Err((failure, response)) => {
+                    (unanswered(host, &failure).map_err(Failed::Session)?, response)
+                }
             };
             (tries, self.failures) = (tries + 1, self.failures + 1);
             self.rate_limits += u32::from(response.as_ref().is_some_and(|it| it.status == 429));
@@ -206,34 +181,7 @@ impl<'a> Client<'a> {
         }
     }
 
-    /// On the connection that is open, or else at each address in turn until one takes a connection.
     async fn attempt(&mut self, get: &Get<'_>) -> Attempt {
-        let origin = get.url.origin();
-        if let Some((_, connection)) = self.connection.take().filter(|(open, _)| *open == origin) {
-            return self.attempt_on(connection, get).await;
-        }
-        let mut failure = None;
-        for family in [Family::V4, Family::V6] {
-            let addresses = self.network.addresses(get.url, family).await;
-            for ip in addresses.map_err(|it| _ = failure.get_or_insert(it)).unwrap_or_default() {
-                let address = self
-                    .network
-                    .guard
-                    .socket(ip, get.url.port_or_known_default().unwrap_or_default());
-                let connection =
-                    Connection::new(get.url, address, visit::Client::Standard, &self.network.tls);
-                match self.attempt_on(connection, get).await {
-                    Attempt { failure: Some(it), .. } if it.phase == Phase::Connect => {
-                        failure = Some(it)
-                    }
-                    attempt => return attempt,
-                }
-            }
-        }
-        Attempt { received: None, failure }
-    }
-
-    async fn attempt_on(&mut self, mut connection: Connection, get: &Get<'_>) -> Attempt {
         let (url, crawler) = (get.url, self.crawler);
         let mut headers = Headers::from_iter([
             ("Host", &url[Position::BeforeHost..Position::AfterPort]),
@@ -249,8 +197,10 @@ impl<'a> Client<'a> {
         let message = Message::aside("archive", url, &headers);
         let timeout = crawler.limits.timeout;
         let limits = RequestLimits { body_cap: get.body_cap, late_after: timeout, timeout };
-        let attempt = connection.send(&message, limits, drop).await;
-        self.connection = attempt.failure.is_none().then(|| (url.origin(), connection));
+        let open = self.connection.take().filter(|(origin, _)| *origin == url.origin());
+        let mut open = open.map(|(_, connection)| connection);
+        let attempt = self.network.send(&message, limits, &mut open).await;
+        self.connection = open.map(|connection| (url.origin(), connection));
         attempt
     }
 }
@@ -273,19 +223,5 @@ fn own_status(host: &str, response: &Response) -> Result<String, Failed> {
         }
         None if status == 401 => Err(Failed::Session(format!("{host} asks for a login"))),
         None => Ok(format!("status {status}")),
-    }
-}
-
-/// Likewise, a failure of the network.
-fn unanswered(host: &str, failure: &Failure) -> Result<String, Failed> {
-    let cause = format!("{} ({})", failure.message, failure.code);
-    match (failure.class, local_cause(failure)) {
-        (FailureClass::BlockedAddress, _) => Err(Failed::Session(format!(
-            "{host} has no public address; if it is your own, name it with --allow-net"
-        ))),
-        (_, LocalCause::Certificate) => Err(Failed::Session(format!(
-            "{host}: {cause}; for an issuer of your own, give --ca-file"
-        ))),
-        _ => Ok(cause),
     }
 }

@@ -17,7 +17,7 @@ mod zipnum;
 use url::Url;
 use wmrw_shared::model::source::Days;
 
-pub(crate) use self::client::{Client, Failed, Network};
+pub(crate) use self::client::{Client, Failed};
 pub(crate) use self::common_crawl::CommonCrawl;
 use self::index_rows::Row;
 pub(crate) use self::pace::Pace;

@@ -62,8 +62,12 @@ pub(super) async fn send(
     // A mapped port shows only here: `Host` is among the headers already.
     let mut url = message.url.clone();
     let _ = url.set_port(Some(port));
+    let request = match message.posted {
+        Some(body) => client.post(url).body(body.to_vec()),
+        None => client.request(method, url),
+    };
     let request = (message.headers.iter())
-        .fold(client.request(method, url), |request, (name, value)| request.header(name, value));
+        .fold(request, |request, (name, value)| request.header(name, value));
     let sent = request.send().await;
     let mut response = sent.map_err(|error| failure::describe(&error, stage.phase()))?;
     let head = Head {

@@ -1,4 +1,5 @@
-//! Removes what can be made again: reports, exports, trends, deposits, proofs, and the drafts of killed commands.
+//! Removes what can be made again: reports, exports, trends, deposits, proofs, the ledger's pages,
+//! and the drafts of killed commands.
 
 use std::fs;
 use std::io::BufReader;
@@ -14,7 +15,7 @@ use wmrw_shared::store::derived::{
     ARCHIVE_EXPORT_DRAFT, DEPOSIT_DRAFT, DRAFTED_DEPOSIT, EXPORT_DRAFT, Kind, PROOF_DRAFT,
     REPORT_FILES, TREND_FILES, is_archive_export, is_table, is_table_name, remove_trend_drafts,
 };
-use wmrw_shared::store::listing::Listing;
+use wmrw_shared::store::listing::{FEED, Listing};
 
 use super::{Eraser, is_draft, name_of, remove_drafts, words};
 
@@ -51,9 +52,31 @@ pub(super) fn erase_proof(eraser: &mut Eraser, folder: &Path) -> Result<()> {
             fs::remove_dir_all(&inner).map_err(|error| files::at(&inner, error))?;
         }
     }
-    let names =
-        ["records.warc", "heads.txt", "check.sh", "README.txt", "events.jsonl", "format.txt"];
+    let names = [
+        "records.warc",
+        "records.txt",
+        "claim.txt",
+        "checkpoint.tsr",
+        "heads.txt",
+        "check.sh",
+        "README.txt",
+        "events.jsonl",
+        "format.txt",
+    ];
     remove_with_folder(eraser, folder, &names.map(String::from), None)
+}
+
+/// The index and the feed name the site too, so all the pages go.
+pub(super) fn remove_ledger_pages(eraser: &mut Eraser, folder: &Path) -> Result<()> {
+    let pages = Listing::of(folder);
+    let names = || pages.entries.iter().map(|(_, name)| name);
+    let mut domains = names().filter_map(|name| name.strip_suffix(".html"));
+    if names().any(|name| name == FEED) && domains.any(|it| eraser.opt_outs.covers(it)) {
+        pages.remove()?;
+        let _ = fs::remove_dir(folder);
+        eraser.done.removed.insert((folder.to_owned(), None));
+    }
+    Ok(())
 }
 
 /// Why what was made before may be out of date.

@@ -3,33 +3,16 @@
 use std::collections::HashSet;
 
 use anyhow::{Context, Result, ensure};
-use rusqlite::{Connection, OpenFlags, TransactionBehavior};
+use rusqlite::TransactionBehavior;
 use wmrw_shared::base::files;
 use wmrw_shared::base::hash::is_sha256;
 use wmrw_shared::input::opt_out::OptOuts;
-use wmrw_shared::store::data_dir::DataDir;
-use wmrw_shared::store::ledger::{APPLICATION_ID, PATIENCE, WITH_ERASURES, refuse_newer};
+use wmrw_shared::store::ledger::WITH_ERASURES;
 
 use super::{Eraser, remove_drafts};
-
-pub(super) struct Ledger(Connection);
+use crate::store::ledger::{Ledger, texts};
 
 impl Ledger {
-    /// Fails for a later release's ledger. A file that is none of ours gives `None`.
-    pub(super) fn open(dir: &DataDir) -> Result<Option<Self>> {
-        let path = std::path::absolute(dir.ledger())?;
-        let open = || {
-            let db = Connection::open_with_flags(&path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
-            db.busy_timeout(PATIENCE)?;
-            let pragma = |name| db.pragma_query_value(None, name, |row| row.get::<_, i64>(0));
-            let stamp = (pragma("application_id")?, pragma("user_version")?);
-            rusqlite::Result::<_>::Ok((db, stamp))
-        };
-        let Ok((db, (APPLICATION_ID, version))) = open() else { return Ok(None) };
-        refuse_newer(version).map_err(|error| files::at(&path, error))?;
-        Ok(Some(Self(db)))
-    }
-
     /// Says whether there was anything to empty.
     fn empty_events(&mut self, opt_outs: &OptOuts) -> rusqlite::Result<bool> {
         let mut domains = texts(&self.0, "SELECT DISTINCT domain FROM events WHERE payload <> ''")?;
@@ -57,10 +40,6 @@ impl Ledger {
                    WHERE payload <> ''";
         texts(&self.0, sql)
     }
-}
-
-fn texts(db: &Connection, sql: &str) -> rusqlite::Result<HashSet<String>> {
-    db.prepare(sql)?.query_map([], |row| row.get(0))?.collect()
 }
 
 /// An artifact that another domain published too stays. One that no event names, as after a killed

@@ -22,6 +22,7 @@ use wmrw_shared::input::opt_out::OptOuts;
 use wmrw_shared::store::data_dir::DataDir;
 use wmrw_shared::store::derived::Kind;
 
+use super::ledger::Ledger;
 use super::purge::{Purged, Scope, purge};
 use crate::source::captures::Catalog;
 
@@ -58,7 +59,7 @@ pub(crate) fn erase(dir: &DataDir, occasion: Occasion) -> Result<Erased> {
     });
     wmrw_shared::store::snapshot::refuse_newer(dir)?;
     let opt_outs = OptOuts::read(&dir.opt_out())?;
-    let ledger = ledger::Ledger::open(dir)?;
+    let ledger = Ledger::open(dir)?;
     let purged = match occasion {
         Occasion::NewEntry => request::purge_now(dir, &opt_outs)?,
         Occasion::Routine => purge(dir, Scope::OptedOut, &dir.lock()?)?,
@@ -77,6 +78,7 @@ pub(crate) fn erase(dir: &DataDir, occasion: Occasion) -> Result<Erased> {
         eraser.attempt(|it| records::erase(it, folder));
         eraser.attempt(|it| draws::erase(it, folder));
         eraser.attempt(|it| copies::erase_proof(it, folder));
+        eraser.attempt(|it| copies::remove_ledger_pages(it, folder));
         eraser.attempt(|it| copies::remove_draft(it, folder));
     }
     eraser.attempt(scans::erase);

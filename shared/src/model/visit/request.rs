@@ -83,7 +83,7 @@ pub enum NotFetchedReason {
     /// Scan: see [`Stop::Declined`].
     #[schemars(skip)]
     Declined,
-    /// Scan: the budget of GETs is spent.
+    /// Scan: the budget of GETs is spent. Ledger: the first few licences are all that it requests.
     #[schemars(skip)]
     BudgetSpent,
     /// Scan: nothing points to a documentation host.
@@ -95,6 +95,9 @@ pub enum NotFetchedReason {
     /// Ledger: the licence link is not an HTTPS URL.
     #[schemars(skip)]
     NotHttps,
+    /// Ledger: a `License:` line holds neither a URL that can be requested nor a path.
+    #[schemars(skip)]
+    UnusableLink,
 }
 
 impl From<Stop> for NotFetchedReason {

@@ -124,6 +124,21 @@ impl Spool {
         Ok(heads)
     }
 
+    /// Whether the spool of `domain` has a hop that will stand when its visit goes on.
+    pub fn has_an_answer(dir: &DataDir, domain: &str) -> io::Result<bool> {
+        let path = Self::path(dir, domain);
+        let search = || {
+            let Some((_, mut source)) = open(&path)? else { return Ok(false) };
+            while let Some((step, _)) = next_step(&mut source)? {
+                if matches!(step, Step::Done(..)) {
+                    return Ok(true);
+                }
+            }
+            Ok(false)
+        };
+        search().map_err(|error| files::at(&path, error))
+    }
+
     /// Removes all that is spooled of `domain`.
     pub fn remove(dir: &DataDir, domain: &str) -> io::Result<()> {
         let path = Self::path(dir, domain);

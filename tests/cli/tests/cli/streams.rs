@@ -14,6 +14,8 @@ fn a_closed_pipe_is_no_error_for_any_command() {
     let root = product.path("");
     let in_scratch = ["sh", "-c", "cd \"$0\" && exec \"$@\"", root.to_str().unwrap()];
     let run = "fetcher run --contact https://lab.test/crawler --gap 0ms";
+    // That host is no authority.
+    let stamp = "fetcher timestamp --data-dir ledger --tsa https://a.test/tsr";
     let lines = format!(
         "fetcher sample ranks.csv --data-dir shard --strata S1:1-1:all
         {run} --data-dir shard --dry-run
@@ -50,18 +52,22 @@ fn a_closed_pipe_is_no_error_for_any_command() {
         analyzer man --out man
         {run} ranks.csv --profile ledger --data-dir ledger
         analyzer ledger append --data-dir ledger
+        {stamp}
         analyzer ledger verify --data-dir ledger
         analyzer ledger export --data-dir ledger
         analyzer ledger history a.test --data-dir ledger
+        analyzer ledger at a.test 2999-01-01 --token GPTBot --data-dir ledger
+        analyzer ledger gaps --data-dir ledger
+        analyzer ledger site --out pages --data-dir ledger
         analyzer ledger changes --since 2000-01-01 --data-dir ledger
         analyzer ledger prove a.test --at 2999-01-01 --data-dir ledger
         {run} ranks.csv --profile scan --data-dir scan
         analyzer scorecard --data-dir scan"
     );
     for line in lines.lines().map(str::trim) {
-        let flags = web.flags().into_iter().filter(|_| line.starts_with(run));
+        let flags = web.flags().into_iter().filter(|_| line.starts_with(run) || line == stamp);
         let call = flags.fold(call(line), |call, (flag, value)| call.flag(flag, value));
-        call.unheard().under(in_scratch).ok();
+        call.unheard().under(in_scratch).exits((line == stamp).into());
     }
     for command in commands() {
         let name = full_name(&command);

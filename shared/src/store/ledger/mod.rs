@@ -1,8 +1,16 @@
-//! What both binaries know of `ledger.sqlite`: the analyzer keeps it, and an opt-out empties events.
+//! What both binaries know of the ledger. The analyzer keeps it; the fetcher has its checkpoints
+//! stamped, and empties events for an opt-out.
+
+mod checkpoint;
+mod kept;
+mod stamp;
 
 use std::io;
 use std::time::Duration;
 
+pub use self::checkpoint::{Checkpoint, Heads};
+pub use self::kept::Kept;
+pub use self::stamp::{CLOCK_TOLERANCE, NoStamp, Stamp};
 use crate::base::version;
 
 /// `WMRL`.
