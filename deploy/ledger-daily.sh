@@ -63,8 +63,19 @@ judge "$corrupt" "CORRUPT: the append met damage" "the append"
 
 for authority in ${checkpoint:+$TSA}; do
   step fetcher timestamp --data-dir daily --tsa "$authority" --contact "$CONTACT" ${NETWORK_FLAGS:-}
-  [ "$code" = 0 ] || raise "$failed" "FAILED: the stamp"
+  if [ "$code" != 0 ]; then
+    raise "$failed" "FAILED: the stamp"
+  elif grep -q '^warning' "$work/err"; then
+    raise "$failed" "FAILED: the clocks of this machine and the authority differ"
+  else
+    sha256sum "$(cat "$work/out")" >>daily-stamps.txt || raise "$failed" "FAILED: noting the stamp"
+  fi
 done
+# The ledger cannot know of a stamp that was taken out of it.
+if [ -s daily-stamps.txt ]; then
+  step sha256sum --check --quiet daily-stamps.txt
+  [ "$code" = 0 ] || raise "$corrupt" "CORRUPT: a stamp of daily-stamps.txt is gone or has changed"
+fi
 
 ledger verify ${cursor:+--checkpoint "$cursor"} ${VERIFY_FLAGS:-}
 judge "$corrupt" "CORRUPT: the ledger does not verify" "the verification"

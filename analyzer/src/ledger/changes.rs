@@ -14,7 +14,7 @@ use super::difference::{Difference, in_words};
 use super::event::{Signal, State};
 use super::replay::events_under;
 use super::stamps::Stamps;
-use super::steps::{Step, StepKind, steps};
+use super::steps::{Step, steps};
 use super::timeline::{Check, Document, timelines};
 
 /// Which changes are wanted.
@@ -116,7 +116,7 @@ impl Change {
     fn new(step: Step, ledger: &Ledger, codebook: &Codebook) -> Self {
         let (meaning, lines) = step.differences_and_lines(ledger, codebook);
         let (payload, mut before) = (&step.after.payload, Sighting::from(step.before));
-        before.artifact_sha256.take_if(|_| step.kind == StepKind::Link);
+        before.artifact_sha256.take_if(|_| step.before.payload.signal != payload.signal);
         Self {
             domain: payload.domain.clone(),
             signal: payload.signal,

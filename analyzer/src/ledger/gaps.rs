@@ -5,10 +5,9 @@ use jiff::SignedDuration;
 use wmrw_shared::base::text::printable;
 use wmrw_shared::base::time::Time;
 use wmrw_shared::input::list;
-use wmrw_shared::model::visit::NotFetchedReason;
 
 use super::Ledger;
-use super::event::{Signal, State};
+use super::event::Signal;
 use super::last_checks::{Standing, last_checks};
 use super::stamps::Stamps;
 use super::timeline::{Check, Timelines, timelines};
@@ -58,11 +57,8 @@ pub(crate) fn gaps(ledger: &Ledger, now: Time, days: u32) -> Result<Vec<String>>
 }
 
 /// Any other document than robots.txt counts once it has had a clear answer, and unless the site
-/// keeps us from it. Many sites answer every unknown path with a page.
+/// keeps us from it, which is a change. Many sites answer every unknown path with a page.
 fn is_watched(standing: &Standing) -> bool {
-    let last = &standing.last.payload;
-    let code = last.error.as_ref().map(|cause| &*cause.code);
-    let is_barred = last.state == State::NotRequested
-        && code == Some(&NotFetchedReason::Disallowed.to_string());
-    last.signal == Signal::RobotsTxt || (standing.last_clear.is_some() && !is_barred)
+    standing.document.signal == Signal::RobotsTxt
+        || (standing.last_clear.is_some() && !standing.last.is_barred())
 }

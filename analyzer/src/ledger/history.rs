@@ -12,7 +12,7 @@ use wmrw_shared::codebook::Codebook;
 use super::difference::{abridged, in_words};
 use super::event::State;
 use super::stamps::Stamps;
-use super::steps::{Step, steps};
+use super::steps::{Step, StepKind, steps};
 use super::timeline::{Check, Timelines, timelines};
 use super::version::outline;
 use super::{Ledger, NOTICE};
@@ -70,8 +70,7 @@ impl<'a> Runs<'a> {
         let differences = Vec::from_iter(differences);
         let mut details = if steps.is_empty() { Vec::new() } else { in_words(&differences) };
         // The first clear answer after a 402 changes the price alone.
-        if first_clear == Some(first.event.id)
-            && steps.iter().all(|it| it.before.payload.crawler_price.is_some())
+        if first_clear == Some(first.event.id) && steps.iter().all(|it| it.kind == StepKind::Price)
         {
             details.extend(outline(&first.payload, self.ledger, self.codebook));
         }

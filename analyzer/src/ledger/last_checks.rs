@@ -32,9 +32,11 @@ pub(super) fn last_checks(
     let time = |check: &Check| check.payload.observed_at;
     // A visit opens with robots.txt.
     let robots = timelines.iter().filter(|(document, _)| document.signal == Signal::RobotsTxt);
-    let starts = robots.flat_map(|(_, checks)| checks).filter(|it| believed(it)).map(time);
-    let next = starts.clone().filter(|&start| start > at).min();
-    let Some(start) = starts.filter(|&start| start <= at).max() else {
+    let robots = robots.flat_map(|(_, checks)| checks).filter(|it| believed(it));
+    let next = robots.clone().map(time).filter(|&start| start > at).min();
+    // Without a clear robots.txt no link is known, so the licences are those of the last clear one.
+    let begun = robots.filter(|it| time(it) <= at).map(|it| (it.is_clear(), time(it)));
+    let Some((_, start)) = begun.max() else {
         let first = next.map(|time| format!("; the domain's first event is of {time}"));
         bail!("nothing had been observed by {at}{}", first.unwrap_or_default());
     };

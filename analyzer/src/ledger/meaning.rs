@@ -149,21 +149,12 @@ impl Meaning {
     }
 
     fn add_license(&mut self, license: &LicenseTerms) {
-        for (verb, terms) in [("permits", &license.permits), ("prohibits", &license.prohibits)] {
-            for (kind, list) in
-                [("usage", &terms.usage), ("user", &terms.user), ("geo", &terms.geo)]
-            {
-                self.state_set(&format!("{verb} {kind}"), list.iter());
-            }
+        let mut stated: IndexMap<String, Vec<String>> = IndexMap::new();
+        for clause in &license.clauses {
+            stated.entry(clause.subject()).or_default().extend(clause.values());
         }
+        stated.iter().for_each(|(subject, values)| self.state_set(subject, values));
         self.state_set("payment", &license.payment_types);
-        let mut prices: IndexMap<&str, Vec<String>> = IndexMap::new();
-        for price in &license.prices {
-            prices.entry(&price.content).or_default().push(price.in_words());
-        }
-        for (content, prices) in prices {
-            self.state_set(format!("price of {content}").trim_end_matches(" of "), &prices);
-        }
     }
 
     /// Notes each agent's rules, and returns the digest of the other directives.
@@ -293,14 +284,30 @@ mod tests {
             <amount currency='EUR'>1</amount></payment></license></content></rsl>";
         let changed = |from, to| differences(Signal::Rsl, before, &before.replace(from, to));
         assert_eq!(changed("><", ">\n  <!-- note -->\n  <"), [""; 0]);
-        assert_eq!(changed(">1<", "> 2.50 <"), ["price of /: 1 EUR (crawl) → 2.50 EUR (crawl)"]);
-        assert_eq!(changed("EUR", "USD"), ["price of /: 1 EUR (crawl) → 1 USD (crawl)"]);
+        assert_eq!(changed(">1<", "> 2.50 <"), ["price: 1 EUR (crawl) → 2.50 EUR (crawl)"]);
+        assert_eq!(changed("EUR", "USD"), ["price: 1 EUR (crawl) → 1 USD (crawl)"]);
         let foreign = "<amount xmlns='urn:x'>9</amount></payment>";
         assert_eq!(changed("</payment>", foreign), ["the terms: changed"]);
         assert_eq!(
             changed("search", "search ai-input"),
             ["permits usage: search → ai-input, search"]
         );
+    }
+
+    #[test]
+    fn each_part_of_a_site_has_its_own_terms() {
+        let licence = |news, shop| {
+            let part = |url, verb| {
+                format!(
+                    "<content url='{url}'><license><{verb} type='usage'>ai-train</{verb}></license></content>"
+                )
+            };
+            format!("<rsl>{}{}</rsl>", part("/news/", news), part("/shop/", shop))
+        };
+        let [before, after] = [licence("permits", "prohibits"), licence("prohibits", "permits")];
+        let found = differences(Signal::Rsl, &before, &after);
+        assert_eq!(found.len(), 4);
+        assert!(found.contains(&"prohibits usage for /news/: none → ai-train".into()), "{found:?}");
     }
 
     #[test]

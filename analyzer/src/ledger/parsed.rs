@@ -6,8 +6,8 @@ use wmrw_shared::base::text::thousands;
 use wmrw_shared::codebook::{Codebook, Validator};
 use wmrw_shared::robots::{Content, Reading, SIZE_LIMIT, lines};
 
+use super::clauses::{Clause, clauses};
 use super::event::Signal;
-use super::prices::{Price, prices};
 use crate::read::file::File;
 use crate::read::robots::{ContentSignal, ContentUsage, Level, Placed, Pointer, analyze_tokens};
 use crate::read::validators::{LlmsTxtChecks, RslChecks, Terms, judge};
@@ -72,7 +72,7 @@ pub(super) struct LlmsOutline {
     pub(super) links: usize,
 }
 
-/// The terms of all of a document's licences together.
+/// The terms of all of a document's licences together, and then clause by clause.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct LicenseTerms {
@@ -81,7 +81,7 @@ pub(super) struct LicenseTerms {
     pub(super) prohibits: Terms,
     pub(super) payment_types: Vec<String>,
     pub(super) has_server: bool,
-    pub(super) prices: Vec<Price>,
+    pub(super) clauses: Vec<Clause>,
 }
 
 /// What could be read of a body, and what is wrong with it. There may be both.
@@ -112,14 +112,14 @@ pub(super) fn parse(signal: Signal, file: &File, codebook: &Codebook) -> Parse {
         Signal::Rsl => {
             let RslChecks { contents, permits, prohibits, payment_types, has_server, .. } =
                 checks.own();
-            let prices = prices(&file.text());
+            let clauses = clauses(&file.text());
             Parsed::Rsl(LicenseTerms {
                 contents,
                 permits,
                 prohibits,
                 payment_types,
                 has_server,
-                prices,
+                clauses,
             })
         }
         _ => {

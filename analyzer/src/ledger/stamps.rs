@@ -1,5 +1,6 @@
 //! The ledger's stamps, and the times that they rule out.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
@@ -11,6 +12,7 @@ use wmrw_shared::store::data_dir::DataDir;
 use wmrw_shared::store::ledger::{CLOCK_TOLERANCE, Checkpoint, Kept, Stamp};
 
 use super::damage::Broken;
+use super::timeline::Check;
 
 /// A checkpoint with one of its stamps.
 #[derive(Clone, Serialize)]
@@ -82,7 +84,7 @@ impl Stamps {
         Ok(stamps)
     }
 
-    fn new(all: Vec<Stamped>) -> Self {
+    pub(super) fn new(all: Vec<Stamped>) -> Self {
         let mut latest_up_to = Vec::from_iter(all.iter().map(|it| it.stamp.time));
         let mut earliest_from = Vec::from_iter(0..all.len());
         for place in 1..all.len() {
@@ -101,8 +103,22 @@ impl Stamps {
         Some(&self.all[*self.earliest_from.get(self.short_of(id))?])
     }
 
+    /// Judges each of a domain's checks, as it is given them in the order of appending.
+    pub(super) fn judge_in_turn(&self) -> impl FnMut(&Check) -> Option<FalseTime> {
+        let mut latest = BTreeMap::new();
+        move |check| {
+            let (signal, time) = (check.payload.signal, check.payload.observed_at);
+            let finding = self.judge(check.event.id, time, latest.get(&signal).copied());
+            // A clock that once ran ahead must not make all later events run backwards.
+            if matches!(finding, None | Some(FalseTime::BeforeStamp(_))) {
+                latest.insert(signal, time);
+            }
+            finding
+        }
+    }
+
     /// Judges the `time` of the event `id`. `latest` is the latest before it in its chain.
-    pub(super) fn judge(&self, id: i64, time: Time, latest: Option<Time>) -> Option<FalseTime> {
+    fn judge(&self, id: i64, time: Time, latest: Option<Time>) -> Option<FalseTime> {
         let since = |stamped: &Time| -> SignedDuration {
             time.timestamp().duration_since(stamped.timestamp())
         };

@@ -24,6 +24,8 @@ pub(super) enum StepKind {
     Document,
     /// A licence is new. `before` is the robots.txt that did not link it.
     Link,
+    /// A licence's host has come to keep us from it.
+    Bar,
     /// In what a 402 asks.
     Price,
 }
@@ -32,15 +34,41 @@ pub(super) enum StepKind {
 pub(super) fn steps(timelines: &Timelines) -> Vec<Step<'_>> {
     let mut steps = licence_steps(timelines);
     for (document, checks) in timelines {
-        if document.signal != Signal::Rsl {
-            let clear = checks.iter().filter(|it| it.is_clear());
+        let clear = checks.iter().filter(|it| it.is_clear());
+        if document.signal == Signal::Rsl {
+            let answered = checks.iter().filter(|it| it.is_clear() || it.is_barred());
+            let bars = pairs(StepKind::Bar, answered);
+            steps.extend(bars.filter(|it| it.before.is_clear() && it.after.is_barred()));
+        } else {
             steps.extend(pairs(StepKind::Document, clear).filter(Step::has_another_body));
         }
-        let priced = checks.iter().filter(|it| it.is_clear() || it.payload.crawler_price.is_some());
+        let priced = checks.iter().filter(tells_the_price);
+        let first = priced.clone().next().filter(|it| it.payload.crawler_price.is_some());
+        let earlier = first.and_then(|_| price_before(&checks[0], timelines));
         let differs = |it: &Step| it.before.payload.crawler_price != it.after.payload.crawler_price;
-        steps.extend(pairs(StepKind::Price, priced).filter(differs));
+        steps.extend(pairs(StepKind::Price, earlier.into_iter().chain(priced)).filter(differs));
     }
     steps
+}
+
+/// Release 1.0.0 recorded neither the records' hash nor a price.
+fn tells_the_price(check: &&Check) -> bool {
+    check.is_clear()
+        || (check.payload.http_status == Some(402) && check.payload.records_sha256.is_some())
+}
+
+/// For a licence that was first linked at `first`: the last price of one that had been dropped by
+/// then, or else the last robots.txt without it.
+fn price_before<'a>(first: &Check, timelines: &'a Timelines) -> Option<&'a Check> {
+    let is_earlier = |check: &&Check| check.nth_visit < first.nth_visit;
+    let of = |signal| timelines.iter().filter(move |(it, _)| it.signal == signal).map(|it| it.1);
+    let dropped = of(Signal::Rsl).filter(|checks| checks.last().is_some_and(|it| is_earlier(&it)));
+    let prices = dropped.filter_map(|checks| checks.iter().rfind(tells_the_price));
+    let robots = || of(Signal::RobotsTxt).flatten().filter(is_earlier).rfind(|it| it.is_clear());
+    prices
+        .max_by_key(|it| it.nth_visit)
+        .or_else(robots)
+        .filter(|_| first.payload.signal == Signal::Rsl)
 }
 
 fn pairs<'a>(
@@ -141,6 +169,9 @@ impl Step<'_> {
             StepKind::Price => {
                 let prices = [&before.crawler_price, &after.crawler_price];
                 return (vec![stated("crawler-price", prices)], T::default());
+            }
+            StepKind::Bar => {
+                return (vec![Difference::new("our access", "open", "barred")], T::default());
             }
             StepKind::Link => Ok(Version::unlinked(codebook)),
             StepKind::Document => Version::of(before, ledger, codebook),

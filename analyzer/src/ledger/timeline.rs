@@ -5,6 +5,7 @@ use std::fmt;
 
 use anyhow::{Context, Result, ensure};
 use wmrw_shared::base::text::printable;
+use wmrw_shared::model::visit::NotFetchedReason;
 
 use super::Ledger;
 use super::event::{Event, Payload, Signal};
@@ -55,6 +56,12 @@ impl Check {
         self.payload.state.is_clear()
     }
 
+    /// Whether a robots.txt or an opt-out kept us from the document.
+    pub(super) fn is_barred(&self) -> bool {
+        let code = self.payload.error.as_ref().map(|cause| &cause.code);
+        code == Some(&NotFetchedReason::Disallowed.to_string())
+    }
+
     /// The hash of the body that it observed.
     pub(super) fn body(&self) -> Option<&String> {
         self.payload.artifact_sha256.as_ref()
@@ -97,14 +104,9 @@ pub(super) type Timelines = BTreeMap<Document, Vec<Check>>;
 
 /// A domain's checks in the order of appending, each with its time judged.
 pub(super) fn checks(ledger: &Ledger, domain: &str, stamps: &Stamps) -> Result<Vec<Check>> {
-    let (mut checks, mut latest) = (Vec::new(), BTreeMap::new());
+    let (mut checks, mut judge) = (Vec::new(), stamps.judge_in_turn());
     ledger.events_of(domain, |event| {
-        let check = Check::of(event)?;
-        let (time, latest) =
-            (check.payload.observed_at, latest.entry(check.payload.signal).or_default());
-        checks.push(Check { false_time: stamps.judge(check.event.id, time, *latest), ..check });
-        *latest = Some(time).max(*latest);
-        Ok(())
+        Check::of(event).map(|check| checks.push(Check { false_time: judge(&check), ..check }))
     })?;
     Ok(checks)
 }

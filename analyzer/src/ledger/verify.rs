@@ -66,9 +66,11 @@ pub(crate) fn verify(
         held.false_times.iter().partition(|(id, _)| *id <= excused);
     if let [(_, first), .., (last, _)] | [(last, first)] = &false_times[..] {
         bail!(Broken(format!(
-            "{first}. False times: {}, up to event {last}. If a wrong clock is the known cause, \
-             `--excuse {last}` lets these pass",
-            false_times.len()
+            "{first}. False times: {}, up to event {last}. If you know the cause, such as a wrong \
+             clock or a visit that was appended late, `--excuse {last}` lets these pass. If the \
+             authority's clock was wrong, move its stamp out of {}",
+            false_times.len(),
+            ledger.dir.checkpoints().display()
         )));
     }
 

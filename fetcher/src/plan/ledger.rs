@@ -116,7 +116,8 @@ fn links(
 
 /// RSL asks for an absolute URL. What is plainly a path is meant as one too, but `CC-BY-4.0` is not.
 fn link(value: &str, base: Option<&Url>) -> Option<Url> {
-    let is_file_name = value.ends_with(".xml") && !value.contains(['/', ' ']);
+    let starts_with_a_host = value.split_once('/').is_some_and(|(first, _)| first.contains('.'));
+    let is_file_name = value.ends_with(".xml") && !value.contains(' ') && !starts_with_a_host;
     let is_path = is_file_name || ["/", "./", "../"].iter().any(|it| value.starts_with(it));
     requestable(Url::options().base_url(base.filter(|_| is_path)).parse(value).ok()?)
 }
@@ -127,9 +128,15 @@ fn every_licence_line_is_accounted_for() {
     let found = |values: &[String]| {
         Vec::from_iter(links(values, Some(&base)).map(|link| link.map(String::from)))
     };
-    let values =
-        ["CC-BY-4.0", "/l.xml", "l.xml", "https://www.a.test/l.xml#x", "//b.test/l", "a b"];
-    let urls = ["https://www.a.test/l.xml", "https://www.a.test/r/l.xml", "https://b.test/l"];
+    let values = [
+        "CC-BY-4.0",
+        "/l.xml",
+        "x/l.xml",
+        "https://www.a.test/l.xml#x",
+        "//b.test/l",
+        "b.test/l.xml",
+    ];
+    let urls = ["https://www.a.test/l.xml", "https://www.a.test/r/x/l.xml", "https://b.test/l"];
     let expected = urls.into_iter().map(|url| Ok(url.to_owned())).chain([Err(UnusableLink)]);
     assert_eq!(found(&values.map(String::from)), Vec::from_iter(expected));
     let many = found(&Vec::from_iter((0..1000).map(|n| format!("/{n}"))));

@@ -118,4 +118,10 @@ fn a_site_that_is_unverified_for_days_is_raised() {
     let gaps = job.home.analyzer(&["ledger", "gaps"]).flag("--data-dir", job.home.path("daily"));
     gaps.exits(1).prints("it was last checked at");
     gaps.flag("--days", "5").ok();
+
+    let noted = fs::read_to_string(job.home.path("daily-stamps.txt")).unwrap();
+    fs::remove_file(job.home.path(&noted.lines().next().unwrap()[66..])).unwrap();
+    on(-3, CORRUPT, &["a stamp of daily-stamps.txt is gone"]);
+    authority.set_day(30);
+    job.raises(&[&format!("TSA={}", StampingAuthority::URL)], CORRUPT + FAILED, &["the clocks"]);
 }

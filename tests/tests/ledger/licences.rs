@@ -64,7 +64,7 @@ fn a_price_is_named() {
         licence("0.05").route("/llms.txt", asking("USD 0.20")),
         licence("0.05"),
     ]);
-    assert_has(&said[0], &["price of /: 0.01 EUR (crawl) → 0.05 EUR (crawl)"]);
+    assert_has(&said[0], &["price: 0.01 EUR (crawl) → 0.05 EUR (crawl)"]);
     assert_has(&said[1], &["a.test llms.txt", "crawler-price: none → USD 0.10"]);
     assert_has(&said[3], &["crawler-price: USD 0.10 → USD 0.20"]);
     assert_has(&said[5], &["crawler-price: USD 0.20 → none"]);
@@ -72,9 +72,35 @@ fn a_price_is_named() {
     let events = export(&product);
     chain(&events, "a.test", "llms-txt")
         .expect(json!({"2.crawlerPrice": "USD 0.10", "2.state": "unverified"}));
-    let price =
-        json!({"content": "/", "paymentType": "crawl", "amount": "0.01", "currency": "EUR"});
-    chain(&events, "a.test", "rsl").expect(json!({"0.parsed.prices": [price]}));
+    let price = json!({"content": "/", "element": "amount", "type": "crawl", "text": "0.01", "currency": "EUR"});
+    chain(&events, "a.test", "rsl").expect(json!({"0.parsed.clauses.1": price}));
+}
+
+#[test]
+fn the_price_of_a_licence_follows_it_and_may_go() {
+    let behind = |path, reply| linking(&[(path, RSL)]).route(path, reply);
+    let asking = |price| Reply::status(402).header("crawler-price", price);
+    let (_, said) = changes([
+        linking(&[]),
+        behind("/a.xml", asking("USD 1")),
+        behind("/b.xml", asking("USD 9")),
+        behind("/b.xml", Reply::status(402)),
+    ]);
+    for (said, change) in said.iter().zip(["none → USD 1", "USD 1 → USD 9", "USD 9 → none"]) {
+        assert_has(said, &[&format!("crawler-price: {change}")]);
+    }
+}
+
+#[test]
+fn a_licence_whose_host_shuts_us_out_is_a_change() {
+    let terms = Host::new("terms.test").route("/l.xml", Reply::text(RSL));
+    let site = Host::new("a.test").robots("License: https://terms.test/l.xml\n");
+    let (web, product) = (Web::start([site, terms.clone()]), Product::new());
+    let before = pass(&product, &web, &["a.test"]);
+    web.put(terms.robots("User-agent: *\nDisallow: /\n"));
+    let [barred, _] = [(); 2].map(|()| pass(&product, &web, &["a.test"]));
+    ledger(&product, &["changes", "--after", &before]).exits(1).prints("our access: open → barred");
+    ledger(&product, &["changes", "--after", &barred]).ok();
 }
 
 #[test]

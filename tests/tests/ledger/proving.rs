@@ -72,6 +72,7 @@ fn a_proof_prints_its_claim_and_no_forgery_passes() {
         ("claim.txt", format!("news.test {}\n", fourth.1), "lacks the last check"),
         ("claim.txt", format!("other.test {}\n", third.1), "not that chain of other.test"),
         ("claim.txt", "news.test 3\n".into(), "claimed time"),
+        (robots, text(robots).replace("At\":\"2", "At\":\"\u{0}2"), "control character"),
         ("claim.txt", String::new(), "claim.txt is missing"),
         (robots, text(robots).replace("disallowed", "allowed"), robots),
         (robots, without_last_line(text(robots)), "does not end at the checkpoint"),
@@ -101,9 +102,11 @@ fn a_proof_prints_its_claim_and_no_forgery_passes() {
 fn a_proof_of_any_moment_passes_and_shows_nothing_later() {
     let (web, product) = (Web::start([]), Product::new());
     let mut checkpoint = String::new();
-    for (links, status) in [("ab", 200), ("bc", 403), ("", 200), ("ca", 200)] {
+    for (links, status) in [("ab", 200), ("bc", 403), ("-", 200), ("", 200), ("ca", 200)] {
         let robots: String = links.chars().map(|it| format!("License: /{it}\n")).collect();
-        let robots = Reply::text(robots + "License: none\n").delayed(Duration::from_millis(5));
+        let robots = Reply::text(robots + "License: none\n")
+            .with_status(if links == "-" { 503 } else { 200 })
+            .delayed(Duration::from_millis(5));
         let host = Host::new("a.test").fallback(Reply::text(RSL).with_status(status));
         web.put(host.route("/robots.txt", robots));
         checkpoint = pass(&product, &web, &["a.test"]);
@@ -116,4 +119,20 @@ fn a_proof_of_any_moment_passes_and_shows_nothing_later() {
         assert_eq!(shown.lines().map(time).max(), Some(at));
         check(&out, &[&checkpoint]).unwrap();
     }
+}
+
+#[test]
+fn a_site_cannot_put_words_into_the_verdict_and_an_outage_hides_no_licence() {
+    let robots = "License: /l.xml\nUser-agent: *\nContent-Usage: *=allowed, verdicts=no\nDisallow: /\nAllow: /l.xml\n";
+    let price = "<payment type='crawl'><amount currency='EUR'>2</amount></payment></license>";
+    let licence = Reply::text(RSL.replace("</license>", price));
+    let (web, product) =
+        (Web::start([Host::new("a.test").robots(robots).route("/l.xml", licence)]), Product::new());
+    pass(&product, &web, &["a.test"]);
+    web.put(down("a.test"));
+    let checkpoint = pass(&product, &web, &["a.test"]);
+    let out = ledger(&product, &["prove", "a.test", "--at", "2999-01-01"]).ok().stdout;
+    let said = check(out.trim().as_ref(), &[&checkpoint]).unwrap();
+    assert_has(&said, &["every other listed token: disallowed", "status 503"]);
+    assert_has(&said, &["permits (usage) for /: search", "amount (crawl) for /: 2 EUR"]);
 }

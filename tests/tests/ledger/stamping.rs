@@ -135,6 +135,15 @@ fn a_proof_leads_to_the_earliest_stamp_and_openssl_checks_it() {
     assert!(check(&proof, &[&second, "-CAfile", stranger.root().to_str().unwrap()]).is_err());
     assert_has(&check(&proof, &[&second]).unwrap(), &["NOT checked"]);
     let [earlier, later] = stamps(&story.product).try_into().unwrap();
+    // The status before the token is not signed.
+    let (reply, words) = (fs::read(&earlier).unwrap(), b"\nTime stamp: Jan  2 02:00:00 2020 GMT");
+    let n = words.len() as u8;
+    let status = [&[0x30, n + 7, 2, 1, 0, 0x30, n + 2, 0x0c, n][..], words].concat();
+    let length = (status.len() + reply.len() - 9) as u16;
+    let forged = [&reply[..2], &length.to_be_bytes(), &status, &reply[9..]].concat();
+    fs::write(proof.join("checkpoint.tsr"), forged).unwrap();
+    let said = check(&proof, &[&second, "-CAfile", story.authority.root().to_str().unwrap()]);
+    assert!(!said.unwrap().contains("2020 GMT"));
     fs::copy(&later, proof.join("checkpoint.tsr")).unwrap();
     assert_has(&check(&proof, &[&second]).unwrap_err(), &["checkpoint.tsr"]);
 
@@ -181,7 +190,7 @@ fn a_false_time_stays_out_of_a_proof_whose_checkpoint_covers_it() {
     let checkpoint = story.pass(-7, NO_GPTBOT);
     story.stamp(-3);
     let said = story.proved(-7, &checkpoint).unwrap();
-    assert!(said.contains("run backwards: 3") && !said.contains("disallowed"), "{said}");
+    assert!(said.contains("false times: 3") && !said.contains("disallowed"), "{said}");
 
     let checkpoint = story.pass(-4, NO_GPTBOT);
     let prove = story.ledger(&["prove", "a.test", "--at", &after(-4), "--checkpoint", &checkpoint]);
@@ -192,9 +201,27 @@ fn a_false_time_stays_out_of_a_proof_whose_checkpoint_covers_it() {
 #[ignore = "needs openssl and faketime"]
 fn a_visit_with_the_clock_set_forward_is_flagged_by_its_stamp() {
     let story = Story::new();
-    story.pass(3, OPEN);
+    let ahead = story.pass(3, OPEN);
     stamp(&story.product, &story.web).under(days_from_now(3)).ok().says("this machine's clock");
     story.ledger(&["verify"]).exits(1).prints("covers it already");
+
+    // With the stamp out of sight a proof is written, and the stamp then refutes it.
+    let (path, aside) = (&stamps(&story.product)[0], story.product.path("aside"));
+    fs::rename(path, &aside).unwrap();
+    story.proved(3, &ahead).unwrap_err();
+    let (proof, root) = (story.product.path("proof3"), story.authority.root());
+    fs::copy(&aside, proof.join("checkpoint.tsr")).unwrap();
+    assert_has(
+        &check(&proof, &[&ahead, "-CAfile", root.to_str().unwrap()]).unwrap_err(),
+        &["is false"],
+    );
+    fs::rename(&aside, path).unwrap();
+
+    // Once the clock is mended, the ledger is of use again.
+    let mended = story.pass(0, NO_GPTBOT);
+    story.stamp(0);
+    story.ledger(&["verify", "--excuse", "3"]).ok();
+    assert_has(&story.proved(4, &mended).unwrap(), &["GPTBot: disallowed", "false times: 3"]);
 }
 
 #[test]

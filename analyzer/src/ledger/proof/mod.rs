@@ -17,7 +17,7 @@ use self::bundle::{Bundle, write_folder};
 use super::damage::Broken;
 use super::last_checks::{Standing, last_checks, left_out};
 use super::replay::{events_under, replay};
-use super::stamps::{FalseTime, Stamped, Stamps};
+use super::stamps::{Stamped, Stamps};
 use super::timeline::{Check, Timelines, timelines};
 use super::visits::{copy_records, position};
 use super::{Ledger, NOTICE};
@@ -60,8 +60,11 @@ pub(crate) fn prove(
         last <= events,
         "the checkpoint {checkpoint} is older than the last visit before {at}; name a later one"
     );
-    ensure_a_stranger_agrees(&timelines, at, events, &shown)?;
     let stamped = stamps.all.iter().filter(|it| it.events == events).min_by_key(|it| it.stamp.time);
+    let mut chained: Vec<&Check> = timelines.values().flatten().collect();
+    chained.retain(|check| check.event.id <= events);
+    chained.sort_by_key(|check| check.event.id);
+    ensure_a_stranger_agrees(&timelines, at, &chained, stamped, &shown)?;
 
     let mut bundle = Bundle::default();
     for check in &shown {
@@ -70,9 +73,6 @@ pub(crate) fn prove(
     for sha256 in BTreeSet::from_iter(shown.iter().filter_map(|check| check.body())) {
         bundle.add(&format!("artifacts/{sha256}"), ledger.artifacts.read(sha256)?)?;
     }
-    let mut chained: Vec<&Check> = timelines.values().flatten().collect();
-    chained.retain(|check| check.event.id <= events);
-    chained.sort_by_key(|check| check.event.id);
     for check in &chained {
         let line = ledger.event(check.event.id)?.line() + "\n";
         bundle.add(&format!("chains/{}.jsonl", check.payload.signal), line)?;
@@ -92,18 +92,19 @@ pub(crate) fn prove(
     Ok(summary)
 }
 
-/// `check.sh` has no stamp but the bundle's, so of the false times it sees only those that run
-/// backwards.
+/// `check.sh` has no stamp but the bundle's, so it sees fewer false times than we do.
 fn ensure_a_stranger_agrees(
     timelines: &Timelines,
     at: Time,
-    events: i64,
+    chained: &[&Check],
+    stamped: Option<&Stamped>,
     shown: &[&Check],
 ) -> Result<()> {
-    let believed = |it: &Check| {
-        it.event.id <= events && !matches!(it.false_time, Some(FalseTime::Backwards(_)))
-    };
-    let seen = last_checks(timelines, at, believed)?;
+    let stamps = Stamps::new(stamped.into_iter().cloned().collect());
+    let mut judge = stamps.judge_in_turn();
+    let believed = chained.iter().filter(|check| judge(check).is_none());
+    let believed = BTreeSet::from_iter(believed.map(|check| check.event.id));
+    let seen = last_checks(timelines, at, |check| believed.contains(&check.event.id))?;
     let seen = seen.iter().flat_map(Standing::checks).map(|check| check.event.id);
     if !seen.eq(shown.iter().map(|check| check.event.id)) {
         bail!(Broken(format!(
