@@ -8,10 +8,10 @@ use wmrw_shared::input::domain;
 use wmrw_shared::model::probe_id::{HOME_HTML, LLMS_TXT, ROBOTS_TXT, ROBOTS_TXT_BROWSER};
 use wmrw_shared::model::profile::Profile;
 use wmrw_shared::model::visit::{Hop, Identity, OwnPolicy, Reachability, Readings, RedirectStop};
-use wmrw_shared::robots::Judgement;
+use wmrw_shared::robots::{self, Judgement};
 
 use super::own_policy::Policy;
-use super::{Ask, Crawler, FetchResult, ROBOTS_PATH, SkipCause, host_of};
+use super::{Ask, Crawler, FetchResult, ROBOTS_PATH, SkipCause, host_of, requestable};
 
 /// Hosts whose robots.txt one visit reads beside its probes. A redirect to more is not followed.
 pub(crate) const MAX_HOSTS: usize = 10;
@@ -30,6 +30,8 @@ pub(crate) struct Findings {
     pub(super) is_home_walled: bool,
     /// Scan: the documentation host that the site has named, after its place in the codebook's list.
     pub(super) docs: Option<(usize, String)>,
+    /// Scan: the first sitemap on the site that the origin's robots.txt names.
+    pub(super) sitemap: Option<Url>,
     pub(super) is_rate_limited: bool,
 }
 
@@ -72,6 +74,9 @@ impl Findings {
     ) {
         self.is_rate_limited |= result.rate_limited;
         if ask.is_for_rules && ask.identity == Identity::Research {
+            if crawler.profile == Profile::Scan && ask.id == ROBOTS_TXT {
+                self.sitemap = own_sitemap(&result, crawler, domain);
+            }
             return self.read_rules(ask, result, crawler);
         }
         if ask.id == ROBOTS_TXT_BROWSER {
@@ -185,4 +190,11 @@ impl Findings {
     pub(crate) fn own_policy(&self) -> Option<OwnPolicy> {
         self.robots.as_ref().map(|robots| robots.policy.as_recorded(robots.readings))
     }
+}
+
+fn own_sitemap(robots_txt: &FetchResult, crawler: &Crawler, domain: &str) -> Option<Url> {
+    let is_served = robots_txt.reachability(crawler) == Reachability::Ok;
+    let body = robots_txt.body(crawler).filter(|_| is_served)?;
+    let named = robots::sitemaps(&body.bytes, robots_txt.urls.first()?);
+    named.filter(|sitemap| sitemap.is_on(domain)).find_map(|sitemap| requestable(sitemap.url))
 }

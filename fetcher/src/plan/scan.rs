@@ -1,9 +1,9 @@
 //! The scan: a short fixed list of probes, within a budget of GETs.
 
 use url::Url;
-use wmrw_shared::model::probe_id::{DOCS_ROBOTS_TXT, HOME_HTML, ROBOTS_TXT};
+use wmrw_shared::model::probe_id::{DOCS_ROBOTS_TXT, HOME_HTML, ROBOTS_TXT, SITEMAP};
 use wmrw_shared::model::scan::{PROBES, Probe};
-use wmrw_shared::model::visit::{NotFetchedReason, Visit};
+use wmrw_shared::model::visit::{Method, NotFetchedReason, RedirectStop, Request, Visit};
 
 use super::scan_origin::ScanOrigin;
 use super::{Ask, Crawler, Decision, Findings, Planner, at_origin, stop};
@@ -16,20 +16,39 @@ impl Scan<'_> {
     fn ask(&self, probe: &Probe, visit: &Visit, findings: &Findings) -> Ask {
         let at_docs =
             |(_, host): &(_, String)| Url::parse(&format!("https://{host}{}", probe.path)).ok();
-        let url = match ScanOrigin::shown_by(visit).of(probe) {
+        let origin = ScanOrigin::shown_by(visit);
+        let named = findings.sitemap.as_ref().filter(|_| probe.id == SITEMAP);
+        let url = match (named, origin.of(probe)) {
             _ if probe.is_for_docs() => findings.docs.as_ref().and_then(at_docs),
-            Some(origin) => origin.join(probe.path).ok(),
-            None => at_origin(visit, probe.path),
+            (Some(named), _) => Some(origin.moved(named, visit)),
+            (None, Some(origin)) => origin.join(probe.path).ok(),
+            (None, None) => at_origin(visit, probe.path),
         };
         // Most checks rest on the home page, and the docs' robots.txt is of no use alone.
         let home_is_to_come =
             !matches!(probe.id, ROBOTS_TXT | HOME_HTML) && visit.request(HOME_HTML).is_none();
+        let held_back = u32::from(home_is_to_come || probe.id == DOCS_ROBOTS_TXT);
+        let forfeited = visit.requests.iter().filter(|request| forfeits_a_get(request)).count();
         Ask {
             method: probe.method,
             is_for_rules: matches!(probe.id, ROBOTS_TXT | DOCS_ROBOTS_TXT),
-            spare_gets: u32::from(home_is_to_come || probe.id == DOCS_ROBOTS_TXT),
+            spare_gets: held_back + forfeited as u32,
             ..Ask::get(probe.id, url, self.crawler)
         }
+    }
+}
+
+/// Whether the site kept a request from being sent. That costs the budget what a 404 would have, or
+/// hiding one file would buy a look at another.
+fn forfeits_a_get(request: &Request) -> bool {
+    let is_get = request.method == Method::Get;
+    match request.fetch() {
+        Some(fetch) => {
+            let is_unsent = fetch.hops.last().is_some_and(|hop| !hop.has_reached_the_site());
+            fetch.redirect_stop == Some(RedirectStop::Disallowed)
+                || (is_unsent && (is_get || fetch.redirects > 0))
+        }
+        None => is_get && request.not_fetched() != Some(NotFetchedReason::BudgetSpent),
     }
 }
 

@@ -17,6 +17,7 @@ mod line;
 mod own;
 mod pattern;
 mod rule;
+mod sitemaps;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -27,6 +28,7 @@ pub use line::{BOM, Content, Field, Line, Record, SIZE_LIMIT, joined_lines, line
 pub use own::{Judgement, OwnRules};
 pub use pattern::{Path, Pattern, raw_path};
 pub use rule::{Rule, deciding_rule};
+pub use sitemaps::{NamedSitemap, sitemaps};
 
 /// Whose rules of interpretation apply.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
