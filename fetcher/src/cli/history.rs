@@ -154,8 +154,13 @@ impl HistoryArgs {
         crawler.limits.timeout = self.timeout;
         crawler.limits.sites_at_once =
             thread::available_parallelism().map_or(1, usize::from).min(8);
-        let inputs =
-            Inputs::read(Some(&self.sample), &self.data.dir(), &crawler, &self.options.opt_out)?;
+        let inputs = Inputs::read(
+            Some(&self.sample),
+            &[],
+            &self.data.dir(),
+            &crawler,
+            &self.options.opt_out,
+        )?;
         inputs.warnings.iter().for_each(warn);
         Ok(Terms { crawler, inputs, compression: self.options.compress })
     }

@@ -75,7 +75,9 @@ impl ImportArgs {
         let threads = self.threads.or_else(|| thread::available_parallelism().ok());
         crawler.limits.sites_at_once = threads.map_or(1, NonZeroUsize::get).min(MAX_THREADS);
         let inputs = match self.sample.is_some() || dir.sample().exists() {
-            true => Inputs::read(self.sample.as_deref(), &dir, &crawler, &self.options.opt_out)?,
+            true => {
+                Inputs::read(self.sample.as_deref(), &[], &dir, &crawler, &self.options.opt_out)?
+            }
             false => Inputs::without_sites(&dir, &self.options.opt_out)?,
         };
         inputs.warnings.iter().for_each(warn);

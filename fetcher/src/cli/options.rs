@@ -247,6 +247,13 @@ pub(super) fn token(text: &str) -> Result<String, &'static str> {
         .ok_or("a robots.txt token has only letters, hyphens and underscores")
 }
 
+/// As a list's row is read. A typing error is refused, where a list would keep it on record.
+pub(super) fn site(text: &str) -> Result<String, &'static str> {
+    Some(domain::normalise(text))
+        .filter(|name| domain::is_usable(name))
+        .ok_or("give one domain, like example.org, and repeat --site for each other")
+}
+
 /// A name, or the address of a page as it was pasted.
 fn host(text: &str) -> Result<String, &'static str> {
     let text = text.trim();

@@ -36,6 +36,8 @@ pub(super) struct PolicyArgs {
     // So that a command line of `fetcher run` can be pasted. They do not change the page.
     #[arg(hide = true)]
     sample: Option<PathBuf>,
+    #[arg(long, hide = true, value_name = "DOMAIN")]
+    site: Vec<String>,
     #[arg(long, hide = true)]
     dry_run: bool,
     #[arg(long, hide = true)]

@@ -12,7 +12,8 @@ use wmrw_shared::model::profile::Profile;
 use wmrw_shared::model::visit::Identity;
 use wmrw_shared::store::data_dir::{DataDir, LockError};
 
-use super::options::RunOptions;
+use super::options::{self, RunOptions};
+use super::unquoted::Unquoted;
 use crate::run::settings::Settings;
 use crate::run::{self, Halt, Inputs, RunStatus, Summary};
 
@@ -32,10 +33,14 @@ with 2 before any site is contacted, and with 130 after a second signal.
 
 Examples:
   fetcher run sites.txt --data-dir data --contact https://example.org/crawler
+  fetcher run --site a.example --profile scan --data-dir scans --contact https://example.org/bot
   fetcher run watched.txt --profile ledger --data-dir ledger --contact https://example.org/crawler")]
 pub(super) struct RunArgs {
     /// A sample.csv or any list of domains [default: the data directory's sample.csv]
     sample: Option<PathBuf>,
+    /// A site to visit, alone or after those of SAMPLE; it joins the data directory's sample.csv
+    #[arg(long, value_name = "DOMAIN", value_parser = Unquoted(options::site))]
+    site: Vec<String>,
     #[command(flatten)]
     data: DataDirArg,
     /// List what would be done with each site; contact and write nothing
@@ -82,8 +87,9 @@ impl RunArgs {
         let dir = self.data.dir();
         let mut warnings = Vec::new();
         let settings = self.options.settings(Some(&dir), &mut warnings)?;
+        let list = self.sample.as_deref();
         let inputs =
-            Inputs::read(self.sample.as_deref(), &dir, &settings.crawler, &settings.opt_out_files)?;
+            Inputs::read(list, &self.site, &dir, &settings.crawler, &settings.opt_out_files)?;
         warnings.iter().chain(&inputs.warnings).for_each(warn);
         if self.dry_run {
             return dry_run(&dir, &inputs, &settings).map(|()| ExitCode::SUCCESS);

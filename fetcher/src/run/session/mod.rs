@@ -2,6 +2,7 @@
 
 mod argv;
 pub(super) mod manifest;
+mod named_sites;
 mod outcomes;
 mod progress;
 mod site_progress;

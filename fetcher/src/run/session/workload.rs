@@ -21,6 +21,7 @@ use wmrw_shared::store::data_dir::DataDir;
 use wmrw_shared::store::manifest::Manifest;
 use wmrw_shared::store::questionnaire::Questionnaire;
 
+use super::named_sites;
 use super::site_progress::{SampleProgress, State};
 use crate::plan::{Crawler, Earlier};
 use crate::run::politeness::LiveOptOuts;
@@ -34,11 +35,16 @@ pub(crate) struct Inputs {
     pub(crate) sites: Vec<Site>,
     pub(crate) opt_outs: Arc<LiveOptOuts>,
     pub(crate) warnings: Vec<String>,
+    /// The sites to visit, if not all.
+    only: Option<HashSet<String>>,
 }
 
 impl Inputs {
+    /// The `named` sites join the list. Without one they join the directory's sample, of which
+    /// only they are then visited.
     pub(crate) fn read(
         list: Option<&Path>,
+        named: &[String],
         dir: &DataDir,
         crawler: &Crawler,
         opt_out_files: &[PathBuf],
@@ -47,24 +53,37 @@ impl Inputs {
         if let Some(source) = sample::source_dir(&path) {
             version::refuse_newer_file(&source.sampling_frame(), frame::SCHEMA)?;
         }
+        let has_list = list.is_some() || path.exists();
         ensure!(
-            list.is_some() || path.exists(),
-            "{} does not exist; name a list of domains, or draw a sample with `fetcher sample`",
+            has_list || !named.is_empty(),
+            "{} does not exist; name a list of domains or a --site, or draw a sample with \
+             `fetcher sample`",
             path.display()
         );
-        let list::List { sites, mut warnings } = list::read(&path)?;
+        let list::List { mut sites, mut warnings } = match has_list {
+            true => list::read(&path)?,
+            false => list::List { sites: Vec::new(), warnings: Vec::new() },
+        };
+        // With more sites it is no longer that file, and is written as the directory's sample.
+        let source = match (named_sites::add(&mut sites, named, crawler.profile)?, has_list) {
+            (false, _) => path.clone(),
+            (true, true) => format!("{} with --site", path.display()).into(),
+            (true, false) => "--site".into(),
+        };
         if let Some(most) = crawler.limits.max_domains.filter(|&most| sites.len() > most) {
             bail!(
                 "{} has {}, and the watched set is bounded at {most}; shorten it, or raise \
                  --max-domains",
-                path.display(),
+                source.display(),
                 counted(sites.len() as u64, "domain")
             );
         }
         if crawler.profile == Profile::Study {
             warnings.extend(subdomain_warning(&sites));
         }
-        Self::with_opt_outs(path, sites, warnings, dir, opt_out_files)
+        let only = (list.is_none() && !named.is_empty()).then(|| named.iter().cloned().collect());
+        let inputs = Self::with_opt_outs(path, sites, warnings, dir, opt_out_files)?;
+        Ok(Self { path: source, only, ..inputs })
     }
 
     /// For a sample that is not known yet, and will be the directory's own.
@@ -93,7 +112,7 @@ impl Inputs {
         let beside_the_sample = sample::source_dir(&path).map(|source| source.opt_out());
         let files = opt_out_files.iter().cloned().chain(beside_the_sample).collect();
         let opt_outs = Arc::new(LiveOptOuts::read(dir.opt_out(), files)?);
-        Ok(Self { path, sites, opt_outs, warnings })
+        Ok(Self { path, sites, opt_outs, warnings, only: None })
     }
 
     /// Refuses to continue a data directory with another profile, source, shard, sample or questionnaire.
@@ -207,7 +226,11 @@ impl Workload {
         let now = Time::now();
         let limit = settings.limit.map_or(usize::MAX, |limit| limit as usize);
         let mut workload = Self::default();
-        for (place, progress) in (0..).zip(&sample_progress.sites).take(limit) {
+        let is_chosen = |&(place, _): &(u32, _)| {
+            let domain = &inputs.sites[place as usize].domain;
+            inputs.only.as_ref().is_none_or(|only| only.contains(domain))
+        };
+        for (place, progress) in (0..).zip(&sample_progress.sites).filter(is_chosen).take(limit) {
             if settings.shard.is_some_and(|shard| !shard.holds(place as usize)) {
                 continue;
             }
