@@ -23,7 +23,6 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use wmrw_shared::cli::DataDirArg;
 
 use crate::study::export;
 
@@ -185,18 +184,7 @@ enum Command {
   analyzer ledger history news.example --data-dir ledger"
     )]
     Ledger(ledger::Action),
-    /// Score a scan: a JSON snapshot and a page for each site, and an index that ranks them
-    ///
-    /// Writes DIR/snapshots/ and DIR/scorecard/. A site that opted out loses its snapshot and its
-    /// page. The snapshot of a scan whose responses were purged stays as it is.
-    #[command(after_help = "Example:\n  analyzer scorecard --data-dir scans")]
-    Scorecard {
-        #[command(flatten)]
-        data: DataDirArg,
-        /// A codebook in place of the built-in one, with other weights or hints
-        #[arg(long, value_name = "FILE")]
-        codebook: Option<PathBuf>,
-    },
+    Scorecard(scorecard::Args),
 }
 
 /// The whole command line, for the tests that guard it.
@@ -229,6 +217,6 @@ pub fn main() -> ExitCode {
         Command::Robots(args) => args.run(),
         Command::Allowed(args) => args.run(),
         Command::Ledger(action) => action.run(),
-        Command::Scorecard { data, codebook } => scorecard::run(&data.dir(), codebook.as_deref()),
+        Command::Scorecard(args) => args.run(),
     })
 }

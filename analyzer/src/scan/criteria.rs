@@ -1,18 +1,19 @@
 //! What a site earns for each criterion of the codebook, and why.
 
-use url::Url;
 use wmrw_shared::codebook::{Criterion, CriterionId as Id, HintPlace};
 use wmrw_shared::model::probe_id::{
     AGENTS_MD, DOCS, HOME_HTML, LLMS_FULL_TXT, LLMS_TXT, OPENAPI_JSON, ROBOTS_TXT, SITEMAP,
 };
-use wmrw_shared::model::visit::{FailureClass, Reachability, RedirectStop, RuleSource};
-use wmrw_shared::robots::{self, Content, Field, Reading};
+use wmrw_shared::model::visit::{FailureClass, RuleSource};
+use wmrw_shared::robots::sitemaps;
 
-use super::files::{A_WALL, Files};
+use super::cause::Cause;
+use super::files::{Files, Guide};
 use super::home_criteria::{head, heading, json_ld, landmarks, words};
 use super::mark::{Mark, any_of, lists, part};
 use super::markup::Markup;
 use super::observed::{Found, NoFile};
+use crate::read::observation::Observation;
 use crate::read::robots::{SavedRobots, Variant};
 
 /// How much of a line is quoted on each side of a hint.
@@ -24,9 +25,7 @@ impl Files<'_> {
         match criterion.id {
             Id::SearchAgents | Id::HybridAgents | Id::TrainingAgents => self.agents(criterion),
             Id::NoWall | Id::Availability => self.reception(criterion),
-            Id::LlmsTxt => Mark::of(LLMS_TXT, &self.llms_txt, |text| {
-                Mark::said(1.0, LLMS_TXT, "is there and valid").quoting(first_line(text))
-            }),
+            Id::LlmsTxt => Mark::of(LLMS_TXT, &self.llms_txt, |it| llms_txt(it, criterion)),
             Id::LlmsFullTxt => self.llms_full_txt(),
             Id::LlmsMention => self.llms_mention(criterion),
             Id::JsonLd | Id::JsonLdType | Id::JsonLdParses => self.page(criterion, json_ld),
@@ -36,7 +35,7 @@ impl Files<'_> {
             Id::Text | Id::Substance => self.page(criterion, words),
             Id::Date => hinted(HOME_HTML, "The home page has no date."),
             Id::Sitemap => {
-                Mark::of(SITEMAP, &self.sitemap, |_| Mark::said(1.0, SITEMAP, "is a valid sitemap"))
+                Mark::of(SITEMAP, &self.sitemap, |_| Mark::said(1.0, SITEMAP, "is there and valid"))
             }
             Id::SitemapDeclared => Mark::of(ROBOTS_TXT, &self.robots_txt, |it| declared(it)),
             Id::SitemapDomain => Mark::of(SITEMAP, &self.sitemap, |it| match &it.own_location {
@@ -44,8 +43,7 @@ impl Files<'_> {
                 None => Mark::said(0.0, SITEMAP, "lists no address on this domain"),
             }),
             Id::Api => {
-                let none =
-                    "Neither llms.txt, a documentation host nor an OpenAPI file shows an API.";
+                let none = "No link, documentation host or OpenAPI file shows an API.";
                 let signs = [hinted(LLMS_TXT, none), self.docs_host(), self.openapi()];
                 any_of(signs, Mark::new(0.0, LLMS_TXT, none))
             }
@@ -55,58 +53,51 @@ impl Files<'_> {
                 any_of(signs, Mark::new(0.0, HOME_HTML, none))
             }
             Id::Openapi => self.openapi(),
-            Id::AgentsMd => Mark::of(AGENTS_MD, &self.agents_md, |text| {
-                Mark::said(1.0, AGENTS_MD, "is there").quoting(first_line(text))
+            Id::AgentsMd => Mark::of(AGENTS_MD, &self.agents_md, |guide| {
+                Mark::said(1.0, AGENTS_MD, "is there").quoting(first_line(&guide.text))
             }),
             Id::AgentPolicy => hinted(LLMS_TXT, "No valid llms.txt has a section for agents."),
-            Id::Mcp => hinted(LLMS_TXT, "Nothing that the scan read announces an MCP server."),
+            Id::Mcp => hinted(LLMS_TXT, "Nothing that the scan read links to an MCP server."),
             Id::Chat => hinted(HOME_HTML, "The home page's markup shows no chat."),
             Id::AiSearch => hinted(HOME_HTML, "The home page's markup shows no AI search."),
             Id::Console => hinted(HOME_HTML, "The home page links to no developer console."),
         }
     }
 
+    /// Judged as a crawler reads it: no file, a page and a file without rules all allow everything.
     fn agents(&self, criterion: &Criterion) -> Mark {
-        let seen = self.observations.get(ROBOTS_TXT);
-        if seen.is_some_and(|seen| seen.reachability == Reachability::Absent) {
-            return Mark::new(1.0, ROBOTS_TXT, "There is no robots.txt, so all are allowed.");
+        let (body, preface): (&[u8], _) = match &self.robots_txt {
+            Ok(seen) if seen.is_html => (&seen.body.bytes, "/robots.txt is an HTML page. ".into()),
+            Ok(seen) => (&seen.body.bytes, String::new()),
+            Err(no_file) if no_file.is_known => (&[], format!("{} ", no_file.why)),
+            Err(no_file) => return Mark::lacking(ROBOTS_TXT, no_file),
+        };
+        let robots = SavedRobots::parse(body, self.observations.codebook, Variant::Primary);
+        let (mut blocked, mut allowed, mut lines, mut earned) = (vec![], vec![], vec![], 0.0);
+        for token in &criterion.names {
+            let decision = robots.decide(token, "/");
+            let (list, share) = match (decision.allowed, decision.source) {
+                (false, _) => (&mut blocked, 0.0),
+                (true, RuleSource::Named) => (&mut allowed, 1.0),
+                (true, _) => (&mut allowed, part(criterion)),
+            };
+            list.push(token.as_str());
+            earned += share;
+            let quotes = decision.agent.into_iter().chain(decision.rule);
+            lines.extend(quotes.map(|quote| (quote.line, quote.text)));
         }
-        Mark::of(ROBOTS_TXT, &self.robots_txt, |body| {
-            let robots = SavedRobots::parse(body, self.observations.codebook, Variant::Primary);
-            let (mut blocked, mut unnamed, mut named) = (Vec::new(), Vec::new(), Vec::new());
-            let mut lines = Vec::new();
-            for token in &criterion.names {
-                let decision = robots.decide(token, "/");
-                match (decision.allowed, decision.source) {
-                    (false, _) => blocked.push(token.as_str()),
-                    (true, RuleSource::Named) => named.push(token.as_str()),
-                    (true, _) => unnamed.push(token.as_str()),
-                }
-                let quotes = decision.agent.into_iter().chain(decision.rule);
-                lines.extend(quotes.map(|quote| (quote.line, quote.text)));
-            }
-            lines.sort();
-            lines.dedup();
-            let lines: Vec<_> = lines.iter().map(|(n, text)| format!("line {n}: {text}")).collect();
-            let earned = named.len() as f64 + unnamed.len() as f64 * part(criterion);
-            let finding = lists(&[
-                ("Blocked", &blocked),
-                ("Allowed without being named", &unnamed),
-                ("Named and allowed", &named),
-            ]);
-            Mark::new(earned / criterion.names.len() as f64, ROBOTS_TXT, finding)
-                .quoting(lines.join("\n"))
-        })
+        lines.sort();
+        lines.dedup();
+        let lines: Vec<_> = lines.iter().map(|(n, text)| format!("line {n}: {text}")).collect();
+        let finding = preface + &lists(&[("Blocked", &blocked), ("Allowed", &allowed)]);
+        Mark::new(earned / criterion.names.len() as f64, ROBOTS_TXT, finding)
+            .quoting(lines.join("\n"))
     }
 
     /// How the home page was answered: A2 asks whether we were let in, A3 whether it works.
     fn reception(&self, criterion: &Criterion) -> Mark {
         let asks_for_html = criterion.id == Id::Availability;
-        if let Some(sign) = &self.wall {
-            let share = (!asks_for_html).then_some(0.0);
-            return Mark { share, ..Mark::said(0.0, HOME_HTML, A_WALL).quoting(sign) };
-        }
-        let why = match self.observations.served(HOME_HTML) {
+        let no_file = match self.observations.home_page() {
             Ok(seen) => {
                 let (share, how) = match (asks_for_html, seen.is_html) {
                     (false, _) => (1.0, "without a challenge"),
@@ -114,25 +105,24 @@ impl Files<'_> {
                     (true, false) => (part(criterion), "with something other than an HTML page"),
                 };
                 let predicate = format!("answered {} {how}", seen.response.status);
-                return Mark::said(share, HOME_HTML, &predicate);
+                let cause = Some(Cause::NoHomePage);
+                return Mark { cause, ..Mark::said(share, HOME_HTML, &predicate) };
             }
-            Err(NoFile::Absent(why)) => return Mark::new(0.0, HOME_HTML, why),
-            Err(NoFile::Unknown(why)) => why,
+            Err(no_file) => no_file,
         };
-        let share = match self.observations.get(HOME_HTML) {
-            Some(seen) => {
-                match (seen.unfollowed(), seen.reachability) {
-                    (Some(RedirectStop::CrossSite), _) => Some(part(criterion)),
-                    (Some(_), _) | (_, Reachability::RateLimited | Reachability::Ok) => None,
-                    // A wall hides whether the page behind it works.
-                    (None, code) => (!(asks_for_html && code.is_refusal())).then_some(0.0),
-                }
+        let share = match no_file.cause {
+            Some(Cause::OtherSite) => Some(part(criterion)),
+            // A wall hides whether the page behind it works.
+            Some(Cause::Wall | Cause::Refused | Cause::CookieGate) => {
+                (!asks_for_html).then_some(0.0)
             }
-            None => (self.observations.failure(HOME_HTML))
-                .filter(|failure| asks_for_html && failure.class != FailureClass::BlockedAddress)
-                .map(|_| 0.0),
+            Some(Cause::Failure(FailureClass::BlockedAddress)) => None,
+            Some(Cause::Failure(_)) => asks_for_html.then_some(0.0),
+            Some(Cause::ServerError | Cause::BrokenRedirect | Cause::NoHomePage) => Some(0.0),
+            _ => None,
         };
-        Mark { share, ..Mark::new(0.0, HOME_HTML, why) }
+        let sign = self.observations.wall(HOME_HTML).unwrap_or_default();
+        Mark { share, ..Mark::lacking(HOME_HTML, &no_file).quoting(sign) }
     }
 
     fn llms_full_txt(&self) -> Mark {
@@ -201,8 +191,17 @@ impl Files<'_> {
             (HOME_HTML, name, home.as_ref().map(|markup| text(markup).as_str()))
         };
         let (probe, name, text) = match place {
-            HintPlace::LlmsTxt => (LLMS_TXT, "llms.txt", llms_txt.as_deref()),
-            HintPlace::AgentsMd => (AGENTS_MD, "agents.md", agents_md.as_deref()),
+            HintPlace::LlmsTxt => (LLMS_TXT, "llms.txt", llms_txt.as_ref().map(|it| &*it.text)),
+            HintPlace::LlmsLinks => {
+                (LLMS_TXT, "a link of llms.txt", llms_txt.as_ref().map(|it| &*it.links))
+            }
+            HintPlace::AgentsMd => (AGENTS_MD, "agents.md", agents_md.as_ref().map(|it| &*it.text)),
+            HintPlace::AgentsLinks => {
+                (AGENTS_MD, "a link of agents.md", agents_md.as_ref().map(|it| &*it.links))
+            }
+            HintPlace::DocsLinks => {
+                (DOCS, "a link of the documentation", docs.as_ref().map(|it| &*it.links))
+            }
             HintPlace::DocsText => (DOCS, "the documentation", docs.as_ref().map(|it| &*it.text)),
             HintPlace::HomeText => at_home("the home page's text", |it| &it.text),
             HintPlace::HomeLinks => at_home("a link on the home page", |it| &it.links),
@@ -216,7 +215,19 @@ impl Files<'_> {
 }
 
 fn cut_short(probe: &str) -> NoFile {
-    NoFile::unknown(probe, "is longer than a scan reads, and its start does not settle this")
+    let predicate = "is longer than a scan reads, and its start does not settle this";
+    NoFile::unknown(probe, predicate, if probe == HOME_HTML { Cause::TooLong } else { Cause::Ours })
+}
+
+fn llms_txt(guide: &Guide, criterion: &Criterion) -> Mark {
+    let mark = match guide.has_banner {
+        false => Mark::said(1.0, LLMS_TXT, "is there and valid"),
+        true => {
+            let predicate = "is there, but something stands above its heading";
+            Mark { cause: Some(Cause::Banner), ..Mark::said(part(criterion), LLMS_TXT, predicate) }
+        }
+    };
+    mark.quoting(first_line(&guide.text))
 }
 
 fn by_head(probe: &'static str) -> Mark {
@@ -240,18 +251,10 @@ fn around(text: &str, start: usize, end: usize) -> &str {
     text[start - before.len()..end + after.len()].trim()
 }
 
-fn declared(robots_txt: &[u8]) -> Mark {
-    let line = robots::lines(robots_txt, Reading::Rfc9309).find_map(|line| match line.content {
-        Content::Record(record) if record.field == Field::Sitemap => {
-            let url = Url::parse(str::from_utf8(record.value).ok()?).ok()?;
-            matches!(url.scheme(), "http" | "https").then_some(record.text)
-        }
-        _ => None,
-    });
-    match line {
-        Some(line) => {
-            Mark::said(1.0, ROBOTS_TXT, "names a sitemap").quoting(String::from_utf8_lossy(line))
-        }
+fn declared(robots_txt: &Observation) -> Mark {
+    match sitemaps(&robots_txt.body.bytes, &robots_txt.url).find(|sitemap| sitemap.is_full_url) {
+        Some(sitemap) => Mark::said(1.0, ROBOTS_TXT, "names a sitemap")
+            .quoting(String::from_utf8_lossy(sitemap.line)),
         None => Mark::said(0.0, ROBOTS_TXT, "names no sitemap by its full URL"),
     }
 }

@@ -1,41 +1,47 @@
 //! Which of the files that a site answered for are really there.
-//!
-//! A scan has no control probes. A catch-all shows itself by failing the validators, and by
-//! giving two paths the same answer.
 
+use url::{Position, Url};
 use wmrw_shared::codebook::Validator;
 use wmrw_shared::model::probe_id::{
     AGENTS_MD, DOCS, DOCS_ROBOTS_TXT, HOME_HTML, LLMS_FULL_TXT, LLMS_TXT, OPENAPI_JSON,
     OPENAPI_YAML, ROBOTS_TXT, SITEMAP,
 };
-use wmrw_shared::model::visit::{FailureClass, NotFetchedReason};
+use wmrw_shared::model::visit::FailureClass;
+use wmrw_shared::robots::sitemaps;
 
+use super::catch_all::{is_blank, is_text};
+use super::cause::Cause;
+use super::links::Links;
 use super::markup::Markup;
-use super::observed::{Found, NoFile, Observations, are_alike, is_labelled_html, media_type};
-use super::sitemap::{Flaw, Sitemap};
+use super::observed::{Found, NoFile, Observations, is_labelled_html, media_type};
+use super::sitemap::{Flaw, Sitemap, unpacked};
 use crate::read::observation::Observation;
-use crate::read::robots::FileClass;
-use crate::read::validators::{LlmsTxtChecks, RobotsTxtChecks, TextClass, Validation, validate};
+use crate::read::validators::{LlmsTxtChecks, TextClass, Validation, validate};
 
 const CATCH_ALL: &str = "is answered like other paths of the site, so it is no file of its own";
 const A_PAGE: &str = "is answered with an HTML page";
-pub(super) const A_WALL: &str = "answered 2xx, but is a challenge or block page";
-const ELSEWHERE: &str = "redirects to another path";
 
 /// What a site was found to have.
 pub(super) struct Files<'a> {
     pub observations: &'a Observations<'a>,
-    pub robots_txt: Found<&'a [u8]>,
-    pub llms_txt: Found<String>,
-    pub agents_md: Found<String>,
+    /// Whatever was served: a crawler looks for rules in a page too.
+    pub robots_txt: Found<&'a Observation<'a>>,
+    pub llms_txt: Found<Guide>,
+    pub agents_md: Found<Guide>,
     pub sitemap: Found<Sitemap>,
     pub llms_full_txt: Found<()>,
     /// With the probe that found it.
     pub openapi: Found<&'static str>,
     pub home: Found<Markup>,
-    /// What shows that the home page only turns us away.
-    pub wall: Option<String>,
     pub docs: Found<Markup>,
+}
+
+/// A Markdown file for agents.
+pub(super) struct Guide {
+    pub text: String,
+    pub links: String,
+    /// Something stands above its heading.
+    pub has_banner: bool,
 }
 
 impl<'a> Files<'a> {
@@ -44,72 +50,38 @@ impl<'a> Files<'a> {
         let head = |probe| observations.head(probe, &strays).map(|()| probe);
         let openapi = match (head(OPENAPI_JSON), head(OPENAPI_YAML)) {
             (Ok(probe), _) | (_, Ok(probe)) => Ok(probe),
-            (Err(NoFile::Absent(json)), Err(NoFile::Absent(yaml))) => {
-                Err(NoFile::Absent(format!("{json} {yaml}")))
+            (Err(json), Err(yaml)) if json.is_known && yaml.is_known => {
+                Err(NoFile { why: format!("{} {}", json.why, yaml.why), cause: None, ..json })
             }
-            (Err(unknown @ NoFile::Unknown(_)), _) | (_, Err(unknown)) => Err(unknown),
+            (Err(json), Err(yaml)) => Err(if json.is_known { yaml } else { json }),
         };
         let home = observations.home();
-        let wall = home.as_ref().ok().and_then(|markup| observations.wall(markup));
-        let home = if wall.is_some() { Err(NoFile::unknown(HOME_HTML, A_WALL)) } else { home };
-        let docs_request =
-            observations.visit.request(DOCS).and_then(|request| request.not_fetched());
-        let docs = match (&home, docs_request) {
-            // The page that we did not get may well name a documentation host.
-            (Err(no_file @ NoFile::Unknown(_)), Some(NotFetchedReason::NoDocsHint)) => {
-                Err(no_file.clone())
-            }
+        let llms_txt = observations.llms_txt();
+        let docs = match (&home, &llms_txt) {
+            _ if observations.names_docs() => observations.docs(),
+            // The page that we did not get may name a documentation host.
+            (Err(no_file), _) if !no_file.is_known => Err(no_file.clone()),
+            // The fetcher knows fewer walls, and what one names is not the site's word.
+            (_, Err(wall)) if observations.wall(LLMS_TXT).is_some() => Err(wall.clone()),
             _ => observations.docs(),
         };
         Self {
             observations,
-            robots_txt: observations.robots_txt(),
-            llms_txt: observations.llms_txt(),
+            robots_txt: observations.served(ROBOTS_TXT),
+            llms_txt,
             agents_md: observations.agents_md(),
             sitemap: observations.sitemap(),
             llms_full_txt: head(LLMS_FULL_TXT).map(drop),
             openapi,
             home,
-            wall,
             docs,
         }
     }
 }
 
 impl Observations<'_> {
-    fn domain(&self) -> &str {
-        &self.visit.site.domain
-    }
-
-    fn validate(&self, validator: Validator, seen: &Observation) -> Validation {
+    pub(super) fn validate(&self, validator: Validator, seen: &Observation) -> Validation {
         validate(validator, seen, false, None, self.codebook)
-    }
-
-    /// Whether one of these other probes got the same body, with any status.
-    fn repeats(&self, seen: &Observation, probes: &[&str]) -> bool {
-        let mut others = probes.iter().filter_map(|probe| self.get(probe));
-        others.any(|other| other.probe != seen.probe && are_alike(seen, other))
-    }
-
-    fn robots_txt(&self) -> Found<&[u8]> {
-        let seen = self.served(ROBOTS_TXT)?;
-        let missing = |predicate| Err(NoFile::absent(ROBOTS_TXT, predicate));
-        let validation = self.validate(Validator::RobotsTxt, seen);
-        // An empty file is legal. So is one of comments, which a catch-all's text can be too.
-        let is_served_for = |probe| self.served(probe).is_ok_and(|it| are_alike(it, seen));
-        if seen.is_html {
-            missing(A_PAGE)
-        } else if validation.checks.own::<RobotsTxtChecks>().file_class
-            == Some(FileClass::HasDirectives)
-        {
-            Ok(&seen.body.bytes)
-        } else if [LLMS_TXT, SITEMAP, AGENTS_MD].into_iter().any(is_served_for) {
-            missing(CATCH_ALL)
-        } else if is_text(&validation) && validation.structural.valid != Some(true) {
-            missing("is answered with something that is no robots.txt")
-        } else {
-            Ok(&seen.body.bytes)
-        }
     }
 
     /// A 200 that is neither blank nor a page.
@@ -118,138 +90,129 @@ impl Observations<'_> {
         let missing = |predicate: &str| Err(NoFile::absent(probe, predicate));
         match seen.response.status {
             _ if seen.is_html => missing(A_PAGE),
-            _ if seen.body.bytes.trim_ascii().is_empty() => missing("is empty"),
+            _ if is_blank(seen) => missing("is empty"),
             200 => Ok(seen),
             status => missing(&format!("answered {status}")),
         }
     }
 
-    fn markdown(&self, probe: &str, validator: Validator) -> Found<(&Observation<'_>, Validation)> {
+    /// With its validation as Markdown whose heading may come late.
+    fn markdown(&self, probe: &str) -> Found<(&Observation<'_>, Validation)> {
         let seen = self.file(probe)?;
-        let validation = self.validate(validator, seen);
+        let validation = self.validate(Validator::LlmsFullTxt, seen);
         let predicate = match validation.checks.own::<LlmsTxtChecks>().file_class {
-            _ if seen.is_elsewhere() => ELSEWHERE,
+            _ if seen.is_elsewhere() => return Err(elsewhere(probe)),
             _ if self.is_catch_all(seen, &validation) => CATCH_ALL,
             _ if !is_text(&validation) => "is not text",
             TextClass::Json => "is JSON, not Markdown",
             TextClass::RobotsLike => "is written like a robots.txt",
-            _ => return Ok((seen, validation)),
+            _ => return self.had_controls(probe).map(|()| (seen, validation)),
         };
         Err(NoFile::absent(probe, predicate))
     }
 
-    /// Some shop platforms serve one real guide as both llms.txt and agents.md.
-    fn is_catch_all(&self, seen: &Observation, validation: &Validation) -> bool {
-        let twin = self.get(if seen.probe == LLMS_TXT { AGENTS_MD } else { LLMS_TXT });
-        let has_links = validation.checks.own::<LlmsTxtChecks>().markdown_links > 0;
-        let is_shared_guide = |twin: &Observation| {
-            twin.response.is_success() && twin.body.bytes == seen.body.bytes && has_links
-        };
-        let types_anything_so = [OPENAPI_JSON, OPENAPI_YAML]
-            .iter()
-            .all(|probe| self.served(probe).is_ok_and(|head| media_type(head) == media_type(seen)));
-        self.repeats(seen, &[ROBOTS_TXT, HOME_HTML, SITEMAP])
-            || twin.is_some_and(|twin| are_alike(seen, twin) && !is_shared_guide(twin))
-            || (types_anything_so
-                && is_text(validation)
-                && validation.checks.own::<LlmsTxtChecks>().file_class == TextClass::Other)
+    fn guide(&self, seen: &Observation, has_banner: bool) -> Guide {
+        let text = seen.text().into_owned();
+        let links = Links::new(&seen.final_url, self.domain()).in_markdown(&text);
+        Guide { text, links, has_banner }
     }
 
-    fn llms_txt(&self) -> Found<String> {
-        let (seen, validation) = self.markdown(LLMS_TXT, Validator::LlmsTxt)?;
-        if validation.valid != Some(true) {
-            let predicate = "is there, but its first line is not a first-level heading";
-            return Err(NoFile::absent(LLMS_TXT, predicate));
+    fn llms_txt(&self) -> Found<Guide> {
+        let (seen, lenient) = self.markdown(LLMS_TXT)?;
+        let is_valid = self.validate(Validator::LlmsTxt, seen).valid == Some(true);
+        let has_title = lenient.checks.own::<LlmsTxtChecks>().h1_anywhere;
+        if is_valid || (has_title && lenient.valid == Some(true)) {
+            return Ok(self.guide(seen, !is_valid));
         }
-        Ok(seen.text().into_owned())
+        Err(NoFile::absent(LLMS_TXT, "is there, but has no first-level heading near its start"))
     }
 
     /// No specification says what it holds, so any text will do.
-    fn agents_md(&self) -> Found<String> {
-        let (seen, _) = self.markdown(AGENTS_MD, Validator::LlmsFullTxt)?;
-        Ok(seen.text().into_owned())
+    fn agents_md(&self) -> Found<Guide> {
+        Ok(self.guide(self.markdown(AGENTS_MD)?.0, false))
     }
 
-    /// Its root element proves it, so it may be anywhere that a redirect leads.
+    pub(super) fn read_sitemap(&self, seen: &Observation) -> Result<Sitemap, Flaw> {
+        Sitemap::read(&unpacked(seen, self.body_cap), self.domain())
+    }
+
+    /// Its content proves it, so it may be anywhere that a redirect leads.
     fn sitemap(&self) -> Found<Sitemap> {
-        Sitemap::read(&self.file(SITEMAP)?.text(), self.domain()).map_err(|flaw| {
-            let predicate = match flaw {
-                Flaw::NoSitemap => "is answered with something that is no sitemap",
-                Flaw::Namespace => {
-                    "lacks the namespace http://www.sitemaps.org/schemas/sitemap/0.9"
-                }
-                Flaw::NoLocation => "lists no address",
-            };
-            NoFile::absent(SITEMAP, predicate)
-        })
-    }
-
-    /// The media types with which the site answers 2xx for files that it does not have.
-    fn strays(&self) -> Vec<String> {
-        let is_stray = |seen: &&Observation| match seen.probe {
-            _ if seen.is_html || seen.body.bytes.trim_ascii().is_empty() => {
-                // One empty file is an oversight, and a page is never the file.
-                seen.is_html || self.repeats_success(seen)
-            }
-            SITEMAP => Sitemap::read(&seen.text(), self.domain()).err() == Some(Flaw::NoSitemap),
-            _ => {
-                let validation = self.validate(Validator::LlmsFullTxt, seen);
-                validation.checks.own::<LlmsTxtChecks>().file_class == TextClass::Json
-                    || self.is_catch_all(seen, &validation)
-            }
+        let read = |seen| {
+            self.read_sitemap(seen).map_err(|flaw| {
+                let predicate = match flaw {
+                    Flaw::NoSitemap => "is answered with something that is no sitemap",
+                    Flaw::Namespace => {
+                        "lacks the namespace http://www.sitemaps.org/schemas/sitemap/0.9"
+                    }
+                    Flaw::NotWellFormed => "is not well-formed XML",
+                    Flaw::NoLocation => "lists no address",
+                };
+                NoFile::absent(SITEMAP, predicate)
+            })
         };
-        let served = [LLMS_TXT, SITEMAP, AGENTS_MD].map(|probe| self.served(probe).ok());
-        let strays = served.into_iter().flatten().filter(|it| !is_labelled_html(it));
-        let mut types: Vec<_> = strays.filter(is_stray).filter_map(media_type).collect();
-        types.sort_unstable();
-        types.dedup();
-        types
+        let file = self.file(SITEMAP).map_err(|no_file| self.in_view_of_robots_txt(no_file));
+        file.and_then(read)
     }
 
-    fn repeats_success(&self, seen: &Observation) -> bool {
-        let others = [LLMS_TXT, SITEMAP, AGENTS_MD].into_iter().filter(|id| *id != seen.probe);
-        others.filter_map(|id| self.served(id).ok()).any(|other| are_alike(other, seen))
+    /// That no sitemap was found means less, or more, where robots.txt names one.
+    fn in_view_of_robots_txt(&self, no_file: NoFile) -> NoFile {
+        let (true, Ok(robots_txt)) = (no_file.is_known, self.served(ROBOTS_TXT)) else {
+            return no_file;
+        };
+        let named = || sitemaps(&robots_txt.body.bytes, &robots_txt.url);
+        let is_asked = |url: &Url| {
+            let place = Position::BeforePath..Position::AfterQuery;
+            self.get(SITEMAP).is_some_and(|seen| seen.url[place.clone()] == url[place])
+        };
+        match named().find(|sitemap| sitemap.is_on(self.domain())) {
+            Some(own) if is_asked(&own.url) => no_file.because(Cause::DeadSitemapLine),
+            // Release 1.0.0 asked for /sitemap.xml alone.
+            Some(_) => {
+                NoFile::unknown(SITEMAP, "that robots.txt names was not requested", Cause::Ours)
+            }
+            None if named().next().is_some() => NoFile::unknown(
+                SITEMAP,
+                "that robots.txt names is on another site",
+                Cause::OtherSite,
+            ),
+            None => no_file,
+        }
     }
 
     fn head(&self, probe: &str, strays: &[String]) -> Found<()> {
         let seen = self.served(probe)?;
-        let length =
-            |seen: &Observation| seen.response.headers.first("content-length").map(String::from);
-        let all_alike = [LLMS_FULL_TXT, OPENAPI_JSON, OPENAPI_YAML].iter().all(|other| {
-            self.served(other).is_ok_and(|other| {
-                media_type(other) == media_type(seen) && length(other) == length(seen)
-            })
-        });
         let predicate = match media_type(seen) {
-            _ if seen.is_elsewhere() => ELSEWHERE,
             _ if is_labelled_html(seen) => A_PAGE,
+            _ if seen.is_elsewhere() => return Err(elsewhere(probe)),
             None => "is answered without a media type",
-            // Strays of several types are labelled by their extension, so no type proves a file.
-            Some(label) if all_alike || strays.len() > 1 || strays.contains(&label) => CATCH_ALL,
-            Some(_) => return Ok(()),
+            Some(_) if self.is_any_head(seen, strays) => CATCH_ALL,
+            Some(_) => return self.had_controls(probe),
         };
         Err(NoFile::absent(probe, predicate))
     }
 
+    /// The answer at `/`, if it has anything in it.
+    pub(super) fn home_page(&self) -> Found<&Observation<'_>> {
+        let answer = self.served(HOME_HTML).and_then(|seen| match is_blank(seen) {
+            true => Err(NoFile::absent(HOME_HTML, "is empty")),
+            false => Ok(seen),
+        });
+        answer.map_err(|no_file| no_file.because(Cause::NoHomePage))
+    }
+
     fn home(&self) -> Found<Markup> {
         // Without the page there is no markup to judge; A3 counts that once.
-        let seen = self.served(HOME_HTML).map_err(|no_file| {
-            let (NoFile::Absent(why) | NoFile::Unknown(why)) = no_file;
-            NoFile::Unknown(why)
-        })?;
+        let seen = self.home_page().map_err(|no_file| NoFile { is_known: false, ..no_file })?;
         if !seen.is_html && !is_labelled_html(seen) {
-            return Err(NoFile::absent(HOME_HTML, "is not HTML"));
+            return Err(NoFile::absent(HOME_HTML, "is not HTML").because(Cause::NoHomePage));
         }
         Ok(Markup::read(seen, self.domain(), self.codebook))
     }
 
-    fn wall(&self, home: &Markup) -> Option<String> {
-        let scripts = home.text.is_empty().then_some(&home.scripts);
-        home.signals.title.iter().chain(scripts).find_map(|text| {
-            let mut signs = self.codebook.scan.walls.iter();
-            let found = signs.find_map(|sign| sign.regex().find(text.as_bytes()))?;
-            Some(String::from_utf8_lossy(found.as_bytes()).into_owned())
-        })
+    fn names_docs(&self) -> bool {
+        let mut served = [LLMS_TXT, HOME_HTML].into_iter().filter_map(|it| self.served(it).ok());
+        served.any(|seen| self.codebook.scan.docs_host(&seen.body.bytes, self.domain()).is_some())
     }
 
     fn docs(&self) -> Found<Markup> {
@@ -258,17 +221,17 @@ impl Observations<'_> {
             return Err(NoFile::absent(DOCS, "does not resolve"));
         }
         let seen = self.served(DOCS)?;
-        let is_home = self.get(HOME_HTML).is_some_and(|it| it.final_url == seen.final_url);
+        let is_home = self.served(HOME_HTML).is_ok_and(|it| it.final_url == seen.final_url);
         if is_home || self.repeats(seen, &[HOME_HTML, LLMS_TXT, SITEMAP, AGENTS_MD]) {
             return Err(NoFile::absent(DOCS, "only repeats a page of the main site"));
         }
-        if seen.body.bytes.trim_ascii().is_empty() {
+        if is_blank(seen) {
             return Err(NoFile::absent(DOCS, "serves an empty page"));
         }
         Ok(Markup::read(seen, self.domain(), self.codebook))
     }
 }
 
-fn is_text(validation: &Validation) -> bool {
-    validation.structural.present == Some(true)
+fn elsewhere(probe: &str) -> NoFile {
+    NoFile::absent(probe, "redirects to another path").because(Cause::OtherPath)
 }

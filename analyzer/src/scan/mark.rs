@@ -2,6 +2,7 @@
 
 use wmrw_shared::codebook::Criterion;
 
+use super::cause::Cause;
 use super::observed::{Found, NoFile, sentence};
 
 /// What was found for one criterion.
@@ -12,11 +13,20 @@ pub(super) struct Mark {
     pub probe: &'static str,
     pub quote: Option<String>,
     pub weak: bool,
+    /// Without one, the criterion's own advice applies.
+    pub cause: Option<Cause>,
 }
 
 impl Mark {
     pub(super) fn new(share: f64, probe: &'static str, finding: impl Into<String>) -> Self {
-        Self { share: Some(share), finding: finding.into(), probe, quote: None, weak: false }
+        Self {
+            share: Some(share),
+            finding: finding.into(),
+            probe,
+            quote: None,
+            weak: false,
+            cause: None,
+        }
     }
 
     pub(super) fn said(share: f64, probe: &'static str, predicate: &str) -> Self {
@@ -24,10 +34,8 @@ impl Mark {
     }
 
     pub(super) fn lacking(probe: &'static str, no_file: &NoFile) -> Self {
-        match no_file {
-            NoFile::Absent(why) => Self::new(0.0, probe, why),
-            NoFile::Unknown(why) => Self { share: None, ..Self::new(0.0, probe, why) },
-        }
+        let share = no_file.is_known.then_some(0.0);
+        Self { share, cause: no_file.cause, ..Self::new(0.0, probe, &no_file.why) }
     }
 
     pub(super) fn of<T>(

@@ -2,16 +2,11 @@
 
 use url::Url;
 use wmrw_shared::codebook::Codebook;
-use wmrw_shared::input::domain;
 
+use super::links::{LABEL_BYTES, Links, add_line};
 use crate::read::html::{self, Event, Tag};
 use crate::read::observation::Observation;
 use crate::read::signals::{HomeSignals, home_signals_with, link_values};
-
-/// Longer text in a link or button is a teaser, not a label.
-const LABEL_BYTES: usize = 120;
-/// The most that is kept of resolved links, which a long address of the page would multiply.
-const LINKS_BYTES: usize = 2 << 20;
 
 /// A page. The texts have one entry on each line.
 #[derive(Default)]
@@ -36,22 +31,31 @@ pub(super) struct Markup {
 impl Markup {
     pub(super) fn read(seen: &Observation, own_domain: &str, codebook: &Codebook) -> Self {
         let url = &seen.final_url;
-        let mut reader =
-            Reader { markup: Self::default(), url, own_name: name_of(own_domain), label: None };
+        let links = Links::new(url, own_domain);
+        let mut reader = Reader { markup: Self::default(), links, label: None };
         for header in seen.response.headers.all("link") {
-            link_values(&header).for_each(|(target, _)| reader.link(target));
+            link_values(&header).for_each(|(target, _)| drop(reader.links.add(target)));
         }
         let signals = home_signals_with(&seen.text(), Some(url), codebook, |it| reader.event(it));
-        Self { signals, is_cut: seen.body.truncated, ..reader.markup }
+        Self { signals, links: reader.links.lines, is_cut: seen.body.truncated, ..reader.markup }
+    }
+
+    /// What shows that the page only turns its reader away.
+    pub(super) fn wall(&self, codebook: &Codebook) -> Option<String> {
+        let scripts = self.text.is_empty().then_some(&self.scripts);
+        self.signals.title.iter().chain(scripts).find_map(|text| {
+            let mut signs = codebook.scan.walls.iter();
+            let found = signs.find_map(|sign| sign.regex().find(text.as_bytes()))?;
+            Some(String::from_utf8_lossy(found.as_bytes()).into_owned())
+        })
     }
 }
 
 struct Reader<'a> {
     markup: Markup,
-    url: &'a Url,
-    own_name: &'a str,
-    /// Where the open link or button began in the text.
-    label: Option<usize>,
+    links: Links<'a>,
+    /// Where the open link or button began in the text, and where on the site it leads.
+    label: Option<(usize, Option<Url>)>,
 }
 
 impl Reader<'_> {
@@ -60,9 +64,13 @@ impl Reader<'_> {
         match event {
             Event::Start(tag, text) => self.start(tag, text),
             Event::End("a" | "button") => {
-                let label = self.label.take().map_or("", |start| &self.markup.text[start..]);
+                let Some((start, target)) = self.label.take() else { return };
+                let label = &self.markup.text[start..];
                 if label.len() <= LABEL_BYTES {
                     add_line(&mut self.markup.labels, label);
+                }
+                if let Some(url) = target {
+                    self.links.label(&url, label);
                 }
             }
             _ => {}
@@ -73,9 +81,8 @@ impl Reader<'_> {
         let name = tag.name();
         let value = |name| tag.attribute(name).unwrap_or_default();
         let only_connects = || matches!(value("rel"), "preconnect" | "dns-prefetch");
-        if matches!(name, "a" | "link") && !only_connects() {
-            self.link(value("href"));
-        }
+        let is_link = matches!(name, "a" | "link") && !only_connects();
+        let target = is_link.then(|| self.links.add(value("href"))).flatten();
         let markup = &mut self.markup;
         add_line(&mut markup.tags, name);
         if name.contains('-') {
@@ -87,7 +94,7 @@ impl Reader<'_> {
         match name {
             "body" => markup.has_body = true,
             "h1" => markup.h1_count += 1,
-            "a" | "button" => self.label = Some(markup.text.len()),
+            "a" | "button" => self.label = Some((markup.text.len(), target)),
             "input" | "textarea" => add_line(&mut markup.labels, value("placeholder")),
             "time" => add_line(&mut markup.metadata, &format!("time: {}", value("datetime"))),
             "meta" => markup.meta(tag),
@@ -100,18 +107,6 @@ impl Reader<'_> {
                 markup.scripts.push('\n');
             }
             _ => {}
-        }
-    }
-
-    /// A link to someone else's documentation says nothing of this site.
-    fn link(&mut self, href: &str) {
-        if href.is_empty() || self.markup.links.len() > LINKS_BYTES {
-            return;
-        }
-        if let Ok(url) = self.url.join(href)
-            && url.host_str().is_some_and(|host| name_of(host) == self.own_name)
-        {
-            add_line(&mut self.markup.links, url.as_str());
         }
     }
 }
@@ -127,22 +122,6 @@ impl Markup {
             }
             add_line(&mut self.metadata, &format!("{name}: {content}"));
         }
-    }
-}
-
-/// A site's name without its public suffix, since many keep one name under several.
-fn name_of(host: &str) -> &str {
-    domain::registrable(host).split('.').next().unwrap_or_default()
-}
-
-fn add_line(lines: &mut String, entry: &str) {
-    for word in entry.split_whitespace() {
-        lines.push_str(word);
-        lines.push(' ');
-    }
-    if lines.ends_with(' ') {
-        lines.pop();
-        lines.push('\n');
     }
 }
 

@@ -1,34 +1,43 @@
 //! What each probe of a scan brought, keeping "not there" apart from "we could not tell".
 
+use std::rc::Rc;
+
 use wmrw_shared::codebook::Codebook;
-use wmrw_shared::model::probe_id::{DOCS, HOME_HTML};
+use wmrw_shared::model::probe_id::{DOCS, HOME_HTML, ROBOTS_TXT, SITEMAP};
 use wmrw_shared::model::scan::PROBES;
 use wmrw_shared::model::visit::{
     Failure, FailureClass, NotFetchedReason, Outcome, Reachability, RedirectStop, Visit,
 };
 use wmrw_shared::store::archive::ArchivedSite;
 
-use crate::read::normal_form::{without_numbers, without_path};
+use super::cause::Cause;
+use super::markup::Markup;
 use crate::read::observation::{Kind, Observation, observe_all};
 
-/// Why there is nothing to read. Each holds a sentence in our words.
+/// Why there is nothing to read.
 #[derive(Clone)]
-pub(super) enum NoFile {
-    /// The site does not have it.
-    Absent(String),
-    /// We could not tell.
-    Unknown(String),
+pub(super) struct NoFile {
+    /// A sentence in our words.
+    pub why: String,
+    /// The site does not have it. Otherwise we could not tell.
+    pub is_known: bool,
+    pub cause: Option<Cause>,
 }
 
 pub(super) type Found<T> = Result<T, NoFile>;
 
 impl NoFile {
     pub(super) fn absent(probe: &str, predicate: &str) -> Self {
-        Self::Absent(sentence(probe, predicate))
+        Self { why: sentence(probe, predicate), is_known: true, cause: None }
     }
 
-    pub(super) fn unknown(probe: &str, predicate: &str) -> Self {
-        Self::Unknown(sentence(probe, predicate))
+    pub(super) fn unknown(probe: &str, predicate: &str, cause: Cause) -> Self {
+        Self { why: sentence(probe, predicate), is_known: false, cause: Some(cause) }
+    }
+
+    /// With this cause, unless it has one.
+    pub(super) fn because(self, cause: Cause) -> Self {
+        Self { cause: self.cause.or(Some(cause)), ..self }
     }
 }
 
@@ -37,6 +46,7 @@ pub(super) fn sentence(probe: &str, predicate: &str) -> String {
     let subject = match probe {
         HOME_HTML => "The home page",
         DOCS => "The documentation host",
+        SITEMAP => "The sitemap",
         _ => PROBES.iter().find(|known| known.id == probe).map_or(probe, |known| known.path),
     };
     format!("{subject} {predicate}.")
@@ -50,38 +60,53 @@ pub(super) fn media_type(seen: &Observation) -> Option<String> {
     seen.response.headers.media_type()
 }
 
-/// Whether both bodies are the same but for the paths that they echo, and their numbers.
-pub(super) fn are_alike(a: &Observation, b: &Observation) -> bool {
-    let paths = [a.url.path(), b.url.path()];
-    let normal_form = |seen: &Observation| {
-        let mut body = seen.body.bytes.to_vec();
-        for path in paths.into_iter().flat_map(|path| [path, path.trim_start_matches('/')]) {
-            body = without_path(&body, path).into_owned();
-        }
-        without_numbers(&body)
-    };
-    a.body.bytes == b.body.bytes || normal_form(a) == normal_form(b)
-}
-
 /// The observations of one visit.
 pub(super) struct Observations<'a> {
     pub visit: &'a Visit,
     pub codebook: &'a Codebook,
-    all: Vec<Observation<'a>>,
+    pub body_cap: usize,
+    /// Each with what shows that it only turns us away, though it is a 2xx.
+    all: Vec<(Observation<'a>, Option<String>)>,
 }
 
 impl<'a> Observations<'a> {
     pub(super) fn new(site: &'a ArchivedSite, codebook: &'a Codebook) -> Self {
-        Self { visit: &site.visit, codebook, all: observe_all(site, codebook) }
+        let mut all: Vec<(Observation, Option<String>)> = Vec::new();
+        let is_page = |it: &Observation| it.response.is_success() && it.is_html;
+        for seen in observe_all(site, codebook) {
+            let same = all.iter().find(|(it, _)| is_page(it) && Rc::ptr_eq(&it.body, &seen.body));
+            let wall = match same {
+                _ if !is_page(&seen) => None,
+                Some((_, wall)) => wall.clone(),
+                None => Markup::read(&seen, &site.visit.site.domain, codebook).wall(codebook),
+            };
+            all.push((seen, wall));
+        }
+        Self { visit: &site.visit, codebook, body_cap: site.body_cap(), all }
+    }
+
+    pub(super) fn domain(&self) -> &str {
+        &self.visit.site.domain
     }
 
     /// The probe's response, whatever its status.
     pub(super) fn get(&self, probe: &str) -> Option<&Observation<'a>> {
-        self.all.iter().find(|seen| seen.probe == probe)
+        self.all.iter().map(|(seen, _)| seen).find(|seen| seen.probe == probe)
     }
 
+    pub(super) fn wall(&self, probe: &str) -> Option<&str> {
+        self.all.iter().find(|(seen, _)| seen.probe == probe)?.1.as_deref()
+    }
+
+    /// Of a site that was not reached, that of the origin candidate that got furthest.
     pub(super) fn failure(&self, probe: &str) -> Option<&Failure> {
-        self.visit.request(probe)?.fetch()?.error()
+        let fetch = self.visit.request(probe)?.fetch()?;
+        let failures = fetch.hops.iter().filter_map(|hop| hop.error.as_ref());
+        let progress = |it: &&Failure| (it.class != FailureClass::DnsError, it.phase);
+        match self.visit.origin.chosen {
+            Some(_) => fetch.error(),
+            None => failures.rev().max_by_key(progress),
+        }
     }
 
     /// The probe's response, if it is a 2xx of the site's own that can be read.
@@ -93,26 +118,31 @@ impl<'a> Observations<'a> {
             return Err(unfollowed(probe, stop, self.sets_a_cookie(probe)));
         }
         let status = seen.response.status;
-        let unknown = |predicate: &str| Err(NoFile::unknown(probe, predicate));
+        let unknown = |predicate: &str, cause| Err(NoFile::unknown(probe, predicate, cause));
         if let Some(edge) = &seen.edge {
             let is_challenge = seen.reachability == Reachability::EdgeChallenge;
             let page = if is_challenge { "a challenge" } else { "a block page" };
-            return unknown(&format!(
-                "was answered with {page} ({}, status {status})",
-                edge.vendor
-            ));
+            let predicate = format!("was answered with {page} ({}, status {status})", edge.vendor);
+            return unknown(&predicate, Cause::Wall);
         }
+        let answered = format!("answered {status}");
         match (seen.kind(), seen.reachability) {
-            (Kind::Absent, _) => Err(NoFile::absent(probe, &format!("answered {status}"))),
-            (Kind::Refusal, _) => unknown(&format!("was refused with status {status}")),
+            (Kind::Absent, _) => Err(NoFile::absent(probe, &answered)),
             (_, Reachability::Ok) if seen.body.is_undecodable() => {
-                unknown("came in a content encoding that could not be decoded")
+                unknown("came in a content encoding that could not be decoded", Cause::Undecodable)
+            }
+            (_, Reachability::Ok) if self.wall(probe).is_some() => {
+                unknown(&format!("{answered}, but with a challenge or block page"), Cause::Wall)
             }
             (_, Reachability::Ok) => Ok(seen),
             (_, Reachability::RateLimited) => {
-                unknown("answered 429: the site asked us to slow down")
+                unknown(&format!("{answered}: the site asked us to slow down"), Cause::RateLimited)
             }
-            _ => unknown(&format!("answered {status}")),
+            _ => match status {
+                300..400 => unknown(&answered, Cause::BrokenRedirect),
+                400..500 => unknown(&format!("was refused with status {status}"), Cause::Refused),
+                _ => unknown(&answered, Cause::ServerError),
+            },
         }
     }
 
@@ -123,45 +153,64 @@ impl<'a> Observations<'a> {
     }
 
     fn unanswered(&self, probe: &str) -> NoFile {
-        let why = match self.visit.request(probe).map(|request| &request.outcome) {
+        use NotFetchedReason as Reason;
+        // A stop is mended where it arose, and that answer has the advice.
+        let (why, cause) = match self.visit.request(probe).map(|request| &request.outcome) {
             Some(Outcome::NotFetched(reason)) => match reason {
-                NotFetchedReason::NoDocsHint => {
-                    return NoFile::Absent("The site names no documentation host.".to_owned());
+                Reason::NoDocsHint => {
+                    let why = "The site names no documentation host.".to_owned();
+                    return NoFile { why, is_known: true, cause: None };
                 }
-                NotFetchedReason::Disallowed => "the site does not allow it",
-                NotFetchedReason::RobotsUnreachable => "robots.txt could not be read",
-                NotFetchedReason::EdgeRefused => "the site turned the scan away",
-                NotFetchedReason::RateLimitedStop => "the site asked us to slow down",
-                NotFetchedReason::OriginUnreachable => "the site could not be reached",
-                NotFetchedReason::Declined => "the site declined the scan",
-                NotFetchedReason::BudgetSpent => "the scan's budget of requests was spent",
-                _ => "the scan ended early",
+                Reason::Disallowed => ("the site does not allow it", Cause::Disallowed),
+                Reason::BudgetSpent => {
+                    ("the scan's budget of requests was spent", self.what_spent_the_budget())
+                }
+                Reason::RobotsUnreachable => ("robots.txt could not be read", Cause::Ours),
+                Reason::EdgeRefused => ("the site turned the scan away", Cause::Ours),
+                Reason::RateLimitedStop => ("the site asked us to slow down", Cause::RateLimited),
+                Reason::OriginUnreachable => ("the site could not be reached", Cause::Ours),
+                _ => ("the scan ended early", Cause::Ours),
             },
-            Some(Outcome::Fetched(fetch)) => {
-                let cause = fetch.error().map_or("no usable response".to_owned(), in_words);
-                return NoFile::unknown(probe, &format!("could not be fetched: {cause}"));
+            Some(Outcome::Fetched(_)) => {
+                let failure = self.failure(probe);
+                let why = failure.map_or("no usable response".to_owned(), in_words);
+                let cause = failure.map_or(Cause::Ours, |failure| Cause::Failure(failure.class));
+                return NoFile::unknown(probe, &format!("could not be fetched: {why}"), cause);
             }
-            None => "it was not part of this scan",
+            None => ("it was not part of this scan", Cause::Ours),
         };
-        NoFile::unknown(probe, &format!("was not requested: {why}"))
+        NoFile::unknown(probe, &format!("was not requested: {why}"), cause)
+    }
+
+    /// One redirect for robots.txt, to `www` or to HTTPS, is no fault.
+    fn what_spent_the_budget(&self) -> Cause {
+        let is_detoured = self.visit.requests.iter().any(|request| {
+            request.fetch().is_some_and(|it| it.redirects > (request.id == ROBOTS_TXT).into())
+        });
+        if is_detoured { Cause::LongRedirects } else { Cause::Ours }
     }
 }
 
 /// A scan asks what works for an agent, so a redirect that no client could follow is a fault.
 fn unfollowed(probe: &str, stop: RedirectStop, sets_a_cookie: bool) -> NoFile {
-    let whither = match stop {
-        RedirectStop::Loop if sets_a_cookie => "in a circle, which a cookie may end",
-        RedirectStop::Loop => return NoFile::absent(probe, "redirects in a circle"),
-        RedirectStop::BadLocation => {
-            return NoFile::absent(probe, "redirects to no usable address");
+    let broken = |predicate| NoFile::absent(probe, predicate).because(Cause::BrokenRedirect);
+    let (whither, cause) = match stop {
+        RedirectStop::Loop if sets_a_cookie => {
+            ("in a circle, which a cookie may end", Cause::CookieGate)
         }
-        RedirectStop::CrossSite => "to another site, where a scan does not follow",
+        RedirectStop::Loop => return broken("redirects in a circle"),
+        RedirectStop::BadLocation => return broken("redirects to no usable address"),
+        RedirectStop::CrossSite => {
+            ("to another site, where a scan does not follow", Cause::OtherSite)
+        }
         RedirectStop::Disallowed | RedirectStop::NotHttps | RedirectStop::NotCaptured => {
-            "to an address that we may not request"
+            ("to an address that we may not request", Cause::Disallowed)
         }
-        RedirectStop::Limit | RedirectStop::BudgetSpent => "more often than a scan follows",
+        RedirectStop::Limit | RedirectStop::BudgetSpent => {
+            ("more often than a scan follows", Cause::LongRedirects)
+        }
     };
-    NoFile::unknown(probe, &format!("redirects {whither}"))
+    NoFile::unknown(probe, &format!("redirects {whither}"), cause)
 }
 
 pub(super) fn in_words(failure: &Failure) -> String {

@@ -129,15 +129,22 @@ pub struct Hint {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum HintPlace {
-    /// A valid llms.txt.
+    /// An llms.txt that earned points.
     LlmsTxt,
+    /// Its links, like those of the home page.
+    LlmsLinks,
     /// agents.md.
     AgentsMd,
+    /// Its links, likewise.
+    AgentsLinks,
+    /// The links of the documentation host's front page, likewise.
+    DocsLinks,
     /// The text of the documentation host's front page.
     DocsText,
     /// The home page's text.
     HomeText,
-    /// The home page's links within its own site, as absolute URLs.
+    /// The home page's links within its own site, as absolute URLs. One with a label comes a
+    /// second time, as `URL label`.
     HomeLinks,
     /// The labels of the home page's links, buttons and fields.
     HomeLabels,

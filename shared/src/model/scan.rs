@@ -10,7 +10,9 @@ use crate::model::probe_id::{OPENAPI_JSON, OPENAPI_YAML, ROBOTS_TXT, SITEMAP};
 use crate::model::visit::Method;
 
 /// The format of a snapshot.
-pub const SNAPSHOT_FORMAT: &str = "wmrw-scan/1";
+pub const SNAPSHOT_FORMAT: &str = "wmrw-scan/2";
+/// That of the old method, whose score was a share of the points that could be judged.
+pub const OLD_SNAPSHOT_FORMAT: &str = "wmrw-scan/1";
 
 /// The most that a snapshot keeps of one response: its excerpt and all quotes from it together.
 pub const EXCERPT_BYTES: usize = 2048;
@@ -49,7 +51,7 @@ pub static PROBES: [Probe; 10] = [
     get(LLMS_TXT, "/llms.txt", "the site's guide for language models"),
     head(LLMS_FULL_TXT, "/llms-full.txt", "whether the full text is offered"),
     get(HOME_HTML, "/", "the home page's markup and text"),
-    get(SITEMAP, "/sitemap.xml", "the sitemap"),
+    get(SITEMAP, "/sitemap.xml", "the sitemap, unless robots.txt names another on the site"),
     get(AGENTS_MD, "/agents.md", "instructions for agents"),
     head(OPENAPI_JSON, "/.well-known/openapi.json", "whether an API is described in JSON"),
     head(OPENAPI_YAML, "/.well-known/openapi.yaml", "whether an API is described in YAML"),

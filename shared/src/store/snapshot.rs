@@ -1,19 +1,21 @@
 //! The snapshot: all that is kept of one scan.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::iter::Sum;
-use std::{fs, io};
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::data_dir::DataDir;
 use crate::base::time::Time;
-use crate::base::version;
+use crate::base::{files, version};
 use crate::codebook::CriterionId;
 use crate::input::opt_out::OptOuts;
-use crate::model::scan::SNAPSHOT_FORMAT;
+use crate::model::scan::{OLD_SNAPSHOT_FORMAT, SNAPSHOT_FORMAT};
 use crate::model::visit::{Method, Stop};
 
+/// The members that may be missing are those that the old format lacks.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Snapshot {
@@ -25,16 +27,34 @@ pub struct Snapshot {
     pub scanned_at: Time,
     pub engine_version: String,
     pub scanner_version: String,
-    /// The hash of the codebook's `scan` section.
+    /// The hash of the codebook's `scan` section, without its prose.
     pub method_sha256: String,
     pub declined: bool,
     pub stop: Option<Stop>,
-    /// Points earned of every 100 that could be judged; `None` if none could.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub home_served: Option<bool>,
+    /// Points earned of every 100; `None` if none could be judged.
     pub score: Option<Points>,
+    /// The score if all that could not be judged were met.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub score_at_most: Option<Points>,
     pub coverage: f64,
     pub grade: Option<String>,
+    /// What the owner can do, the most useful first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fixes: Option<Vec<Fix>>,
     pub checks: BTreeMap<String, Check>,
     pub responses: Vec<Exchange>,
+}
+
+/// One thing to do, for all the criteria that it would help. It is in our words only.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Fix {
+    pub title: String,
+    /// The most that it gains.
+    pub points: Points,
+    pub finding: String,
+    pub advice: String,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -43,7 +63,7 @@ pub struct Check {
     pub title: String,
     pub result: CheckResult,
     pub points: Points,
-    /// The part of `max_points` that counts towards the score.
+    /// The part of `max_points` that could be judged.
     pub judged_points: Points,
     pub max_points: Points,
     pub evidence: Vec<Evidence>,
@@ -102,6 +122,14 @@ pub struct Exchange {
 }
 
 impl Snapshot {
+    pub fn is_of_the_old_method(&self) -> bool {
+        self.format == OLD_SNAPSHOT_FORMAT
+    }
+
+    pub fn evidence(&self) -> impl Iterator<Item = &Evidence> {
+        self.checks.values().flat_map(|check| &check.evidence)
+    }
+
     /// Drops what came from another host that has opted out, and says whether there was any.
     pub fn forget(&mut self, opt_outs: &OptOuts) -> bool {
         let is_covered = |url: &String| opt_outs.covers_url(url);
@@ -125,6 +153,11 @@ impl Points {
     pub fn get(self) -> f64 {
         f64::from(self.0) / 100.0
     }
+
+    /// What these points lack of `most`.
+    pub fn short_of(self, most: Self) -> Self {
+        Self(most.0.saturating_sub(self.0))
+    }
 }
 
 impl From<f64> for Points {
@@ -145,9 +178,28 @@ impl Sum for Points {
     }
 }
 
+/// The folder that has, for each site, a folder of the snapshots before its latest.
+pub fn earlier(dir: &DataDir) -> PathBuf {
+    dir.snapshots().join("earlier")
+}
+
+/// Those folders of the sites.
+pub fn earlier_folders(dir: &DataDir) -> io::Result<Vec<PathBuf>> {
+    let earlier = earlier(dir);
+    let names = files::names(&earlier)?.into_iter();
+    Ok(names.map(|name| earlier.join(name)).filter(|path| path.is_dir()).collect())
+}
+
+/// The files in `folder` that are named like snapshots, in order.
+pub fn list(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut names = files::names(folder)?;
+    names.retain(|name| name.ends_with(".json") && !name.starts_with('.'));
+    Ok(names.iter().map(|name| folder.join(name)).collect())
+}
+
 /// Fails if a later release wrote any of the snapshots in `dir`.
 pub fn refuse_newer(dir: &DataDir) -> io::Result<()> {
-    let paths = fs::read_dir(dir.snapshots()).into_iter().flatten().flatten().map(|it| it.path());
-    (paths.filter(|path| path.extension().is_some_and(|extension| extension == "json")))
+    let folders = earlier_folders(dir).unwrap_or_default().into_iter().chain([dir.snapshots()]);
+    (folders.flat_map(|folder| list(&folder).unwrap_or_default()))
         .try_for_each(|path| version::refuse_newer_file(&path, SNAPSHOT_FORMAT))
 }

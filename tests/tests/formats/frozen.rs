@@ -240,7 +240,10 @@ fn the_scan_keeps_its_final_snapshot_and_scores_the_others_again() {
     let purged = "kestrel-api.example.json";
     let scorecard = product.analyzer(&["scorecard"]);
     for scorecard in [scorecard.clone(), scorecard.flag("--codebook", frozen("codebook.json"))] {
-        scorecard.ok().says("Scored 3 scans");
+        scorecard
+            .ok()
+            .says("Scored 3 scans")
+            .says("1 site whose final snapshot was scored by the old method");
         assert!(files(&product.data().join("snapshots"))[purged] == snapshots[purged]);
     }
     for name in snapshots.keys() {

@@ -60,7 +60,10 @@ fn call(line: &str, product: &Product, web: &Web, profile: &str) -> Call {
 
 /// The newest version of `family` that this release reads.
 fn newest(family: &str) -> u32 {
-    if matches!(family, "wmrw-visit" | "wmrw-run-manifest" | "wmrw-journal" | "wmrw-ledger") {
+    if matches!(
+        family,
+        "wmrw-visit" | "wmrw-run-manifest" | "wmrw-journal" | "wmrw-ledger" | "wmrw-scan"
+    ) {
         2
     } else {
         1
@@ -244,6 +247,11 @@ fn a_ledger() {
 #[test]
 fn a_snapshot() {
     json_refused("scan", "snapshots/nimbus-app.example.json", "wmrw-scan", &[&SCAN_ARCHIVE[1..]]);
+    let earlier = "snapshots/earlier/nimbus-app.example/2020-03-01T120000.000Z.json";
+    let make = |product: &Product| {
+        product.write(&format!("data/{earlier}"), r#"{"format": "wmrw-scan/3"}"#);
+    };
+    refused("scan", earlier, "wmrw-scan", make, &[&SCAN_ARCHIVE[1..]]);
 }
 
 #[test]

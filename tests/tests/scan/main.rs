@@ -1,9 +1,14 @@
 //! The scan from end to end: what is requested, what it earns, and what is kept.
 
+mod advice;
 mod checks;
+mod fairness;
 mod fetching;
+mod history;
 mod keeping;
+mod owners;
 mod policy;
+mod sitemaps;
 
 use wmrw_tests::{Call, Product, Record, Web};
 

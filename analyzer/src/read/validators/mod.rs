@@ -32,7 +32,6 @@ pub(crate) use json::json_tree;
 use judge::Finding;
 pub use judge::judge;
 pub(crate) use markdown::{LlmsTxtChecks, TextClass};
-pub(crate) use robots_like::RobotsTxtChecks;
 pub(crate) use rsl::{RslChecks, Terms, rsl_allows_training};
 pub(crate) use tdmrep::{TdmrepChecks, tdmrep_allows_mining};
 pub(crate) use validation::{Rejection, Structural, Validation};

@@ -14,7 +14,7 @@ use crate::read::robots::{self, FileClass, LineCounts};
 /// The checks of a robots.txt.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-pub(crate) struct RobotsTxtChecks {
+pub(super) struct RobotsTxtChecks {
     /// What kind of text it is.
     pub file_class: Option<FileClass>,
     /// Its recognised records.

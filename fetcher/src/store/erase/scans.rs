@@ -1,35 +1,51 @@
-//! Removes a site's snapshot and page, and its answers from the snapshots of sites that led to it.
+//! Removes a site's snapshots and page, and its answers from the snapshots of sites that led to it.
 
+use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use wmrw_shared::base::files;
 use wmrw_shared::base::limit;
 use wmrw_shared::store::derived::Kind;
-use wmrw_shared::store::snapshot::Snapshot;
+use wmrw_shared::store::snapshot::{self, Snapshot};
 
 use super::{Eraser, is_draft, name_of, remove_drafts};
 
 const REMEDY: Option<&str> = Some("scorecard");
 
 pub(super) fn erase(eraser: &mut Eraser) -> Result<()> {
-    let (snapshots, scorecard) = (eraser.dir.snapshots(), eraser.dir.scorecard());
+    let scorecard = eraser.dir.scorecard();
     let pages = scorecard.join("sites");
-    for folder in [&snapshots, &scorecard, &pages] {
-        let names = files::names(folder)?;
-        let mut drafts = names.iter().filter(|name| is_draft(name, ".tmp"));
-        drafts.try_for_each(|name| files::remove(&folder.join(name)))?;
+    for folder in [&scorecard, &pages] {
+        remove_the_analyzers_drafts(folder)?;
     }
-    remove_drafts(&snapshots, |name| name.ends_with(".json"))?;
     for name in files::names(&pages)? {
         if let Some(stem) = name.strip_suffix(".html").filter(|it| eraser.opt_outs.covers(it)) {
             remove_pages(eraser, stem)?;
         }
     }
-    for name in files::names(&snapshots)? {
-        if let Some(stem) = name.strip_suffix(".json").filter(|it| !it.starts_with('.')) {
-            eraser.attempt(|eraser| erase_snapshot(eraser, &snapshots.join(&name), stem));
-        }
+    erase_folder(eraser, &eraser.dir.snapshots(), None)?;
+    for folder in snapshot::earlier_folders(eraser.dir)? {
+        eraser.attempt(|eraser| erase_folder(eraser, &folder, Some(name_of(&folder))));
+        // Its name is the site's. It stays if anything is left in it.
+        let _ = fs::remove_dir(&folder);
+    }
+    Ok(())
+}
+
+fn remove_the_analyzers_drafts(folder: &Path) -> Result<()> {
+    let names = files::names(folder)?;
+    let mut drafts = names.iter().filter(|name| is_draft(name, ".tmp"));
+    Ok(drafts.try_for_each(|name| files::remove(&folder.join(name)))?)
+}
+
+/// `site` is the one whose snapshots the folder has, if they are not each named for theirs.
+fn erase_folder(eraser: &mut Eraser, folder: &Path, site: Option<&str>) -> Result<()> {
+    remove_the_analyzers_drafts(folder)?;
+    remove_drafts(folder, |name| name.ends_with(".json"))?;
+    for path in snapshot::list(folder)? {
+        let stem = site.or(name_of(&path).strip_suffix(".json")).unwrap_or_default();
+        eraser.attempt(|eraser| erase_snapshot(eraser, &path, stem));
     }
     Ok(())
 }

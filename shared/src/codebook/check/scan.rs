@@ -1,7 +1,7 @@
 //! Mistakes in the scan's method.
 
 use super::{JsonPath, Mistakes};
-use crate::codebook::{BUILT_IN, Criterion, ScanMethod};
+use crate::codebook::{BUILT_IN, Criterion, CriterionId, ScanMethod};
 use crate::input::domain;
 
 impl ScanMethod {
@@ -54,6 +54,8 @@ impl Criterion {
         for ((name, given), (_, needed)) in self.members().into_iter().zip(fixed.members()) {
             match (given, needed) {
                 (true, false) => mistakes.add(&at.member(name), "this rule does not read it"),
+                // Without it, as in the codebook of release 1.0.0, a banner costs all the points.
+                (false, true) if self.id == CriterionId::LlmsTxt => {}
                 (false, true) => mistakes.add(&at.member(name), "this rule needs it"),
                 _ => {}
             }
