@@ -37,8 +37,10 @@ impl Observations<'_> {
     pub(super) fn is_catch_all(&self, seen: &Observation, validation: &Validation) -> bool {
         let checks = validation.checks.own::<LlmsTxtChecks>();
         let twin = self.control(if seen.probe == LLMS_TXT { AGENTS_MD } else { LLMS_TXT });
-        let is_shared_guide =
-            |twin: &Observation| twin.body.bytes == seen.body.bytes && checks.markdown_links > 0;
+        let twin = twin.filter(|twin| twin.final_url != seen.final_url);
+        let has_links =
+            checks.markdown_links > 0 || (checks.h1_anywhere && seen.text().contains("://"));
+        let is_shared_guide = |twin: &Observation| twin.body.bytes == seen.body.bytes && has_links;
         let types_anything_so = [OPENAPI_JSON, OPENAPI_YAML]
             .iter()
             .all(|probe| self.served(probe).is_ok_and(|head| media_type(head) == media_type(seen)));
@@ -86,11 +88,14 @@ impl Observations<'_> {
     pub(super) fn is_any_head(&self, seen: &Observation, strays: &[String]) -> bool {
         let length =
             |seen: &Observation| seen.response.headers.first("content-length").map(String::from);
-        let all_alike = [LLMS_FULL_TXT, OPENAPI_JSON, OPENAPI_YAML].iter().all(|other| {
+        let is_alike = |other: &str| {
             self.served(other).is_ok_and(|other| {
                 media_type(other) == media_type(seen) && length(other) == length(seen)
             })
-        });
+        };
+        // No description has the same length in JSON and in YAML.
+        let all_alike = [OPENAPI_JSON, OPENAPI_YAML].into_iter().all(is_alike)
+            && (length(seen).is_some() || is_alike(LLMS_FULL_TXT));
         // Strays of several types are labelled by their extension, so no type proves a file.
         all_alike || strays.len() > 1 || media_type(seen).is_some_and(|it| strays.contains(&it))
     }

@@ -11,6 +11,9 @@ pub(super) enum Cause {
     /// A 4xx that does not say "not there".
     Refused,
     ServerError,
+    /// The robots.txt of the sitemap's or the documentation's host fails.
+    OtherRobotsTxt,
+    NoHead,
     RateLimited,
     Disallowed,
     Declined,
@@ -64,6 +67,13 @@ impl Cause {
                 "Look for the error in your server's log. A path that does not exist should \
                  answer 404.",
             ),
+            Self::OtherRobotsTxt => (
+                "Mend that host's robots.txt",
+                "Until its robots.txt answers 200 or 404, crawlers take that whole host as closed.",
+            ),
+            Self::NoHead => {
+                ("Answer HEAD requests", "Answer HEAD as you answer GET, without the body.")
+            }
             Self::RateLimited => (
                 "Allow a few requests in a row",
                 "Raise the rate limit, so that a client may send a dozen requests seconds apart.",

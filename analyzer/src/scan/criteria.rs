@@ -13,6 +13,7 @@ use super::home_criteria::{head, heading, json_ld, landmarks, words};
 use super::mark::{Mark, any_of, lists, part};
 use super::markup::Markup;
 use super::observed::{Found, NoFile};
+use super::way_home::HostRules;
 use crate::read::observation::Observation;
 use crate::read::robots::{SavedRobots, Variant};
 
@@ -37,7 +38,7 @@ impl Files<'_> {
             Id::Sitemap => {
                 Mark::of(SITEMAP, &self.sitemap, |_| Mark::said(1.0, SITEMAP, "is there and valid"))
             }
-            Id::SitemapDeclared => Mark::of(ROBOTS_TXT, &self.robots_txt, |it| declared(it)),
+            Id::SitemapDeclared => self.sitemap_declared(),
             Id::SitemapDomain => Mark::of(SITEMAP, &self.sitemap, |it| match &it.own_location {
                 Some(url) => Mark::said(1.0, SITEMAP, "lists this site").quoting(url),
                 None => Mark::said(0.0, SITEMAP, "lists no address on this domain"),
@@ -72,10 +73,27 @@ impl Files<'_> {
             Err(no_file) if no_file.is_known => (&[], format!("{} ", no_file.why)),
             Err(no_file) => return Mark::lacking(ROBOTS_TXT, no_file),
         };
-        let robots = SavedRobots::parse(body, self.observations.codebook, Variant::Primary);
+        let way = match self.observations.way_home() {
+            Ok(way) => way,
+            Err(no_file) => return Mark::lacking(ROBOTS_TXT, &no_file),
+        };
+        let parse = |body| SavedRobots::parse(body, self.observations.codebook, Variant::Primary);
+        let robots = parse(body);
+        let way = Vec::from_iter(way.iter().map(|waypoint| {
+            let own = waypoint.rules.as_ref().map(|HostRules { host, robots_txt }| {
+                (format!("{host}, "), parse(robots_txt.map_or(&[], |seen| &seen.body.bytes)))
+            });
+            (&waypoint.path, own)
+        }));
         let (mut blocked, mut allowed, mut lines, mut earned) = (vec![], vec![], vec![], 0.0);
         for token in &criterion.names {
-            let decision = robots.decide(token, "/");
+            let later = way.iter().map(|(path, own)| match own {
+                Some((place, robots)) => (&**place, robots.decide(token, path)),
+                None => ("", robots.decide(token, path)),
+            });
+            let first = ("", robots.decide(token, "/"));
+            let mut all = [first.clone()].into_iter().chain(later);
+            let (place, decision) = all.find(|(_, it)| !it.allowed).unwrap_or(first);
             let (list, share) = match (decision.allowed, decision.source) {
                 (false, _) => (&mut blocked, 0.0),
                 (true, RuleSource::Named) => (&mut allowed, 1.0),
@@ -84,14 +102,21 @@ impl Files<'_> {
             list.push(token.as_str());
             earned += share;
             let quotes = decision.agent.into_iter().chain(decision.rule);
-            lines.extend(quotes.map(|quote| (quote.line, quote.text)));
+            lines.extend(quotes.map(|quote| (place, quote.line, quote.text)));
         }
         lines.sort();
         lines.dedup();
-        let lines: Vec<_> = lines.iter().map(|(n, text)| format!("line {n}: {text}")).collect();
+        let lines: Vec<_> =
+            lines.iter().map(|(place, n, text)| format!("{place}line {n}: {text}")).collect();
         let finding = preface + &lists(&[("Blocked", &blocked), ("Allowed", &allowed)]);
         Mark::new(earned / criterion.names.len() as f64, ROBOTS_TXT, finding)
             .quoting(lines.join("\n"))
+    }
+
+    fn sitemap_declared(&self) -> Mark {
+        let way = self.observations.way_home().unwrap_or_default();
+        let others = way.iter().filter_map(|it| it.rules.as_ref()?.robots_txt).map(declared);
+        any_of(others, Mark::of(ROBOTS_TXT, &self.robots_txt, |it| declared(it)))
     }
 
     /// How the home page was answered: A2 asks whether we were let in, A3 whether it works.
@@ -117,8 +142,8 @@ impl Files<'_> {
                 (!asks_for_html).then_some(0.0)
             }
             Some(Cause::Failure(FailureClass::BlockedAddress)) => None,
-            Some(Cause::Failure(_)) => asks_for_html.then_some(0.0),
-            Some(Cause::ServerError | Cause::BrokenRedirect | Cause::NoHomePage) => Some(0.0),
+            Some(Cause::Failure(_) | Cause::ServerError) => asks_for_html.then_some(0.0),
+            Some(Cause::BrokenRedirect | Cause::NoHomePage) => Some(0.0),
             _ => None,
         };
         let sign = self.observations.wall(HOME_HTML).unwrap_or_default();

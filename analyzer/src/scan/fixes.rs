@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use wmrw_shared::codebook::{Criterion, CriterionId as Id};
-use wmrw_shared::model::probe_id::{HOME_HTML, ROBOTS_TXT};
+use wmrw_shared::model::probe_id::{DOCS, HOME_HTML, ROBOTS_TXT};
 use wmrw_shared::store::snapshot::{Fix, Points};
 
 use super::mark::Mark;
@@ -37,7 +37,11 @@ impl Earned {
 
     /// What to do about the points that `mark` lacks.
     pub(super) fn advice<'a>(&self, criterion: &'a Criterion, mark: &Mark) -> Option<Advice<'a>> {
-        if !self.fits(criterion.id) {
+        // Only a site that names a documentation host can have a fault there.
+        let is_at_the_docs = mark.probe == DOCS
+            && mark.cause.is_some()
+            && matches!(criterion.id, Id::Api | Id::Docs);
+        if !self.fits(criterion.id) && !is_at_the_docs {
             return None;
         }
         let (title, text) = match mark.cause {
@@ -47,7 +51,7 @@ impl Earned {
         let urgency = match criterion.id {
             Id::NoWall | Id::Availability => Urgency::Blocking,
             _ if mark.probe == ROBOTS_TXT && mark.share.is_none() => Urgency::Blocking,
-            id if is_about_a_product(id) => Urgency::IfOffered,
+            id if is_about_a_product(id) && mark.cause.is_none() => Urgency::IfOffered,
             _ => Urgency::Usual,
         };
         Some(Advice { title, text, urgency })

@@ -18,6 +18,12 @@ static MARKDOWN_LINK: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r#"{inline}|(?i:https?)://[^\s()<>\[\]"'`*|]+"#)).expect("a valid pattern")
 });
 
+/// The label of such a link is what an article is about, and not what the site offers.
+static ARTICLE_PATH: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)/(tags?|categor(y|ies)|topics?|blogs?|news|articles?|posts?|(19|20)[0-9]{2})/")
+        .expect("a valid pattern")
+});
+
 /// A line with each absolute URL, and another with the URL and its label if it has one.
 pub(super) struct Links<'a> {
     pub lines: String,
@@ -53,9 +59,15 @@ impl<'a> Links<'a> {
     }
 
     pub(super) fn label(&mut self, url: &Url, label: &str) {
-        if label.len() <= LABEL_BYTES && !label.trim().is_empty() {
-            add_line(&mut self.lines, &format!("{url} {label}"));
+        let label = label.trim();
+        if label.len() > LABEL_BYTES || label.is_empty() || ARTICLE_PATH.is_match(url.path()) {
+            return;
         }
+        // The hints cannot know the site's name, as in "Kite MCP server".
+        let own =
+            label.split_once(' ').filter(|(first, _)| first.eq_ignore_ascii_case(self.own_name));
+        let label = own.map_or(label.to_owned(), |(_, rest)| format!("our {rest}"));
+        add_line(&mut self.lines, &format!("{url} {label}"));
     }
 }
 

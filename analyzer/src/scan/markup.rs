@@ -89,7 +89,10 @@ impl Reader<'_> {
             add_line(&mut markup.elements, name);
         }
         add_line(&mut markup.elements, value("id"));
-        add_line(&mut markup.elements, value("class"));
+        // WordPress gives each post a class for every one of its topics.
+        let is_a_topic = |class: &&str| class.starts_with("tag-") || class.starts_with("category-");
+        let classes = value("class").split_whitespace().filter(|it| !is_a_topic(it));
+        add_line(&mut markup.elements, &Vec::from_iter(classes).join(" "));
         add_line(&mut markup.labels, value("aria-label"));
         match name {
             "body" => markup.has_body = true,

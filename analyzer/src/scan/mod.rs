@@ -22,6 +22,7 @@ mod score;
 mod sitemap;
 mod store;
 mod unscored;
+mod way_home;
 
 use std::collections::BTreeMap;
 use std::path::Path;

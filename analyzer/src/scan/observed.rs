@@ -3,16 +3,17 @@
 use std::rc::Rc;
 
 use wmrw_shared::codebook::Codebook;
-use wmrw_shared::model::probe_id::{DOCS, HOME_HTML, ROBOTS_TXT, SITEMAP};
+use wmrw_shared::model::probe_id::{DOCS, HOME_HTML, HOST_ROBOTS_TXT, ROBOTS_TXT, SITEMAP};
 use wmrw_shared::model::scan::PROBES;
 use wmrw_shared::model::visit::{
-    Failure, FailureClass, NotFetchedReason, Outcome, Reachability, RedirectStop, Visit,
+    Failure, FailureClass, Method, NotFetchedReason, Outcome, Reachability, RedirectStop, Request,
+    Visit,
 };
 use wmrw_shared::store::archive::ArchivedSite;
 
 use super::cause::Cause;
 use super::markup::Markup;
-use crate::read::observation::{Kind, Observation, observe_all};
+use crate::read::observation::{Kind, Observation, observe, observe_all};
 
 /// Why there is nothing to read.
 #[derive(Clone)]
@@ -67,6 +68,8 @@ pub(super) struct Observations<'a> {
     pub body_cap: usize,
     /// Each with what shows that it only turns us away, though it is a 2xx.
     all: Vec<(Observation<'a>, Option<String>)>,
+    /// The robots.txt of each further host that a redirect or the sitemap led to.
+    pub host_rules: Vec<(&'a Request, Option<Observation<'a>>)>,
 }
 
 impl<'a> Observations<'a> {
@@ -82,7 +85,9 @@ impl<'a> Observations<'a> {
             };
             all.push((seen, wall));
         }
-        Self { visit: &site.visit, codebook, body_cap: site.body_cap(), all }
+        let asides = site.visit.all_requests().filter(|request| request.id == HOST_ROBOTS_TXT);
+        let host_rules = asides.map(|it| (it, observe(site, it, codebook))).collect();
+        Self { visit: &site.visit, codebook, body_cap: site.body_cap(), all, host_rules }
     }
 
     pub(super) fn domain(&self) -> &str {
@@ -139,8 +144,13 @@ impl<'a> Observations<'a> {
                 unknown(&format!("{answered}: the site asked us to slow down"), Cause::RateLimited)
             }
             _ => match status {
-                300..400 => unknown(&answered, Cause::BrokenRedirect),
-                400..500 => unknown(&format!("was refused with status {status}"), Cause::Refused),
+                405 | 501
+                    if self.visit.request(probe).is_some_and(|it| it.method == Method::Head) =>
+                {
+                    unknown(&format!("{answered} to a HEAD request"), Cause::NoHead)
+                }
+                300..=399 => unknown(&answered, Cause::BrokenRedirect),
+                400..=499 => unknown(&format!("was refused with status {status}"), Cause::Refused),
                 _ => unknown(&answered, Cause::ServerError),
             },
         }
@@ -165,8 +175,16 @@ impl<'a> Observations<'a> {
                 Reason::BudgetSpent => {
                     ("the scan's budget of requests was spent", self.what_spent_the_budget())
                 }
+                Reason::RobotsUnreachable if self.visit.stop.is_none() => {
+                    ("its host's robots.txt could not be read", Cause::OtherRobotsTxt)
+                }
                 Reason::RobotsUnreachable => ("robots.txt could not be read", Cause::Ours),
                 Reason::EdgeRefused => ("the site turned the scan away", Cause::Ours),
+                Reason::RateLimitedStop
+                    if self.all.iter().any(|it| it.0.response.status == 503) =>
+                {
+                    ("the site asked us to come back later", Cause::ServerError)
+                }
                 Reason::RateLimitedStop => ("the site asked us to slow down", Cause::RateLimited),
                 Reason::OriginUnreachable => ("the site could not be reached", Cause::Ours),
                 _ => ("the scan ended early", Cause::Ours),

@@ -30,7 +30,7 @@ pub(crate) struct Findings {
     pub(super) is_home_walled: bool,
     /// Scan: the documentation host that the site has named, after its place in the codebook's list.
     pub(super) docs: Option<(usize, String)>,
-    /// Scan: the first sitemap on the site that the origin's robots.txt names.
+    /// Scan: the first sitemap on the site that a robots.txt on the way has named.
     pub(super) sitemap: Option<Url>,
     pub(super) is_rate_limited: bool,
 }
@@ -74,7 +74,7 @@ impl Findings {
     ) {
         self.is_rate_limited |= result.rate_limited;
         if ask.is_for_rules && ask.identity == Identity::Research {
-            if crawler.profile == Profile::Scan && ask.id == ROBOTS_TXT {
+            if crawler.profile == Profile::Scan && self.sitemap.is_none() {
                 self.sitemap = own_sitemap(&result, crawler, domain);
             }
             return self.read_rules(ask, result, crawler);

@@ -12,6 +12,8 @@ use super::{at_origin, host_of};
 pub(super) struct ScanOrigin {
     /// The last answer under the site's own name, with or without `www`.
     own: Option<Url>,
+    /// The same, for a file. Some sites redirect only their pages.
+    own_file: Option<Url>,
     /// Another host of the site that served robots.txt. It may serve nothing else.
     robots_origin: Option<Origin>,
     /// An answer from that host to a second request.
@@ -39,10 +41,10 @@ impl ScanOrigin {
     /// that we began at to its twin with or without `www`, or from HTTP to HTTPS.
     pub(super) fn moved(&self, named: &Url, visit: &Visit) -> Url {
         let first = at_origin(visit, "/");
-        let is_ours = self.own.iter().chain(&first).any(|url| host_of(url) == host_of(named));
+        let is_ours = self.own_file.iter().chain(&first).any(|url| host_of(url) == host_of(named));
         let is_as_safe = |own: &&Url| own.scheme() == "https" || named.scheme() == "http";
         let own =
-            self.own.as_ref().filter(is_as_safe).filter(|_| is_ours && named.port().is_none());
+            self.own_file.as_ref().filter(is_as_safe).filter(|_| is_ours && named.port().is_none());
         let rest = &named[Position::BeforePath..];
         own.and_then(|own| Url::parse(&format!("{}{rest}", &own[..Position::BeforePath])).ok())
             .unwrap_or_else(|| named.clone())
@@ -72,6 +74,9 @@ impl ScanOrigin {
         };
         if let Some(url) = urls.iter().rfind(|url| is_own(url)) {
             self.own = Some(url.clone());
+            if request.id != HOME_HTML {
+                self.own_file = Some(url.clone());
+            }
         }
         if is_own(last) {
             (self.robots_origin, self.other) = (None, None);

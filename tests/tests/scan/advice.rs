@@ -31,6 +31,10 @@ fn the_first_fix_names_the_cause() {
             "Open llms.txt with its heading",
         ),
         (site("closed").robots("User-agent: *\nDisallow: /\n"), "Allow the scan"),
+        (
+            site("maintained").fallback(Reply::status(503).header("Retry-After", "600")),
+            "Mend the server's error",
+        ),
         (site("bare"), "llms.txt"),
     ];
     let domains: Vec<_> = cases.iter().map(|(host, _)| host.name()).chain(["gone.test"]).collect();
@@ -42,6 +46,7 @@ fn the_first_fix_names_the_cause() {
         let blames_bot_rules = snapshot.0.to_string().contains("bot rules");
         assert_eq!(blames_bot_rules, *domain == "walled.test", "{domain}");
     }
+    snapshot(&product, "broken.test").expect(json!({"checks.A2.result": "unknown"}));
     snapshot(&product, "gone.test").expect(json!({"fixes.*.points": [100]}));
     snapshot(&product, "bare.test")
         .expect(json!({"fixes.1.title": "A JSON-LD block", "fixes.1.points": 8}));
@@ -65,4 +70,18 @@ fn only_a_site_for_developers_is_told_of_apis_and_mcp() {
     let titles = snapshot(&product, "tool.test").texts("fixes.*.title");
     let place = titles.iter().position(|title| title.contains("MCP"));
     assert!(place > Some(2), "{titles:?}");
+}
+
+#[test]
+fn a_fault_on_the_way_to_a_file_is_named() {
+    let web = Web::start([
+        site("tool")
+            .route("/", page("", "docs.tool.test"))
+            .route("/llms.txt", Reply::text("# Tool\n"))
+            .route("/llms-full.txt", Reply::status(405)),
+        Host::new("docs.tool.test").fallback(Reply::status(500)),
+    ]);
+    let titles = snapshot(&scan(&web, &["tool.test"]), "tool.test").texts("fixes.*.title");
+    assert_eq!(titles[1], "Mend that host's robots.txt");
+    assert!(titles.contains(&"Answer HEAD requests".into()), "{titles:?}");
 }

@@ -193,7 +193,7 @@ fn an_api_and_an_mcp_server_need_a_link_on_the_site() {
             "C1 partial 5, C3 pass 6",
         ),
         Case(
-            llms("labels", "[API reference](/a/b) [Kite MCP server](/c/d)"),
+            llms("labels", "[API reference](/a/b) [Labels MCP server](/c/d)"),
             "C1 partial 5, C3 pass 6",
         ),
         Case(

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 use wmrw_tests::sites::scan::{challenge, page, prose, sitemap};
-use wmrw_tests::{Host, Product, Reply, Web, json};
+use wmrw_tests::{Host, Product, Reply, Tls, Web, json};
 
 use crate::checks::site;
 use crate::fetch;
@@ -152,6 +152,81 @@ fn a_disallowed_path_buys_no_request_for_the_documentation() {
     };
     let rows = rows([tight("lacks", ""), tight("hides", "Disallow: /agents.md")].concat());
     assert_eq!(rows["hides"]["score"], rows["lacks"]["score"]);
+}
+
+#[test]
+fn what_the_small_files_cost_does_not_decide_on_the_documentation() {
+    let with_docs = |name: &str, missing: Reply, maps: Host| {
+        let www = Host::new(format!("www.{name}.test"))
+            .fallback(missing)
+            .route("/gone", Reply::status(404));
+        let www = www.robots(format!("Sitemap: https://m.{name}.test/map.xml"));
+        let docs = Host::new(format!("docs.{name}.test")).route("/", page("", "Docs"));
+        let www =
+            www.route("/llms.txt", Reply::text(GUIDE)).route("/agents.md", Reply::text("Be kind."));
+        let apex = Host::redirecting(format!("{name}.test"), format!("https://www.{name}.test"));
+        vec![apex, www.route("/", page("", &format!("docs.{name}.test"))), docs, maps]
+    };
+    let maps = |name| Host::new(format!("m.{name}.test"));
+    let rows = rows(
+        [
+            with_docs("lacks", Reply::status(404), maps("lacks")),
+            with_docs("fails", Reply::status(404), maps("fails").tls(Tls::Expired)),
+            with_docs("errs", Reply::status(404), maps("errs").fallback(Reply::status(500))),
+            with_docs("refuses", Reply::status(403), maps("refuses")),
+        ]
+        .concat(),
+    );
+    for name in ["fails", "errs", "refuses"] {
+        assert_eq!(rows[name]["score"], rows["lacks"]["score"], "{name}");
+    }
+    assert_eq!(rows["lacks"]["score"], 53);
+}
+
+#[test]
+fn the_rules_on_the_way_to_the_home_page_count() {
+    let closed = |path| format!("User-agent: GPTBot\nUser-agent: Googlebot\nDisallow: {path}\n");
+    let at_www = |name: &str, apex: Host| {
+        let rules = closed("/") + &format!("Sitemap: https://www.{name}.test/map.xml");
+        let www = Host::new(format!("www.{name}.test")).robots(rules).route("/", page("", "Hi"));
+        let apex = apex.route("/", Reply::redirect(format!("https://www.{name}.test/")));
+        vec![apex, www.route("/map.xml", sitemap(&format!("{name}.test")))]
+    };
+    let by_locale =
+        site("locale").route("/", Reply::redirect("/en/")).route("/en/", page("", "Hi"));
+    let rows = rows(
+        [
+            at_www("shows", Host::redirecting("shows.test", "https://www.shows.test")),
+            at_www("hides", Host::new("hides.test")),
+            vec![
+                by_locale.robots(closed("/en/")),
+                site("plain").route("/", page("", "Hi")).robots(closed("/")),
+            ],
+        ]
+        .concat(),
+    );
+    assert_eq!(rows["hides"]["score"], rows["shows"]["score"]);
+    assert_eq!(rows["locale"]["score"], rows["plain"]["score"]);
+}
+
+#[test]
+fn a_blog_earns_nothing_for_its_topics_and_an_alias_costs_nothing() {
+    const BARE: &str = "# Kites\n\nSee https://kites.test/sizes\n";
+    let blog = |name, body: &str, guide: &str| {
+        site(name)
+            .route("/", page("", body))
+            .route("/llms.txt", Reply::text([BARE, guide].concat()))
+    };
+    let teasers = "<div class='post tag-chatbot category-ai-search'><a href=/evil/>Malicious MCP server</a>\
+                   <a href=/tag/mcp-server/>MCP server</a></div>";
+    let rows = rows(vec![
+        blog("plain", "Hi", ""),
+        blog("topics", teasers, "## Introduction to AI\n- [REST API](/2026/10/rest)\n"),
+        blog("alias", "Hi", "").route("/agents.md", Reply::redirect("/llms.txt")),
+        blog("kite", "<a href=/connect>Kite MCP server</a>", ""),
+    ]);
+    let scores = ["plain", "topics", "alias", "kite"].map(|name| &rows[name]["score"]);
+    assert_eq!(scores, [45, 45, 45, 51]);
 }
 
 #[test]

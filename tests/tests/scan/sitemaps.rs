@@ -92,3 +92,15 @@ fn it_may_be_packed_escaped_or_a_plain_list() {
     let snapshots = check(cases, Vec::new());
     assert!(snapshots[0].text("responses.4.excerpt").starts_with("<urlset"));
 }
+
+#[test]
+fn a_named_sitemap_stays_where_it_is_when_only_the_pages_have_moved() {
+    let apex =
+        naming("split", &["https://split.test/s.xml"]).route("/s.xml", sitemap("split.test"));
+    let web = Web::start([
+        apex.route("/", Reply::redirect("https://www.split.test/")),
+        site("www.split"),
+    ]);
+    let product = crate::scan(&web, &["split.test"]);
+    snapshot(&product, "split.test").expect(json!({"checks.B4.result": "pass"}));
+}
