@@ -116,8 +116,7 @@ impl ShowArgs {
             tell(format!("Hop {number}: {}", describe(hop)));
         }
         ensure!(!site.visit.purged, "the responses of this visit have been purged");
-        let file = index.files().iter().find(|file| file.name() == &*entry.location.file);
-        let response = file.context("the visit's file is not there")?.read_hop(&entry, hop)?;
+        let response = index.file_of(&entry)?.read_hop(&entry, hop)?;
         let response = &response.context("that hop got no response")?;
         let mut fetches = site.visit.requests.iter().filter_map(Request::fetch);
         let confirming = fetches.find(|it| it.revalidates.is_some() && it.hops.last() == Some(hop));

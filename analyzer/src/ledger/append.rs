@@ -12,10 +12,9 @@ use wmrw_shared::store::data_dir::DataDir;
 use wmrw_shared::store::ledger::{Checkpoint, Kept};
 
 use super::Ledger;
-use super::chain::Chains;
 use super::payload::Seen;
-use super::replay::{ensure_reached, follow_all};
-use super::visits::{VisitReader, Visits, position, visits};
+use super::replay::{Stops, ensure_reached, follow_all, walk};
+use super::visits::{VisitReader, Visits, due, position, visits};
 use crate::profile::ensure_collected;
 
 /// What an append did.
@@ -100,23 +99,6 @@ fn warning(latest: &Entry) -> Option<String> {
     Some(format!("nothing was observed of {}: {why}", printable(&latest.domain)))
 }
 
-/// The visits that the ledger lacks, each as a place among its domain's.
-fn due<'a>(ledger: &Ledger, visits: &'a Visits) -> Result<Vec<(&'a [Entry], usize)>> {
-    let mut due = Vec::new();
-    for entries in visits.values() {
-        for (position, entry) in entries.iter().enumerate() {
-            let visit = entry.started_at.to_string();
-            if entry.status == Status::Collected && !ledger.has_visit(&entry.domain, &visit)? {
-                due.push((&entries[..], position));
-            }
-        }
-    }
-    // Whole visits in the order of their commits: however appends and runs interleave, a ledger
-    // that is made anew then passes through every checkpoint.
-    due.sort_by_key(|&(entries, at)| (&entries[at].location.file, entries[at].location.offset));
-    Ok(due)
-}
-
 /// Takes each lost artifact from the first visit that still has it. Returns how many there were.
 fn restore(
     ledger: &Ledger,
@@ -142,17 +124,10 @@ fn restore(
 
 /// That of every append, since one may have been killed after its commit, or made by release 1.0.0.
 fn keep_checkpoints(ledger: &Ledger) -> Result<()> {
-    let keep = |chains: &Chains| match chains.events {
-        0 => Ok(()),
-        _ => Kept::keep(&ledger.dir, &chains.heads()).map(drop),
-    };
-    let mut chains = Chains::default();
-    ledger.for_each(|event| {
-        if event.batch != chains.batch {
-            keep(&chains)?;
+    walk(ledger, Stops::BetweenAppends, |chains| {
+        if chains.events > 0 {
+            Kept::keep(&ledger.dir, &chains.heads())?;
         }
-        chains.advance(&event);
         Ok(())
-    })?;
-    Ok(keep(&chains)?)
+    })
 }

@@ -60,22 +60,41 @@ pub(super) fn ensure_reached(ledger: &Ledger, chains: &Chains) -> Result<()> {
     Ok(())
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stops {
+    BetweenAppends,
+    BetweenEvents,
+}
+
+/// Calls `each` with the chains at every stop and at the end. It takes the stored hashes on trust.
+pub(super) fn walk(
+    ledger: &Ledger,
+    stops: Stops,
+    mut each: impl FnMut(&Chains) -> Result<()>,
+) -> Result<()> {
+    let mut chains = Chains::default();
+    ledger.for_each(|event| {
+        if stops == Stops::BetweenEvents || event.batch != chains.batch {
+            each(&chains)?;
+        }
+        chains.advance(&event);
+        Ok(())
+    })?;
+    each(&chains)
+}
+
 /// How many events the ledger had at `checkpoint`, by the hashes that it has stored.
 pub(super) fn events_under(ledger: &Ledger, checkpoint: &Checkpoint) -> Result<i64> {
     // Checkpoints fall between appends, unless the ledger was since made anew from the archive.
-    for at_every_event in [false, true] {
-        let (mut chains, mut found) = (Chains::default(), None);
-        ledger.for_each(|event| {
-            let is_candidate = found.is_none() && (at_every_event || event.batch != chains.batch);
-            if is_candidate && chains.checkpoint() == *checkpoint {
+    for stops in [Stops::BetweenAppends, Stops::BetweenEvents] {
+        let mut found = None;
+        walk(ledger, stops, |chains| {
+            if found.is_none() && chains.checkpoint() == *checkpoint {
                 found = Some(chains.events);
             }
-            chains.advance(&event);
             Ok(())
         })?;
-        if let Some(events) =
-            found.or((chains.checkpoint() == *checkpoint).then_some(chains.events))
-        {
+        if let Some(events) = found {
             return Ok(events);
         }
     }

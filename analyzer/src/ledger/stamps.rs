@@ -67,7 +67,7 @@ impl Stamps {
             for path in kept.stamp_paths() {
                 let (events, checkpoint) = (kept.events, kept.checkpoint.clone());
                 match kept.read_stamp(&path) {
-                    Ok((stamp, _)) => all.push(Stamped { events, checkpoint, stamp, path }),
+                    Ok(stamp) => all.push(Stamped { events, checkpoint, stamp, path }),
                     Err(error) => _ = fault.get_or_insert(format!("the stamp {error}")),
                 }
             }

@@ -6,7 +6,6 @@ use std::io::Write;
 use anyhow::{Result, bail};
 use wmrw_shared::base::text::counted;
 use wmrw_shared::codebook::Codebook;
-use wmrw_shared::model::visit::Status;
 use wmrw_shared::store::archive::Index;
 use wmrw_shared::store::ledger::{Checkpoint, Kept};
 
@@ -16,7 +15,7 @@ use super::evidence::{check_archive, check_visit};
 use super::replay::{ensure_reached, events_under, follow_all};
 use super::stamps::Stamps;
 use super::timeline::checks;
-use super::visits::{VisitReader, visits};
+use super::visits::{VisitReader, due, visits};
 
 /// What came of holding the events to the archive and the stamps.
 #[derive(Default)]
@@ -108,12 +107,14 @@ pub(crate) fn verify(
 /// For the events up to `events`.
 fn hold_events(ledger: &Ledger, events: i64, stamps: &Stamps, codebook: &Codebook) -> Result<Held> {
     let (index, opt_outs) = (Index::open(&ledger.dir)?, ledger.opt_outs()?);
-    let (visits, mut held) = (visits(&index)?.0, Held::default());
+    let (mut visits, mut held) = (visits(&index)?.0, Held::default());
+    let mut reader = VisitReader::new(&index, codebook);
     for domain in ledger.domains()? {
         let mut checks = checks(ledger, &domain, stamps)?;
         checks.retain(|check| check.event.id <= events);
         let entries = visits.get(&domain).map(Vec::as_slice).unwrap_or_default();
-        let (mut reader, mut known) = (VisitReader::new(&index, codebook), HashSet::new());
+        let mut known = HashSet::new();
+        reader.forget();
         for checks in checks.chunk_by(|a, b| a.event.visit == b.event.visit) {
             if !known.insert(&checks[0].event.visit) {
                 bail!(Broken::at(&checks[0].event, "its visit is in the ledger twice"));
@@ -129,10 +130,8 @@ fn hold_events(ledger: &Ledger, events: i64, stamps: &Stamps, codebook: &Codeboo
             Some((check.event.id, Broken::at(&check.event, cause).0))
         }));
     }
-    for entry in visits.values().flatten().filter(|it| it.status == Status::Collected) {
-        let is_there = ledger.has_visit(&entry.domain, &entry.started_at.to_string())?;
-        held.waiting += u64::from(!is_there && !opt_outs.covers(&entry.domain));
-    }
+    visits.retain(|domain, _| !opt_outs.covers(domain));
+    held.waiting = due(ledger, &visits)?.len() as u64;
     held.false_times.sort_unstable();
     Ok(held)
 }

@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Write};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use warc_like::Reader;
 use wmrw_shared::base::files;
 use wmrw_shared::base::hash::Hashing;
 use wmrw_shared::codebook::Codebook;
+use wmrw_shared::model::visit::Status;
 use wmrw_shared::store::archive::{Damage, Entry, Index};
 
+use super::Ledger;
 use super::event::Signal;
 use super::parsed::parser_version;
 use super::payload::{Seen, Visited};
@@ -25,6 +27,23 @@ pub(super) fn visits(index: &Index) -> io::Result<(Visits, Vec<Damage>)> {
     let damage =
         index.for_each(|entry| visits.entry(entry.domain.clone()).or_default().push(entry))?;
     Ok((visits, damage))
+}
+
+/// The visits that the ledger lacks, each as a place among its domain's.
+pub(super) fn due<'a>(ledger: &Ledger, visits: &'a Visits) -> Result<Vec<(&'a [Entry], usize)>> {
+    let mut due = Vec::new();
+    for entries in visits.values() {
+        for (position, entry) in entries.iter().enumerate() {
+            let visit = entry.started_at.to_string();
+            if entry.status == Status::Collected && !ledger.has_visit(&entry.domain, &visit)? {
+                due.push((&entries[..], position));
+            }
+        }
+    }
+    // Whole visits in the order of their commits: however appends and runs interleave, a ledger
+    // that is made anew then passes through every checkpoint.
+    due.sort_by_key(|&(entries, at)| (&entries[at].location.file, entries[at].location.offset));
+    Ok(due)
 }
 
 /// The place among a domain's `entries` of the visit that an event names.
@@ -45,6 +64,11 @@ impl<'a> VisitReader<'a> {
     pub(super) fn new(index: &'a Index, codebook: &'a Codebook) -> Self {
         let (revalidations, parser_version) = (Revalidations::new(index), parser_version(codebook));
         Self { index, revalidations, codebook, parser_version }
+    }
+
+    /// Frees what it has remembered of the domains that it has read.
+    pub(super) fn forget(&mut self) {
+        self.revalidations.positions.clear();
     }
 
     /// What the visit at `position` among a domain's `entries` saw, in the order of time.
@@ -68,8 +92,7 @@ impl<'a> VisitReader<'a> {
 
 /// Writes a visit's WARC records as they are in the archive, uncompressed. Returns their SHA-256.
 pub(super) fn copy_records(index: &Index, entry: &Entry, sink: impl Write) -> Result<String> {
-    let file = index.files().binary_search_by(|file| file.name().cmp(&entry.location.file));
-    let path = index.files()[file.ok().context("its file is not there")?].path();
+    let path = index.file_of(entry)?.path();
     let source = File::open(path).map_err(|error| files::at(path, error))?;
     let mut reader = Reader::with_range(source, path, entry.location.range())?;
     let mut sink = Hashing::new(sink);

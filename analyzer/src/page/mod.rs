@@ -22,6 +22,11 @@ use wmrw_shared::base::text;
 pub(crate) use self::exhibits::{Exhibit, Exhibits};
 use self::wording::{interval, percent, points, shortened};
 
+/// Without the two characters that `printable` leaves and XML has no way to write.
+pub(crate) fn fit_for_xml(text: &str) -> String {
+    text.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+}
+
 /// A set of templates over the common layout.
 ///
 /// Every value is HTML-escaped, except in a `.txt`. Beside the built-in filters there are `thousands`, `counted(noun)`,

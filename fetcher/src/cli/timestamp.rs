@@ -57,7 +57,7 @@ impl TimestampArgs {
         let (checkpoint, path) = (&kept.checkpoint, kept.stamp_path(host_of(&self.tsa)));
         // The earlier stamp is the stronger.
         let (stamp, what) = if path.exists() {
-            (kept.read_stamp(&path).context("move the stamp away to get another")?.0, "had been")
+            (kept.read_stamp(&path).context("move the stamp away to get another")?, "had been")
         } else {
             let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
             let nonce = getrandom::u64().map_err(std::io::Error::other)?;

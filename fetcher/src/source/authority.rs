@@ -9,7 +9,7 @@ use wmrw_shared::store::ledger::{Checkpoint, Stamp};
 
 use super::Message;
 use super::live::connection::{Attempt, RequestLimits};
-use super::live::{Network, blocked, unanswered};
+use super::live::{Network, blocked, refuse_a_redirect, unanswered};
 use crate::plan::host_of;
 
 pub(crate) struct Authority {
@@ -42,11 +42,7 @@ impl Authority {
                 return Err(format!("{host}: {cause}"));
             }
         };
-        if let Some(target) = response.headers.first("location").filter(|_| response.is_redirect())
-        {
-            let target = target.split('?').next().unwrap_or_default();
-            return Err(format!("{host} redirects to {target}; check --tsa"));
-        }
+        refuse_a_redirect(host, &response, "--tsa")?;
         if !response.is_success() {
             return Err(format!("{host} answered with status {}", response.status));
         }

@@ -39,6 +39,11 @@ impl Response {
         matches!(self.status, 301 | 302 | 303 | 307 | 308)
     }
 
+    /// Where a redirect sends the client, as it was written.
+    pub fn redirect_target(&self) -> Option<Cow<'_, str>> {
+        self.headers.first("location").filter(|_| self.is_redirect())
+    }
+
     /// About how many bytes it holds.
     pub fn size(&self) -> usize {
         self.reason.len() + self.headers.names.len() + self.headers.values.len() + self.body.len()

@@ -38,9 +38,7 @@ fn main() -> std::io::Result<()> {
         .flag("--contact", "https://lab.example/crawler");
     let stamp =
         Call::fetcher(&["timestamp", "--tsa", StampingAuthority::URL]).flag("--data-dir", &data);
-    let [run, stamp] = [run, stamp].map(|call| {
-        web.flags().into_iter().fold(call, |call, (flag, value)| call.flag(flag, value))
-    });
+    let [run, stamp] = [run, stamp].map(|call| call.on(&web));
     let authority = stamped.then(StampingAuthority::start);
     if let Some(authority) = &authority {
         web.put(authority.host());

@@ -7,6 +7,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use tempfile::NamedTempFile;
 
 use super::{Record, assert_has, bin_dir, wait_until};
+use crate::Web;
 
 /// What styles or wraps the output. A test sets these itself, so that it passes in anyone's shell.
 const TERMINAL_VARIABLES: [&str; 7] =
@@ -58,6 +59,11 @@ impl Call {
         let mut call = self.without(flag);
         call.flags.push((flag.to_owned(), value.as_ref().into()));
         call
+    }
+
+    /// Sets the flags that lead the fetcher to `web`.
+    pub fn on(self, web: &Web) -> Self {
+        web.flags().into_iter().fold(self, |call, (flag, value)| call.flag(flag, value))
     }
 
     /// Removes a flag that [`Call::flag`] set.

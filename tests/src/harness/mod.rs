@@ -109,8 +109,7 @@ impl Product {
 
     /// `fetcher run` against `web`, with no gap and no list yet.
     pub fn run(&self, web: &Web) -> Call {
-        let call = self.fetcher(&["run"]).flag("--contact", CONTACT).flag("--gap", "0ms");
-        (web.flags().into_iter()).fold(call, |call, (flag, value)| call.flag(flag, value))
+        self.fetcher(&["run"]).flag("--contact", CONTACT).flag("--gap", "0ms").on(web)
     }
 
     /// [`Product::run`] on a sample of `domains`.

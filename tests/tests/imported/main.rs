@@ -27,7 +27,7 @@ fn history(product: &Product, web: &Web, from: &str, sites: &[&str]) -> Call {
         .flag("--archive-url", "https://archive.test")
         .flag("--waves", "2024-01..2024-09")
         .flag("--every", "quarter");
-    web.flags().into_iter().fold(call, |call, (flag, value)| call.flag(flag, value))
+    call.on(web)
 }
 
 fn wave(product: &Product, name: &str) -> Records {

@@ -11,7 +11,7 @@ use crate::{NO_GPTBOT, OPEN, check, ledger, pass, tagged, visit};
 fn stamp(product: &Product, web: &Web) -> Call {
     let call =
         product.fetcher(&["timestamp", "--gap", "10ms"]).flag("--tsa", StampingAuthority::URL);
-    web.flags().into_iter().fold(call, |call, (flag, value)| call.flag(flag, value))
+    call.on(web)
 }
 
 fn stamps(product: &Product) -> Vec<std::path::PathBuf> {

@@ -188,7 +188,7 @@ fn has_robots_path(url: &Url) -> bool {
 
 /// Where a redirect leads.
 pub(super) fn location(url: &Url, response: &Response) -> Option<Url> {
-    let location = response.headers.first("location").filter(|_| response.is_redirect())?;
+    let location = response.redirect_target()?;
     let mut target = url.join(&location).ok()?;
     target.set_fragment(None);
     Some(target)

@@ -22,7 +22,7 @@ use super::replay::replay;
 use super::stamps::Stamps;
 use super::timeline::{Timelines, timelines};
 use super::{Ledger, NOTICE};
-use crate::page::Pages;
+use crate::page::{Pages, fit_for_xml};
 
 /// The latest runs of a document that its page shows: five years, if it changes daily.
 const MOST_RUNS: usize = 2000;
@@ -112,9 +112,7 @@ pub(crate) fn site(
         "notice": NOTICE,
     });
     files.insert("index.html".into(), pages.render("index.html", &context)?);
-    // XML has no way to write these two.
-    let feed = pages.render(FEED, &context)?.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
-    files.insert(FEED.into(), feed);
+    files.insert(FEED.into(), fit_for_xml(&pages.render(FEED, &context)?));
     Listing::of(out).replace(&files)?;
     Ok(rows.len())
 }

@@ -6,6 +6,7 @@ use std::fmt::Write;
 
 use wmrw_shared::base::text::printable;
 
+use crate::page::fit_for_xml;
 use crate::page::wording::{breadth, shortened, wrapped};
 
 /// 85 mm.
@@ -39,9 +40,7 @@ pub(super) fn width_of(text: &str) -> f64 {
 }
 
 fn escaped(text: &str) -> String {
-    // XML has no way to write these two.
-    let text = printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
-    quick_xml::escape::escape(text).into_owned()
+    quick_xml::escape::escape(fit_for_xml(&printable(text))).into_owned()
 }
 
 impl Svg {

@@ -15,7 +15,7 @@ use super::{Pace, Pause};
 use crate::plan::{Crawler, host_of};
 use crate::source::Message;
 use crate::source::live::connection::{Attempt, Connection, Received, RequestLimits};
-use crate::source::live::{Network, blocked, unanswered};
+use crate::source::live::{Network, blocked, refuse_a_redirect, unanswered};
 
 /// For one request, before its site is left to do.
 const TRIES: u32 = 4;
@@ -215,13 +215,9 @@ fn refuse_a_long_wait(host: &str, wait: Duration) -> Result<(), Failed> {
 
 /// A status that is the archive's own, in words, unless no repetition can mend it.
 fn own_status(host: &str, response: &Response) -> Result<String, Failed> {
-    let status = response.status;
-    match response.headers.first("location").filter(|_| response.is_redirect()) {
-        Some(location) => {
-            let target = location.split('?').next().unwrap_or_default();
-            Err(Failed::Session(format!("{host} redirects to {target}; check --archive-url")))
-        }
-        None if status == 401 => Err(Failed::Session(format!("{host} asks for a login"))),
-        None => Ok(format!("status {status}")),
+    refuse_a_redirect(host, response, "--archive-url").map_err(Failed::Session)?;
+    match response.status {
+        401 => Err(Failed::Session(format!("{host} asks for a login"))),
+        status => Ok(format!("status {status}")),
     }
 }

@@ -126,8 +126,7 @@ fn is_an_exclusion(response: &Response) -> bool {
 
 /// What the archive's own answer says of the capture that was `asked` for.
 fn lack_in(response: &Response, asked: &Url) -> Result<Lack, Trouble> {
-    let location = response.headers.first("location").filter(|_| response.is_redirect());
-    match (response.status, location) {
+    match (response.status, response.redirect_target()) {
         (404, _) => Ok(Lack::NotFound),
         // The index has answered, so a 451 is for this capture and not for us.
         (status, _) if status == 451 || is_an_exclusion(response) => Ok(Lack::Withheld),

@@ -150,7 +150,7 @@ impl Connection {
         if matches!(response.status, 429 | 503) {
             observe(Event::Limited(response.clone()));
         }
-        let leads_on = response.is_redirect() && response.headers.first("location").is_some();
+        let leads_on = response.redirect_target().is_some();
         if leads_on {
             clock = Clock { late: None, end: clock.end.min(Instant::now() + REDIRECT_BODY_WAIT) };
         }

@@ -20,7 +20,7 @@ pub(crate) use self::dns::{Family, LookupResult, Resolver, has_no_address, is_an
 pub(crate) use self::failure::{LocalCause, blocked, local_cause, silence};
 pub(crate) use self::guard::{Guard, PortMapping};
 pub(crate) use self::issuers::MAX_ISSUER_BYTES;
-pub(crate) use self::network::{Network, unanswered};
+pub(crate) use self::network::{Network, refuse_a_redirect, unanswered};
 pub(crate) use self::routes::has_ipv6;
 pub(crate) use self::tls::Tls;
 pub(crate) use self::trust::{Chain, MAX_ISSUER_URLS};

@@ -4,6 +4,7 @@ use std::net::IpAddr;
 use std::sync::Arc;
 
 use url::Url;
+use wmrw_shared::model::response::Response;
 use wmrw_shared::model::visit::{Client, Failure, FailureClass, Phase};
 
 use super::connection::{Attempt, Connection, RequestLimits};
@@ -83,4 +84,11 @@ pub(crate) fn unanswered(host: &str, failure: &Failure) -> Result<String, String
         }
         _ => Ok(cause),
     }
+}
+
+/// Only the address that the user gave with `flag` is asked.
+pub(crate) fn refuse_a_redirect(host: &str, response: &Response, flag: &str) -> Result<(), String> {
+    let Some(location) = response.redirect_target() else { return Ok(()) };
+    let target = location.split('?').next().unwrap_or_default();
+    Err(format!("{host} redirects to {target}; check {flag}"))
 }

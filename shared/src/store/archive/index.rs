@@ -122,9 +122,14 @@ impl Index {
 
     /// Reads a visit and its responses.
     pub fn read(&self, entry: &Entry) -> Result<ArchivedSite, Damage> {
+        self.file_of(entry)?.read(entry)
+    }
+
+    /// The file that has a visit's records.
+    pub fn file_of(&self, entry: &Entry) -> Result<&WarcFile, Damage> {
         let name = &entry.location.file;
         match self.files.binary_search_by(|file| file.name.cmp(name)) {
-            Ok(at) => self.files[at].read(entry),
+            Ok(at) => Ok(&self.files[at]),
             Err(_) => Err(Damage::new((**name).as_ref(), None, "not in this archive")),
         }
     }

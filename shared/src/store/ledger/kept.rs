@@ -57,7 +57,7 @@ impl Kept {
     }
 
     /// The file whose SHA-256 is the checkpoint.
-    pub fn heads_path(&self) -> PathBuf {
+    fn heads_path(&self) -> PathBuf {
         self.path(HEADS)
     }
 
@@ -82,11 +82,11 @@ impl Kept {
         self.endings.iter().filter(|ending| *ending != HEADS).map(|ending| self.path(ending))
     }
 
-    /// The stamp in the file at `path`, with the reply itself. It must be one over this checkpoint.
-    pub fn read_stamp(&self, path: &Path) -> io::Result<(Stamp, Vec<u8>)> {
+    /// The stamp in the file at `path`. It must be one over this checkpoint.
+    pub fn read_stamp(&self, path: &Path) -> io::Result<Stamp> {
         let read = || {
             let reply = limit::STAMP.read_stored(path)?;
-            Ok((Stamp::read(&reply, &self.checkpoint).map_err(io::Error::other)?, reply))
+            Stamp::read(&reply, &self.checkpoint).map_err(io::Error::other)
         };
         read().map_err(|error| files::at(path, error))
     }
