@@ -7,6 +7,11 @@ sample*" --tranco "* | sample*" --tranco="*)
   echo "error: the sandbox downloads nothing; sample ranking.csv instead" >&2
   exit 2
   ;;
+history*" --help " | history*" -h " | history*" --dry-run "*) exec "$SANDBOX_FETCHER" "$@" ;;
+history*)
+  echo "error: the sandbox asks no web archive; add --dry-run" >&2
+  exit 2
+  ;;
 "run "*" --gap"*) ;;
 "run "*) set -- "$@" --gap 20ms ;;
 *) exec "$SANDBOX_FETCHER" "$@" ;;
