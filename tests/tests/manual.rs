@@ -1,8 +1,12 @@
-//! The README and `docs/` against the product: their commands run, and their links lead somewhere.
+//! The manual against the product: its commands run, and its links lead somewhere.
 //!
-//! Each page's `sh` and `console` blocks run in order, in a sandbox (`make sandbox`) in which the
-//! README's have run. A command must succeed, unless its comment says `exit 1`. A block that cannot
-//! run on loopback follows a line `<!-- not run: REASON -->`, and its commands are only parsed.
+//! Each page's `sh` and `console` blocks run in order in a sandbox (`make sandbox`). The guide gets
+//! a fresh one, and the other pages one in which the README's commands have run. A command must
+//! succeed, unless its comment says `exit 1`. A block that cannot run on loopback follows a line
+//! `<!-- not run: REASON -->`, and its commands are only parsed.
+//!
+//! Each line of a `text` block must be one that the page's commands printed, with `…` for any text,
+//! unless the block follows a line `<!-- not checked: REASON -->`.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -14,13 +18,15 @@ use wmrw_tests::harness::bin_dir;
 
 const PROGRAMS: [&str; 2] = ["fetcher", "analyzer"];
 /// Run where they prepare a file for a program. Any other command is another project's.
-const HELPERS: [&str; 3] = ["echo", "printf", "mkdir"];
+const HELPERS: [&str; 4] = ["echo", "printf", "mkdir", "local-web"];
 
 struct Page {
     path: PathBuf,
     /// The text outside the fenced blocks.
     prose: String,
     shell_blocks: Vec<Block>,
+    /// The lines that it shows as its commands' output.
+    shown: Vec<String>,
 }
 
 struct Block {
@@ -38,10 +44,18 @@ fn files_in(folder: &str, extension: &str) -> Vec<PathBuf> {
     paths.filter(|path| path.extension().is_some_and(|found| found == extension)).collect()
 }
 
-/// The README, and then the others.
+/// The README, and then the pages that it must link.
 fn pages() -> Vec<Page> {
-    let paths = [root().join("README.md")].into_iter().chain(files_in("docs", "md"));
-    paths.map(Page::read).collect()
+    let top = ["README.md", "CONTRIBUTING.md", "CHANGELOG.md"].map(|name| root().join(name));
+    top.into_iter().chain(files_in("docs", "md")).map(Page::read).collect()
+}
+
+/// Whether `line` is `shown`, in which `…` stands for any text.
+fn fits(line: &str, shown: &str) -> bool {
+    let Some((start, rest)) = shown.split_once('…') else { return line == shown };
+    line.strip_prefix(start).is_some_and(|line| {
+        line.char_indices().any(|(at, _)| fits(&line[at..], rest)) || rest.is_empty()
+    })
 }
 
 fn program_of(command: &str) -> &str {
@@ -68,7 +82,7 @@ fn goes_up(command: &str) -> bool {
 impl Page {
     fn read(path: PathBuf) -> Self {
         let text = fs::read_to_string(&path).unwrap_or_else(|_| panic!("no {}", path.display()));
-        let (mut prose, mut shell_blocks) = (String::new(), Vec::new());
+        let (mut prose, mut shell_blocks, mut shown) = (String::new(), Vec::new(), Vec::new());
         let mut parts = text.split("\n```");
         while let Some(before) = parts.next() {
             prose += before;
@@ -76,6 +90,11 @@ impl Page {
                 continue;
             };
             let body = body.replace("\\\n", " ");
+            let mark = before.trim_end().lines().last().unwrap_or_default();
+            let is_marked = |start| {
+                let reason = mark.strip_prefix(start).and_then(|it| it.strip_suffix(" -->"));
+                reason.is_some_and(|reason| !reason.is_empty())
+            };
             let commands = match language {
                 "sh" | "bash" => body.lines().map(String::from).collect(),
                 "console" => {
@@ -84,13 +103,15 @@ impl Page {
                 _ if body.lines().any(is_ours) => {
                     panic!("{}: mark this `sh`:\n{body}", path.display())
                 }
+                "text" if !is_marked("<!-- not checked: ") => {
+                    shown.extend(body.lines().map(String::from));
+                    continue;
+                }
                 _ => continue,
             };
-            let mark = before.trim_end().lines().last().unwrap_or_default();
-            let reason = mark.strip_prefix("<!-- not run: ").and_then(|it| it.strip_suffix(" -->"));
-            shell_blocks.push(Block { is_run: reason.is_none_or(str::is_empty), commands });
+            shell_blocks.push(Block { is_run: !is_marked("<!-- not run: "), commands });
         }
-        Self { path, prose, shell_blocks }
+        Self { path, prose, shell_blocks, shown }
     }
 
     /// The text between backticks.
@@ -123,9 +144,6 @@ impl Page {
                         );
                     }
                 }
-            } else if commands.first().is_some_and(|first| first == "#!/bin/sh") {
-                fs::write(dir.join("script.sh"), commands.join("\n")).unwrap();
-                add("sh ./script.sh", 0);
             } else if commands.iter().any(|command| is_ours(command)) {
                 for command in commands {
                     if is_ours(command) || HELPERS.contains(&program_of(command)) {
@@ -142,7 +160,11 @@ impl Page {
             }
         }
         if count > 0 {
-            let mut sandbox = Command::new(env!("CARGO_BIN_EXE_local-web"));
+            let local_web = Path::new(env!("CARGO_BIN_EXE_local-web"));
+            // `WMRW_BIN` may name a folder that has only the two programs.
+            let script =
+                format!("PATH=$PATH:'{}'\n{script}", local_web.with_file_name("").display());
+            let mut sandbox = Command::new(local_web);
             sandbox.args(["sandbox", "--dir"]).arg(dir).args(["--", "sh", "-c", &script]);
             let output = sandbox.env("WMRW_BIN", bin_dir()).env("HOME", dir).output().unwrap();
             let said = String::from_utf8_lossy(&output.stderr);
@@ -151,6 +173,11 @@ impl Page {
                 "{}: the last command failed:\n{said}",
                 self.path.display()
             );
+            let printed = String::from_utf8_lossy(&output.stdout) + said;
+            for shown in &self.shown {
+                let is_printed = printed.lines().any(|line| fits(line, shown));
+                assert!(is_printed, "{}: `{shown}` is not in:\n{printed}", self.path.display());
+            }
         }
         count
     }
@@ -173,7 +200,9 @@ fn the_commands_run() {
     assert!(pages[0].run(&readme) >= 3);
     let run = |page: &Page| {
         let dir = scratch.path(page.path.file_name().unwrap());
-        assert!(Command::new("cp").arg("-R").args([&readme, &dir]).status().unwrap().success());
+        if !page.path.ends_with("guide.md") {
+            assert!(Command::new("cp").arg("-R").args([&readme, &dir]).status().unwrap().success());
+        }
         page.run(&dir)
     };
     let counts = std::thread::scope(|scope| {
@@ -182,7 +211,7 @@ fn the_commands_run() {
             halves.map(|half| scope.spawn(|| half.iter().map(run).sum::<usize>())).collect();
         threads.into_iter().map(|thread| thread.join().unwrap()).sum::<usize>()
     });
-    assert!(counts >= 40, "only {counts} commands were found");
+    assert!(counts >= 60, "only {counts} commands were found");
 }
 
 #[test]
@@ -207,7 +236,7 @@ fn the_commands_and_flags_in_the_text_exist() {
 }
 
 #[test]
-fn the_make_targets_and_scripts_exist() {
+fn the_make_targets_and_source_paths_exist() {
     let makefiles = [root().join("Makefile")].into_iter().chain(files_in("make", "mk"));
     let rules: String = makefiles.map(|path| fs::read_to_string(path).unwrap()).collect();
     let targets: Vec<_> = (rules.lines().filter_map(|line| line.strip_prefix(".PHONY:")))
@@ -225,7 +254,8 @@ fn the_make_targets_and_scripts_exist() {
                     }
                 })
             } else {
-                !program.starts_with("deploy/") || root().join(program).exists()
+                let folders = ["deploy/", "make/", "shared/", "fetcher/", "analyzer/", "tests/"];
+                !folders.iter().any(|it| program.starts_with(it)) || root().join(program).exists()
             };
             assert!(is_there, "{name}: there is no `{command}`");
         }
@@ -249,7 +279,7 @@ fn the_links_lead_somewhere_and_the_readme_lists_every_page() {
         }
     }
     for page in &pages[1..] {
-        let link = format!("](docs/{})", page.path.file_name().unwrap().display());
+        let link = format!("]({})", page.path.strip_prefix(root()).unwrap().display());
         if !pages[0].prose.contains(&link) {
             broken.push(format!("README.md lacks {link}"));
         }
