@@ -88,11 +88,11 @@ impl RunArgs {
         let mut warnings = Vec::new();
         let settings = self.options.settings(Some(&dir), &mut warnings)?;
         let list = self.sample.as_deref();
-        let inputs =
+        let mut inputs =
             Inputs::read(list, &self.site, &dir, &settings.crawler, &settings.opt_out_files)?;
         warnings.iter().chain(&inputs.warnings).for_each(warn);
         if self.dry_run {
-            return dry_run(&dir, &inputs, &settings).map(|()| ExitCode::SUCCESS);
+            return dry_run(&dir, &mut inputs, &settings).map(|()| ExitCode::SUCCESS);
         }
         let profile = settings.crawler.profile;
         let runtime = run::runtime(settings.crawler.limits.sites_at_once)?;
@@ -120,23 +120,24 @@ impl RunArgs {
     }
 }
 
-fn dry_run(dir: &DataDir, inputs: &Inputs, settings: &Settings) -> anyhow::Result<()> {
+fn dry_run(dir: &DataDir, inputs: &mut Inputs, settings: &Settings) -> anyhow::Result<()> {
     let (workload, disk_outlook) = run::dry_run(dir, inputs, settings)?;
-    let mut rows: Vec<_> = (workload.due.iter().map(|&place| (place, None)))
-        .chain(workload.done.iter().map(|&place| (place, Some("done"))))
-        .chain(workload.lost.iter().map(|&place| (place, Some("interrupted"))))
-        .collect();
-    rows.sort_unstable();
+    let lists =
+        [(workload.due, None), (workload.done, Some("done")), (workload.lost, Some("interrupted"))];
+    let mut lists = lists.map(|(places, state)| (places.into_iter().peekable(), state));
     let mut out = BufWriter::new(results());
     let mut visits = 0;
-    for (place, state) in rows {
-        let site = &inputs.sites[place as usize];
-        let status = run::status_without_contact(site, inputs.opt_outs.covers(&site.domain));
+    for (place, site) in (0..).zip(inputs.sites.iter()) {
+        let state = lists
+            .iter_mut()
+            .find_map(|(places, state)| places.next_if_eq(&place).and(Some(*state)));
+        let Some(state) = state else { continue };
+        let status = run::status_without_contact(site.domain, inputs.opt_outs.covers(site.domain));
         let action = state.map(String::from).or(status.map(|status| status.to_string()));
         visits += u64::from(action.is_none());
         let rank = site.rank.map_or("-".to_owned(), |rank| rank.to_string());
         let action = action.as_deref().unwrap_or("visit");
-        writeln!(out, "{}\t{rank}\t{action}", printable(&site.domain))?;
+        writeln!(out, "{}\t{rank}\t{action}", printable(site.domain))?;
     }
     out.flush()?;
     let crawler = &settings.crawler;

@@ -11,7 +11,7 @@ use wmrw_shared::input::frame::{SamplingFrame, TRANCO_SITE};
 
 use super::unquoted::Unquoted;
 use crate::sample::strata::{self, Strata};
-use crate::sample::{Sample, tranco};
+use crate::sample::{Sample, present_sha256, tranco};
 
 /// Draw a seeded, stratified sample from a ranking
 ///
@@ -58,10 +58,12 @@ impl SampleArgs {
                 .map(|(path, record)| (path, Some(record)))?,
             None => (self.list.unwrap_or_default(), None),
         };
+        // Before the ranking is read, so that memory never holds both.
+        let present = present_sha256(&dir);
         let sample =
             Sample::draw(&path, download, &self.strata, self.stratify_by.as_deref(), &self.seed)?;
         sample.warnings.iter().for_each(warn);
-        sample.write(&dir, &lock)?;
+        sample.write(&dir, present.as_deref(), &lock)?;
 
         let mut out = results();
         write_strata(&mut out, &sample.frame)?;

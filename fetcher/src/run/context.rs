@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use tokio::sync::watch;
-use wmrw_shared::input::site::Site;
+use wmrw_shared::input::sites::Sites;
 use wmrw_shared::store::data_dir::DataDir;
 
 use super::health::Watch;
@@ -25,7 +25,7 @@ pub(crate) struct Context {
     pub(crate) memory: Memory,
     pub(crate) watch: Arc<Watch>,
     pub(crate) opt_outs: Arc<LiveOptOuts>,
-    pub(crate) sites: Vec<Site>,
+    pub(crate) sites: Sites,
     /// How many of them are within `--limit` and `--shard`.
     pub(crate) selected: usize,
     pub(super) dir: DataDir,
@@ -38,10 +38,6 @@ pub(crate) struct Context {
 }
 
 impl Context {
-    pub(crate) fn site(&self, place: u32) -> &Site {
-        &self.sites[place as usize]
-    }
-
     /// Returns once the run has been told to stop.
     pub(crate) async fn drained(&self) {
         let _ = self.is_draining.subscribe().wait_for(|&is_draining| is_draining).await;

@@ -80,7 +80,7 @@ pub(crate) struct Summary {
 /// What a run would do, and the disk space that it would need. Nothing is written or contacted.
 pub(crate) fn dry_run(
     dir: &DataDir,
-    inputs: &Inputs,
+    inputs: &mut Inputs,
     settings: &Settings,
 ) -> anyhow::Result<(Workload, String)> {
     Tls::new(settings.ca_file.as_deref())?;
@@ -91,6 +91,7 @@ pub(crate) fn dry_run(
         None,
         settings.shard,
     )?;
+    inputs.sites.forget_columns();
     let workload = Workload::of(inputs, &SampleProgress::read(dir, &inputs.sites)?, settings);
     let outlook = Disk::new(dir, &settings.crawler).outlook(workload.due.len());
     Ok((workload, outlook))
@@ -99,7 +100,7 @@ pub(crate) fn dry_run(
 /// Visits the sites that are due. An error means that none was contacted.
 pub(crate) async fn run(
     dir: &DataDir,
-    inputs: Inputs,
+    mut inputs: Inputs,
     mut settings: Settings,
 ) -> anyhow::Result<Summary> {
     let mut stop_signals = StopSignals::listen()?;
@@ -110,6 +111,7 @@ pub(crate) async fn run(
 
     let _lock = dir.lock()?;
     let mut manifest = open(dir, &inputs, &settings)?;
+    inputs.sites.forget_columns();
     let sample_progress = SampleProgress::read(dir, &inputs.sites)?;
     spools::clear(dir, |it| {
         sample_progress.spent_spools.contains(it) || inputs.opt_outs.covers(it)
@@ -202,7 +204,7 @@ fn announce(
     settings: &Settings,
 ) {
     for &(place, time) in &workload.due_again {
-        let domain = wmrw_shared::base::text::printable(&inputs.sites[place as usize].domain);
+        let domain = wmrw_shared::base::text::printable(inputs.sites.domain(place));
         console.say(format_args!("{domain} was scanned less than 24 h ago; next due {time}"));
     }
     if !workload.due.is_empty() {
@@ -233,9 +235,9 @@ fn close(context: &Context, writer: Writer, mut disk: Disk, mut summary: Summary
         && let Ok(sample_progress) = SampleProgress::read(&context.dir, &context.sites)
     {
         let since = session.started_at;
-        let cut_off = (context.sites.iter().zip(sample_progress.sites))
+        let cut_off = (context.sites.domains().zip(sample_progress.sites.iter()))
             .filter(|(_, progress)| progress.started_since(since) && progress.is_unfinished());
-        let cut_off: Vec<_> = cut_off.map(|(site, _)| site.domain.clone()).collect();
+        let cut_off: Vec<_> = cut_off.map(|(domain, _)| domain.to_owned()).collect();
         summary.cut_off = cut_off.len() as u64;
         session.remaining = session.remaining.saturating_sub(summary.cut_off);
         session::manifest::add_interrupted(session, cut_off.into_iter());

@@ -2,9 +2,7 @@
 
 use anyhow::bail;
 use wmrw_shared::input::list::quoted;
-use wmrw_shared::input::site::Site;
-
-use crate::store::sample_columns::titles;
+use wmrw_shared::input::sites::Sites;
 
 /// No other column has this title.
 const CATEGORY: &str = "category";
@@ -16,12 +14,12 @@ impl Column {
     /// The column that the list calls `name`, in any case. It may have been `renamed` since.
     pub(super) fn find(
         name: &str,
-        sites: &[Site],
+        sites: &Sites,
         renamed: &[(String, String)],
     ) -> anyhow::Result<Self> {
         let category = sites.iter().any(|site| site.category.is_some()).then_some(CATEGORY);
         let known =
-            Vec::from_iter(category.into_iter().chain(titles(sites).iter().map(|it| &**it)));
+            Vec::from_iter(category.into_iter().chain(sites.titles().iter().map(|it| &**it)));
         let wanted = name.trim().to_lowercase();
         let former = renamed.iter().map(|(theirs, ours)| (&**theirs, &**ours));
         let mut names = known.iter().map(|title| (*title, *title)).chain(former);
@@ -36,11 +34,10 @@ impl Column {
     }
 
     /// Empty for a site that has none.
-    pub(super) fn value<'a>(&self, site: &'a Site) -> &'a str {
-        let value = match &*self.0 {
-            CATEGORY => site.category.as_deref(),
-            title => site.columns.get(title),
-        };
-        value.unwrap_or_default()
+    pub(super) fn value<'a>(&self, sites: &'a Sites, place: u32) -> &'a str {
+        match &*self.0 {
+            CATEGORY => sites.get(place).category.unwrap_or_default(),
+            title => sites.cell(place, title),
+        }
     }
 }

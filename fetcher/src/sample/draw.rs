@@ -1,13 +1,13 @@
 //! The seeded, stratified draw.
 
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::BTreeMap;
 
 use anyhow::ensure;
 use wmrw_shared::base::hash::sha256;
 use wmrw_shared::base::text::thousands;
 use wmrw_shared::input::frame::Stratum;
 use wmrw_shared::input::list::quoted;
-use wmrw_shared::input::site::Site;
+use wmrw_shared::input::sites::Sites;
 
 use super::column::Column;
 use super::strata::Strata;
@@ -18,9 +18,26 @@ const MAX_VALUE_BYTES: usize = 200;
 
 pub(super) struct Draw {
     /// In `sampleOrder`.
-    pub sites: Vec<Site>,
+    drawn: Vec<Drawn>,
     /// The strata that hold a domain.
     pub strata: Vec<Stratum>,
+}
+
+struct Drawn {
+    /// In the population.
+    place: u32,
+    stratum: u32,
+    /// How many of its stratum were drawn before it.
+    turn: u32,
+}
+
+impl Draw {
+    /// Makes the population that was drawn from the sample.
+    pub(super) fn apply(self, population: &mut Sites) -> Vec<Stratum> {
+        let Self { drawn, strata } = self;
+        population.keep_drawn(drawn.iter().map(|it| (it.place, &*strata[it.stratum as usize].id)));
+        strata
+    }
 }
 
 /// Draws from each stratum without replacement, and interleaves the strata in proportion to their
@@ -29,22 +46,18 @@ pub(super) struct Draw {
 /// A domain's place in the draw follows from the seed and its name alone. So any machine agrees,
 /// the order of the list's rows does not matter, and a larger sample contains the smaller one.
 pub(super) fn draw(
-    population: &[Site],
+    population: &Sites,
     strata: &Strata,
     column: Option<&Column>,
     seed: &str,
 ) -> anyhow::Result<Draw> {
-    // By range and value. Only the lowest lots are kept, so memory follows the sample.
-    let mut urns = BTreeMap::<_, (u64, BinaryHeap<_>)>::new();
-    for (at, site) in population.iter().enumerate() {
+    // By range and value. Only a lot's first bytes are kept, which seldom leave a tie.
+    let mut urns = BTreeMap::<_, Vec<_>>::new();
+    for (place, site) in (0..).zip(population.iter()) {
         let Some(range) = site.rank.and_then(|rank| strata.place_of(rank)) else { continue };
-        let value = column.map(|column| column.value(site));
-        let (members, lowest) = urns.entry((range, value)).or_default();
-        *members += 1;
-        lowest.push((lot(seed, &site.domain), at));
-        if strata.0[range].size.is_some_and(|size| lowest.len() > size) {
-            lowest.pop();
-        }
+        let value = column.map(|column| column.value(population, place));
+        let [a, b, c, d, ..] = lot(seed, site.domain);
+        urns.entry((range, value)).or_default().push((u32::from_be_bytes([a, b, c, d]), place));
         if let Some((Column(title), value)) = column.zip(value) {
             ensure!(
                 urns.len() <= MAX_STRATA,
@@ -56,40 +69,35 @@ pub(super) fn draw(
                 value.len() <= MAX_VALUE_BYTES,
                 "the {} of {} is over {MAX_VALUE_BYTES} bytes, the limit for a stratum's value; shorten it",
                 quoted(title),
-                quoted(&site.domain)
+                quoted(site.domain)
             );
         }
     }
     let (mut drawn, mut filled) = (Vec::new(), Vec::new());
-    for ((range, value), (members, lowest)) in urns {
-        let (request, size) = (&strata.0[range], lowest.len() as u64);
-        for ((_, at), place) in lowest.into_sorted_vec().into_iter().zip(0u64..) {
-            drawn.push((place, size, filled.len(), &population[at]));
-        }
+    let whole_lot = |place| lot(seed, population.domain(place));
+    for ((range, value), mut urn) in urns {
+        urn.sort_unstable_by(|a, b| {
+            a.0.cmp(&b.0).then_with(|| whole_lot(a.1).cmp(&whole_lot(b.1)))
+        });
+        let (request, members, stratum) = (&strata.0[range], urn.len(), filled.len() as u32);
+        urn.truncate(request.size.unwrap_or(members));
+        drawn.extend(urn.iter().zip(0..).map(|(&(_, place), turn)| Drawn { place, stratum, turn }));
         filled.push(Stratum {
             // No range has a colon in its name, so no two strata get the same.
             id: value.map_or_else(|| request.id.clone(), |value| format!("{}:{value}", request.id)),
             first_rank: *request.ranks.start(),
             last_rank: *request.ranks.end(),
             value: value.map(str::to_owned),
-            population: members,
-            sampled: size,
+            population: members as u64,
+            sampled: urn.len() as u64,
         });
     }
-    // By place / size, without rounding. The sort is stable, so a tie goes to the better ranks.
-    drawn.sort_by(|(a_place, a_size, ..), (b_place, b_size, ..)| {
-        (a_place * b_size).cmp(&(b_place * a_size))
-    });
-    let sites = drawn
-        .into_iter()
-        .zip(1..)
-        .map(|((_, _, stratum, site), sample_order)| Site {
-            stratum: Some(filled[stratum].id.clone()),
-            sample_order,
-            ..site.clone()
-        })
-        .collect();
-    Ok(Draw { sites, strata: filled })
+    // By turn / size, without rounding. A tie goes to the better ranks.
+    let key = |it: &Drawn, other: &Drawn| {
+        (u64::from(it.turn) * filled[other.stratum as usize].sampled, it.stratum)
+    };
+    drawn.sort_unstable_by(|a, b| key(a, b).cmp(&key(b, a)));
+    Ok(Draw { drawn, strata: filled })
 }
 
 fn lot(seed: &str, domain: &str) -> [u8; 32] {
@@ -98,6 +106,8 @@ fn lot(seed: &str, domain: &str) -> [u8; 32] {
 
 #[cfg(test)]
 mod tests {
+    use wmrw_shared::input::site::{Listed, Site};
+
     use super::*;
 
     fn ranking(size: u64) -> Vec<Site> {
@@ -112,8 +122,30 @@ mod tests {
         (1..=size).map(site).collect()
     }
 
+    fn drawn(
+        population: &[Site],
+        strata: &Strata,
+        column: Option<&Column>,
+        seed: &str,
+    ) -> (Vec<Site>, Vec<Stratum>) {
+        let mut sites = Sites::default();
+        for Site { domain, rank, category, .. } in population {
+            let (rank, category) = (*rank, category.as_deref());
+            sites.push(Listed { domain, rank, category, ..<_>::default() });
+        }
+        let strata = draw(&sites, strata, column, seed).unwrap().apply(&mut sites);
+        (sites.iter().map(Site::from).collect(), strata)
+    }
+
     fn sample(population: &[Site], strata: &str, seed: &str) -> Vec<Site> {
-        draw(population, &strata.parse().unwrap(), None, seed).unwrap().sites
+        drawn(population, &strata.parse().unwrap(), None, seed).0
+    }
+
+    #[test]
+    fn lots_that_begin_alike_are_ordered_by_their_rest() {
+        let sites = sample(&ranking(300_000), "A:1-300000:all", "x");
+        let lots = Vec::from_iter(sites.iter().map(|site| lot("x", &site.domain)));
+        assert!(lots.is_sorted() && lots.array_windows().any(|[a, b]| a[..4] == b[..4]));
     }
 
     #[test]
@@ -151,7 +183,7 @@ mod tests {
         }
         let (strata, column) =
             ("A:1-30:all,B:31-300:40".parse().unwrap(), Column("category".into()));
-        let Draw { sites, strata } = draw(&population, &strata, Some(&column), "x").unwrap();
+        let (sites, strata) = drawn(&population, &strata, Some(&column), "x");
         let sizes: Vec<_> = strata.iter().map(|it| (&*it.id, it.population, it.sampled)).collect();
         assert_eq!(sizes, [("A:", 10, 10), ("A:x", 20, 20), ("B:", 90, 40), ("B:x", 180, 40)]);
         for length in 4..=sites.len() {

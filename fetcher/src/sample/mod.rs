@@ -13,10 +13,9 @@ use anyhow::{Context, bail, ensure};
 use wmrw_shared::base::files;
 use wmrw_shared::base::hash::sha256_hex_of;
 use wmrw_shared::base::text::counted;
-use wmrw_shared::input::domain;
 use wmrw_shared::input::frame::{self, RankingSource, SamplingFrame, TrancoDownload};
 use wmrw_shared::input::list;
-use wmrw_shared::input::site::Site;
+use wmrw_shared::input::sites::Sites;
 use wmrw_shared::store::data_dir::{DataDir, Lock};
 
 use self::column::Column;
@@ -27,7 +26,7 @@ use crate::store::{sample, sample_columns, versions};
 pub(crate) struct Sample {
     pub frame: SamplingFrame,
     pub warnings: Vec<String>,
-    sites: Vec<Site>,
+    sites: Sites,
     ranking: PathBuf,
 }
 
@@ -50,7 +49,7 @@ impl Sample {
             list::read_ranking(path)?;
         let list::List { mut sites, mut warnings } = list;
         if ranked_by_position {
-            let order = if sites.len() > 2 && sites.is_sorted_by_key(|site| &site.domain) {
+            let order = if sites.len() > 2 && sites.domains().is_sorted() {
                 "; it is in alphabetical order, so its strata say nothing about popularity"
             } else {
                 ""
@@ -60,13 +59,13 @@ impl Sample {
                 path.display()
             ));
         }
-        reduce_to_registrable(&mut sites);
+        sites.reduce_to_registrable();
 
         let in_file = || path.display().to_string();
         let column = stratify_by.map(|name| Column::find(name, &sites, &renamed));
         let column = column.transpose().with_context(in_file)?;
         let draw = draw::draw(&sites, strata, column.as_ref(), seed).with_context(in_file)?;
-        if draw.sites.is_empty() {
+        if draw.strata.is_empty() {
             let ranks = || sites.iter().filter_map(|site| site.rank);
             let (best, worst) = (ranks().min().unwrap_or(0), ranks().max().unwrap_or(0));
             bail!(
@@ -99,24 +98,30 @@ impl Sample {
             domains: sites.len() as u64,
             ranked_by_position,
         };
+        let strata = draw.apply(&mut sites);
         let frame = SamplingFrame {
             schema: frame::SCHEMA.to_owned(),
             list,
             seed: seed.to_owned(),
             stratified_by: column.map(|column| column.0),
-            strata: draw.strata,
-            sample_sha256: list::sample_sha256(&draw.sites),
+            strata,
+            sample_sha256: sites.sha256(),
         };
-        Ok(Self { frame, warnings, sites: draw.sites, ranking: path.to_owned() })
+        Ok(Self { frame, warnings, sites, ranking: path.to_owned() })
     }
 
     /// Writes both files, unless a collection has begun on another sample, or a list of the
-    /// user's would be lost.
-    pub(crate) fn write(&self, dir: &DataDir, _lock: &Lock) -> anyhow::Result<()> {
+    /// user's would be lost. `present` is what [`present_sha256`] gave under this lock.
+    pub(crate) fn write(
+        &self,
+        dir: &DataDir,
+        present: Option<&str>,
+        _lock: &Lock,
+    ) -> anyhow::Result<()> {
         versions::refuse_newer(dir)?;
         // A lost or damaged frame may be written again.
         let frame = SamplingFrame::read(&dir.sampling_frame()).ok().flatten();
-        let is_kept = sample::same_in(dir, &self.sites).is_some();
+        let is_kept = present == Some(&self.frame.sample_sha256);
         if has_begun(dir) {
             let is_framed = |frame: &SamplingFrame| frame.sample_sha256 == self.frame.sample_sha256;
             let is_lost = !dir.sample().exists() && frame.as_ref().is_some_and(is_framed);
@@ -140,8 +145,18 @@ impl Sample {
         // The frame names its sample by hash, so a crash between the two writes cannot go unnoticed.
         files::replace(&dir.sampling_frame(), &self.frame.to_json())
             .context("cannot write the sampling frame")?;
-        sample::write(dir, &self.ranking, &self.sites).context("cannot write the sample")
+        match is_kept {
+            true => sample::write(dir, &self.ranking, &self.sites),
+            false => sample_columns::write(dir, &self.sites),
+        }
+        .context("cannot write the sample")
     }
+}
+
+/// The hash of the sample that the directory has, however its file is written.
+pub(crate) fn present_sha256(dir: &DataDir) -> Option<String> {
+    let path = Some(dir.sample()).filter(|path| path.is_file())?;
+    Some(Sites::read_bare(&path).ok()?.sha256())
 }
 
 /// Only a sample that can be drawn again is replaced: one that has a frame, and is as we wrote it.
@@ -159,14 +174,6 @@ fn ensure_replaceable(dir: &DataDir, frame: Option<&SamplingFrame>) -> anyhow::R
         path.display()
     );
     Ok(())
-}
-
-fn reduce_to_registrable(sites: &mut Vec<Site>) {
-    for site in sites.iter_mut().filter(|site| domain::is_usable(&site.domain)) {
-        let subdomain = site.domain.len() - domain::registrable(&site.domain).len();
-        site.domain.drain(..subdomain);
-    }
-    list::drop_duplicates(sites);
 }
 
 fn has_begun(dir: &DataDir) -> bool {

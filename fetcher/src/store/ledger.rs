@@ -6,8 +6,8 @@ use anyhow::{Context, Result, bail, ensure};
 use rusqlite::{Connection, OpenFlags};
 use wmrw_shared::base::files;
 use wmrw_shared::base::text::shell_word;
-use wmrw_shared::input::list;
 use wmrw_shared::input::opt_out::OptOuts;
+use wmrw_shared::input::sites::Sites;
 use wmrw_shared::model::visit::Status;
 use wmrw_shared::store::archive::{Spool, for_each_entry};
 use wmrw_shared::store::data_dir::{DataDir, Lock};
@@ -76,7 +76,7 @@ impl Ledger {
 }
 
 fn is_watched(dir: &DataDir, domain: &str) -> Result<bool> {
-    Ok(list::read(&dir.sample())?.sites.iter().any(|site| site.domain == domain))
+    Ok(Sites::read_bare(&dir.sample())?.domains().any(|listed| listed == domain))
 }
 
 pub(super) fn texts(db: &Connection, sql: &str) -> rusqlite::Result<HashSet<String>> {

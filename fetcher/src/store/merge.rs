@@ -10,9 +10,8 @@ use wmrw_shared::base::limit;
 use wmrw_shared::base::text::printable;
 use wmrw_shared::cli::warn;
 use wmrw_shared::codebook::Codebook;
-use wmrw_shared::input::list;
 use wmrw_shared::input::opt_out::{self, OptOuts};
-use wmrw_shared::input::site::Site;
+use wmrw_shared::input::sites::Sites;
 use wmrw_shared::store::archive::{Index, WarcFile};
 use wmrw_shared::store::data_dir::{DataDir, Lock};
 use wmrw_shared::store::manifest::{Manifest, Session};
@@ -157,15 +156,15 @@ fn opt_outs(parts: &[Part], named: &[PathBuf]) -> Result<OptOuts> {
 }
 
 /// It has every column that a shard has.
-fn common_sample(first: &Part, parts: &[Part]) -> Result<Vec<Site>> {
-    let mut sample = list::read(&first.dir.sample())?.sites;
+fn common_sample(first: &Part, parts: &[Part]) -> Result<Sites> {
+    let mut sample = Sites::read(&first.dir.sample())?.sites;
     let (saved, mut frame) = (limit::LIST.read_stored(&first.dir.sample())?, None);
     for part in parts {
         let (a, b) = (first.name(), part.name());
         ensure!(part.manifest.profile == first.manifest.profile, "{a} and {b} differ in profile");
         ensure!(part.manifest.source() == first.manifest.source(), "{a} and {b} differ in source");
         if !limit::holds(&part.dir.sample(), &saved)? {
-            let theirs = list::read(&part.dir.sample())?.sites;
+            let theirs = Sites::read(&part.dir.sample())?.sites;
             if let Some(how) = sample::difference(&sample, &theirs) {
                 bail!("{a} and {b} have different samples: {how}");
             }

@@ -8,23 +8,20 @@ use wmrw_shared::base::hash::sha256_hex_of;
 use wmrw_shared::base::text::{counted, printable};
 use wmrw_shared::base::{files, limit};
 use wmrw_shared::cli::{tell, warn};
-use wmrw_shared::input::list::{self, quoted};
-use wmrw_shared::input::site::{Columns, Site};
+use wmrw_shared::input::list::quoted;
+use wmrw_shared::input::site::Columns;
+use wmrw_shared::input::sites::Sites;
 use wmrw_shared::store::data_dir::DataDir;
 
-pub(crate) fn titles(sites: &[Site]) -> &[String] {
-    sites.first().map_or(&[], |site| site.columns.titles())
-}
-
-pub(super) fn write(dir: &DataDir, sites: &[Site]) -> io::Result<()> {
-    files::replace(&dir.sample(), &list::sample_csv(sites))?;
+pub(crate) fn write(dir: &DataDir, sites: &Sites) -> io::Result<()> {
+    files::replace_by(&dir.sample(), |file| sites.write_csv(file))?;
     note(dir, sites)
 }
 
 /// Notes that `sample.csv` is as we write `sites`. The hash in frames and manifests would not show
 /// an edit of the other columns.
-pub(super) fn note(dir: &DataDir, sites: &[Site]) -> io::Result<()> {
-    if titles(sites).is_empty() {
+pub(super) fn note(dir: &DataDir, sites: &Sites) -> io::Result<()> {
+    if sites.titles().is_empty() {
         return files::remove(&dir.sample_as_written());
     }
     let hash = file_sha256(dir)?;
@@ -48,15 +45,15 @@ pub(crate) fn is_as_written(dir: &DataDir, hash: &str) -> bool {
 /// directory. The user is told of any difference.
 pub(super) fn update(
     dir: &DataDir,
-    mut kept: Vec<Site>,
+    mut kept: Sites,
     path: &Path,
-    listed: &[Site],
+    listed: &Sites,
 ) -> io::Result<()> {
     let Some(how) = difference(&kept, listed) else { return Ok(()) };
     let hash = file_sha256(dir)?;
     let is_unedited = match dir.sample_as_written().exists() {
         true => is_as_written(dir, &hash),
-        false => hash == list::sample_sha256(&kept),
+        false => hash == kept.sha256(),
     };
     let (path, sample) = (path.display(), dir.sample());
     let sample = sample.display();
@@ -74,14 +71,14 @@ pub(super) fn update(
 }
 
 /// What `other` says that `sites`, the same sample, does not: "has …".
-pub(crate) fn difference(sites: &[Site], other: &[Site]) -> Option<String> {
-    let parts = titles(other).iter().filter_map(|title| {
-        if !titles(sites).contains(title) {
+pub(crate) fn difference(sites: &Sites, other: &Sites) -> Option<String> {
+    let parts = other.titles().iter().filter_map(|title| {
+        if !sites.titles().contains(title) {
             return Some(format!("the new column {}", quoted(title)));
         }
-        let rows = sites.iter().zip(other);
-        let mut changed = rows.filter(|(a, b)| a.columns.get(title) != b.columns.get(title));
-        let first = printable(&changed.next()?.0.domain);
+        let is_changed = |&place: &u32| sites.cell(place, title) != other.cell(place, title);
+        let mut changed = (0..sites.len() as u32).filter(is_changed);
+        let first = printable(sites.domain(changed.next()?));
         let sites = counted(1 + changed.count() as u64, "site");
         Some(format!("another {} for {sites} (first {first})", quoted(title)))
     });
@@ -92,11 +89,11 @@ pub(crate) fn difference(sites: &[Site], other: &[Site]) -> Option<String> {
 
 /// Gives `sites` the columns of `other`, the same sample, after their own. A column that both
 /// have is that of `other` if it `prevails`.
-pub(crate) fn join(sites: &mut [Site], other: &[Site], prevails: bool) {
+pub(crate) fn join(sites: &mut Sites, other: &Sites, prevails: bool) {
     // Each title, with whether it is taken from `other` and its place there.
-    let own = titles(sites).iter().enumerate();
+    let own = sites.titles().iter().enumerate();
     let mut sources: Vec<_> = own.map(|(at, title)| (title.clone(), false, at)).collect();
-    for (at, title) in titles(other).iter().enumerate() {
+    for (at, title) in other.titles().iter().enumerate() {
         match sources.iter_mut().find(|it| it.0.to_lowercase() == title.to_lowercase()) {
             Some(source) if prevails => *source = (title.clone(), true, at),
             Some(_) => {}
@@ -104,11 +101,9 @@ pub(crate) fn join(sites: &mut [Site], other: &[Site], prevails: bool) {
         }
     }
     let all: Arc<[String]> = sources.iter().map(|(title, ..)| title.clone()).collect();
-    for (site, other) in sites.iter_mut().zip(other) {
-        let rows = [&*site, other].map(|it| Vec::from_iter(it.columns.cells()));
-        let cells = sources.iter().map(|&(_, is_other, at)| {
-            rows[usize::from(is_other)].get(at).copied().unwrap_or_default()
-        });
-        site.columns = Columns::new(all.clone(), cells);
-    }
+    sites.set_columns(all.clone(), |sites, place| {
+        let rows = [sites, other].map(|it| Vec::from_iter(it.cells(place)));
+        let cells = sources.iter().map(|&(_, is_other, at)| rows[usize::from(is_other)][at]);
+        Columns::new(all.clone(), cells)
+    });
 }

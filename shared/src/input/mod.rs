@@ -6,3 +6,4 @@ pub mod frame;
 pub mod list;
 pub mod opt_out;
 pub mod site;
+pub mod sites;

@@ -25,17 +25,40 @@ pub struct Site {
     pub columns: Columns,
 }
 
+/// What a study knows a [`Site`] by. Its other columns have no say in that.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Listed<'a> {
+    pub domain: &'a str,
+    pub rank: Option<u64>,
+    pub stratum: Option<&'a str>,
+    pub sample_order: u64,
+    pub category: Option<&'a str>,
+}
+
 impl Site {
-    /// Whether two rows are the same to a study, which their other columns have no say in.
-    pub fn is_same_as(&self, other: &Self) -> bool {
+    pub(crate) fn listed(&self) -> Listed<'_> {
         let Self { domain, rank, stratum, sample_order, category, columns: _ } = self;
-        (domain, rank, stratum) == (&other.domain, &other.rank, &other.stratum)
-            && (sample_order, category) == (&other.sample_order, &other.category)
+        let (stratum, category) = (stratum.as_deref(), category.as_deref());
+        Listed { domain, rank: *rank, stratum, sample_order: *sample_order, category }
+    }
+}
+
+impl From<Listed<'_>> for Site {
+    fn from(Listed { domain, rank, stratum, sample_order, category }: Listed<'_>) -> Self {
+        let (stratum, category) = (stratum.map(String::from), category.map(String::from));
+        Self {
+            domain: domain.into(),
+            rank,
+            stratum,
+            sample_order,
+            category,
+            columns: <_>::default(),
+        }
     }
 }
 
 /// No text file holds it.
-const SEPARATOR: char = '\0';
+pub(super) const SEPARATOR: char = '\0';
 
 /// A row's cells in the columns that mean nothing to us, such as `country`. All are text.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -97,7 +120,7 @@ impl Columns {
         self.text().split(SEPARATOR).chain(iter::repeat("")).take(self.titles().len())
     }
 
-    fn text(&self) -> &str {
+    pub(super) fn text(&self) -> &str {
         self.0.as_ref().map_or("", |it| &it.text)
     }
 }

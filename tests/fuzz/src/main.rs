@@ -20,6 +20,7 @@ use wmrw_shared::http::decode::decode;
 use wmrw_shared::input::domain;
 use wmrw_shared::input::list;
 use wmrw_shared::input::opt_out::OptOuts;
+use wmrw_shared::input::sites::Sites;
 use wmrw_shared::model::profile::DEFAULT_TOKEN;
 use wmrw_shared::model::response::Response;
 use wmrw_shared::robots::OwnRules;
@@ -106,7 +107,8 @@ fn lists(bytes: &[u8]) {
         assert!(opt_outs.entries().all(|name| opt_outs.covers(&domain::normalise(name))));
     }
     let Ok(list) = list::read(file.path()) else { return };
+    let table = Sites::read(file.path()).unwrap().sites;
     // A resumed run reads the sample that the first one wrote, and must find the same sites.
-    std::fs::write(&file, list::sample_csv(&list.sites)).unwrap();
+    table.write_csv(std::fs::File::create(&file).unwrap()).unwrap();
     assert_eq!(list::read(file.path()).unwrap().sites, list.sites);
 }

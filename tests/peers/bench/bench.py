@@ -23,6 +23,7 @@ PARTS = {
     "link": caution.link,
     "scale": reading.scale,
     "start": pace.start_up,
+    "rows": pace.long_list,
 }
 
 

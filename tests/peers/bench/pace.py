@@ -1,16 +1,19 @@
-"""A full-size run at the default pace, and the start of a very long list."""
+"""A full-size run at the default pace, and the memory that very long lists take."""
 
+import csv
 import json
 import shutil
+from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from measure import Setup, corpus_web, has_timed_out, records, report, run, warcs
+from measure import Command, Cost, Setup, corpus_web, has_timed_out, records, report, run, warcs
 
 AT_ONCE = 2000
 GAP = 1.0
 LATENCY = 0.1
+ROWS = 10_000_000
 
 
 def seconds(time: str) -> float:
@@ -73,6 +76,56 @@ def start_up(setup: Setup) -> None:
     report("run of 1,000,000 rows: resident MB", first.megabytes, "<= 300")
     report("its resume: resident MB", again.megabytes, "<= 300", f"{again.wall:.1f} s")
     shutil.rmtree(data)
+
+
+def long_list(setup: Setup) -> None:
+    """The commands that hold a whole list. Its names have 17 letters, a few more than Tranco's."""
+
+    def name(n: int) -> str:
+        return f"site-{n * 7919 % ROWS:07}.test"
+
+    kinds: dict[str, tuple[str, Callable[[int], str]]] = {
+        "ranked": ("", lambda n: f"{n},{name(n)}\n"),
+        "bare": ("", lambda n: f"{name(n)}\n"),
+        "wide": (
+            "rank,domain,country,language,sector,score\n",
+            lambda n: f"{n},{name(n)},C{n % 200},l{n % 50},sector {n % 30},{n % 997 / 100}\n",
+        ),
+    }
+    data, ranking = setup.scratch / "rows", setup.scratch / "rows.csv"
+    fetcher = setup.bin / "fetcher"
+    draw = [fetcher, "sample", ranking, "--data-dir", data]
+    for kind, (header, row) in kinds.items():
+        shutil.rmtree(data, ignore_errors=True)
+        with ranking.open("w") as file:
+            file.write(header)
+            file.writelines(map(row, range(1, ROWS + 1)))
+        whole = [*draw, "--strata", f"all:1-{ROWS}:all"]
+        commands: dict[str, Command] = {
+            "--dry-run": setup.fetch(ranking, data, "--dry-run"),
+            "sample": draw,
+            "sample of all": whole,
+            "sample of all, anew": [*whole, "--seed", "another"],
+        }
+        for what, command in commands.items():
+            report_rows(f"{kind}, {what}", run(command))
+        # With a site in the archive, each row must be found by its name.
+        (data / "opt-out.txt").write_text(f"{first_site(data)}\n")
+        run(setup.fetch(data / "sample.csv", data, "--resolver", "127.0.0.1:9", "--limit", 1))
+        report_rows(f"{kind}, status", run([fetcher, "status", "--data-dir", data]))
+        resume = setup.fetch(data / "sample.csv", data, "--dry-run")
+        report_rows(f"{kind}, --dry-run to resume", run(resume))
+    shutil.rmtree(data)
+    ranking.unlink()
+
+
+def first_site(data: Path) -> str:
+    with (data / "sample.csv").open() as sample:
+        return next(csv.DictReader(sample))["domain"]
+
+
+def report_rows(what: str, cost: Cost) -> None:
+    report(f"10M rows, {what}: resident MB", cost.megabytes, "<= 1000", f"{cost.cpu:.0f} CPU-s")
 
 
 def scramble(path: Path) -> None:

@@ -52,8 +52,8 @@ impl History {
         let files = lookup::paths(&terms.crawler).count() as u64 + u64::from(has_licences);
         let is_asked_for = inputs
             .sites
-            .iter()
-            .map(|it| status_without_contact(it, inputs.opt_outs.covers(&it.domain)).is_none());
+            .domains()
+            .map(|it| status_without_contact(it, inputs.opt_outs.covers(it)).is_none());
         let is_asked_for: Vec<_> = is_asked_for.collect();
         let (mut least, mut most) = (Cost::default(), Cost::default());
         for wave in &lacking {

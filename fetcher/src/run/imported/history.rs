@@ -231,13 +231,14 @@ impl Gathered<'_> {
         let (inputs, mut ready, mut has_any) = (&self.terms.inputs, Vec::new(), false);
         self.catalog.read(|catalog| {
             for place in due {
-                let site = &inputs.sites[place as usize];
+                let site = inputs.sites.get(place);
                 let notes = periods
                     .iter()
                     .map(|period| catalog.note(&searched(period, lacking.days, site)));
                 let is_searched = notes.collect::<Result<Option<Vec<_>>>>()?.is_some();
                 let needs_none =
-                    status_without_contact(site, inputs.opt_outs.covers(&site.domain)).is_some();
+                    status_without_contact(site.domain, inputs.opt_outs.covers(site.domain))
+                        .is_some();
                 ready.extend((is_searched || needs_none).then_some(place));
                 has_any |= is_searched;
             }

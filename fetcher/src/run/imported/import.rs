@@ -10,8 +10,7 @@ use indicatif::DecimalBytes;
 use wmrw_shared::base::text::{counted, printable, thousands};
 use wmrw_shared::base::time::Time;
 use wmrw_shared::input::domain;
-use wmrw_shared::input::list;
-use wmrw_shared::input::site::Site;
+use wmrw_shared::input::site::Listed;
 use wmrw_shared::model::source::{Days, Source, SourceKind};
 use wmrw_shared::store::data_dir::DataDir;
 use wmrw_shared::store::manifest::Manifest;
@@ -77,7 +76,7 @@ impl Import {
         let is_for_all = sampled == 0 || catalog.note("sites")?.is_some_and(|it| it == "all");
         catalog.keep_to(
             "sites",
-            &if is_for_all { "all".into() } else { list::sample_sha256(&terms.inputs.sites) },
+            &if is_for_all { "all".into() } else { terms.inputs.sites.sha256() },
         )?;
 
         let mut session = Session { import: self, catalog, console: Console::new(0), done };
@@ -85,7 +84,9 @@ impl Import {
             return Ok(Imported { halt: Some(fault(error)), ..session.done });
         }
         match session.sample_found(&terms) {
-            Ok(found) => terms.inputs.sites.extend(found),
+            Ok(found) => found.into_iter().zip(1..).for_each(|(domain, sample_order)| {
+                terms.inputs.sites.push(Listed { domain: &domain, sample_order, ..<_>::default() });
+            }),
             Err(error) => return session.catalog.remove().and(Err(error)),
         }
         let mut blank = manifest::blank(&terms.crawler, &terms.inputs, terms.compression, "");
@@ -105,7 +106,7 @@ impl Import {
     }
 
     fn sweep<'a>(&'a self, terms: &'a Terms, is_for_all: bool) -> Sweep<'a> {
-        let sample = (!is_for_all).then_some(&terms.inputs.sites[..]);
+        let sample = (!is_for_all).then_some(&terms.inputs.sites);
         Sweep::new(&self.files, &terms.crawler, sample, self.observed_at)
     }
 }
@@ -189,7 +190,7 @@ impl Session<'_> {
     }
 
     /// The sites to add to those of `terms`: if it has none, the hosts with a robots.txt capture.
-    fn sample_found(&self, terms: &Terms) -> Result<Vec<Site>> {
+    fn sample_found(&self, terms: &Terms) -> Result<BTreeSet<String>> {
         let (mut hosts, mut has_any) = (BTreeSet::new(), self.catalog.has_locators()?);
         has_any |= !self.import.files.saved.is_empty();
         ensure!(
@@ -197,7 +198,7 @@ impl Session<'_> {
             "no capture was found; name WARC or WACZ files, or the folder that saved robots.txt files are in"
         );
         if !terms.inputs.sites.is_empty() {
-            return Ok(Vec::new());
+            return Ok(hosts);
         }
         self.catalog.for_each_url(Kept::times(self.import.days), |url| {
             hosts.extend((url.path() == ROBOTS_PATH).then(|| domain::normalise(host_of(&url))));
@@ -215,15 +216,7 @@ impl Session<'_> {
                 "there is no capture of a robots.txt{days} in {files}; name the sites with --sample"
             );
         }
-        let site = |(domain, sample_order)| Site {
-            domain,
-            rank: None,
-            stratum: None,
-            sample_order,
-            category: None,
-            columns: <_>::default(),
-        };
-        Ok(hosts.into_iter().zip(1..).map(site).collect())
+        Ok(hosts)
     }
 
     /// Each round finds what the sites of the last one led to, so there are as many as a chain of

@@ -11,7 +11,7 @@ mod workers;
 
 use wmrw_shared::base::hash::sha256_hex;
 use wmrw_shared::base::time::Time;
-use wmrw_shared::input::site::Site;
+use wmrw_shared::input::site::Listed;
 use wmrw_shared::model::source::SourceKind;
 use wmrw_shared::model::visit::{Status, Visit};
 use wmrw_shared::store::archive::Compression;
@@ -27,11 +27,11 @@ pub(crate) struct Terms {
 }
 
 impl Terms {
-    fn new_visit(&self, site: &Site, status: Status, source: SourceKind) -> Visit {
+    fn new_visit(&self, site: Listed<'_>, status: Status, source: SourceKind) -> Visit {
         let Crawler { profile, token, .. } = &self.crawler;
         Visit {
             source: Some(source),
-            ..Visit::new(*profile, site.clone(), status, token, Time::now())
+            ..Visit::new(*profile, site.into(), status, token, Time::now())
         }
     }
 

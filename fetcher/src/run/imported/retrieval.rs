@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use wmrw_shared::base::text::{printable, thousands};
-use wmrw_shared::input::site::Site;
+use wmrw_shared::input::site::Listed;
 use wmrw_shared::model::source::{Days, SourceKind};
 use wmrw_shared::model::visit::Status;
 
@@ -47,11 +47,11 @@ pub(super) struct Retrieval<'a, A> {
 }
 
 /// What the catalog notes when a period has been searched for a site and a wave.
-pub(super) fn searched(period: &Period, wave: Days, site: &Site) -> String {
+pub(super) fn searched(period: &Period, wave: Days, site: Listed<'_>) -> String {
     format!("{SEARCHED}{} {wave} {}", site.domain, period.id)
 }
 
-fn failures(site: &Site) -> String {
+fn failures(site: Listed<'_>) -> String {
     format!("failures {}", site.domain)
 }
 
@@ -128,9 +128,9 @@ impl<A: WebArchive> Retrieval<'_, A> {
         waves: &[&Lacking],
     ) -> Result<bool, Failed> {
         let (terms, catalog) = (self.terms, self.catalog);
-        let (site, opt_outs) = (&terms.inputs.sites[place], &terms.inputs.opt_outs);
+        let (site, opt_outs) = (terms.inputs.sites.get(place as u32), &terms.inputs.opt_outs);
         opt_outs.refresh().map_err(anyhow::Error::from)?;
-        if status_without_contact(site, opt_outs.covers(&site.domain)).is_some() {
+        if status_without_contact(site.domain, opt_outs.covers(site.domain)).is_some() {
             return Ok(false);
         }
         let is_opted_out = |host: &str| opt_outs.covers(host);
@@ -163,7 +163,7 @@ impl<A: WebArchive> Retrieval<'_, A> {
         if let Err(Failed::Request(cause)) = &outcome {
             self.console.say(format_args!(
                 "{} is left to do: {}",
-                printable(&site.domain),
+                printable(site.domain),
                 printable(cause)
             ));
         }
@@ -187,7 +187,7 @@ impl<A: WebArchive> Retrieval<'_, A> {
         let Unavailable { captures, is_excluded } = remote.unavailable;
         (self.lost, self.excluded) = (self.lost + captures, self.excluded + u64::from(is_excluded));
         // An opt-out may have cleared the catalog while a capture was on its way.
-        if opt_outs.covers(&site.domain) {
+        if opt_outs.covers(site.domain) {
             catalog.clear(is_opted_out)?;
         }
         if self.doubted.len() == DOUBTED_SITES {
@@ -199,6 +199,6 @@ impl<A: WebArchive> Retrieval<'_, A> {
     }
 }
 
-fn times_failed(catalog: &Catalog, site: &Site) -> Result<u32> {
+fn times_failed(catalog: &Catalog, site: Listed<'_>) -> Result<u32> {
     Ok(catalog.note(&failures(site))?.and_then(|it| it.parse().ok()).unwrap_or(0))
 }

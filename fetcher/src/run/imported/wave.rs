@@ -9,7 +9,7 @@ use url::Url;
 use wmrw_shared::base::text::thousands;
 use wmrw_shared::base::time::Time;
 use wmrw_shared::input::opt_out;
-use wmrw_shared::input::site::Site;
+use wmrw_shared::input::site::Listed;
 use wmrw_shared::model::source::Source;
 use wmrw_shared::model::visit::{Outcome, Status, Visit};
 use wmrw_shared::store::archive::{ArchiveWriter, Exchange, Obtained, Spool, SpooledSite};
@@ -79,7 +79,7 @@ impl Wave {
         terms.inputs.check_against(&self.dir, manifest.as_ref(), &terms.crawler, source, None)?;
         let sites = SampleProgress::read(&self.dir, &terms.inputs.sites)?.sites;
         Ok((0..)
-            .zip(sites)
+            .zip(sites.iter())
             .filter(|(_, it)| it.outcome.is_none())
             .map(|(place, _)| place)
             .collect())
@@ -88,8 +88,8 @@ impl Wave {
     /// A wave that lacks no site gets no session, and may still lack a column of the list.
     pub(super) fn keep_columns(&self, terms: &Terms) -> Result<()> {
         let (dir, inputs) = (&self.dir, &terms.inputs);
-        let differs = |kept: Vec<_>| sample_columns::difference(&kept, &inputs.sites).is_some();
-        if !sample_columns::titles(&inputs.sites).is_empty()
+        let differs = |kept| sample_columns::difference(&kept, &inputs.sites).is_some();
+        if !inputs.sites.titles().is_empty()
             && sample::same_in(dir, &inputs.sites).is_some_and(differs)
         {
             let _lock = dir.lock()?;
@@ -157,7 +157,7 @@ impl Writing<'_> {
                     terms.inputs.opt_outs.refresh()?;
                     catalog.read(|catalog| {
                         chunk.iter().try_for_each(|&place| {
-                            match maker.make(catalog, &terms.inputs.sites[place as usize])? {
+                            match maker.make(catalog, terms.inputs.sites.get(place))? {
                                 Ok(site) => {
                                     made.send(site).map_err(|_| anyhow!("the writer has stopped"))
                                 }
@@ -222,15 +222,15 @@ struct Maker<'a> {
 }
 
 impl Maker<'_> {
-    fn make(&self, catalog: &Catalog, site: &Site) -> Result<Result<Made, Vec<Gap>>> {
+    fn make(&self, catalog: &Catalog, site: Listed<'_>) -> Result<Result<Made, Vec<Gap>>> {
         let (terms, source) = (self.terms, &self.wave.source);
         let (crawler, is_opted_out) =
             (&terms.crawler, |host: &str| terms.inputs.opt_outs.covers(host));
         let mut kept = Kept::new(catalog, source.days, self.reach.is_complete);
         let mut spool = Spool::in_memory(terms.compression);
-        let visit = match status_without_contact(site, is_opted_out(&site.domain)) {
+        let visit = match status_without_contact(site.domain, is_opted_out(site.domain)) {
             Some(status) => terms.new_visit(site, status, source.kind),
-            None if !kept.has_any(&site.domain)? => {
+            None if !kept.has_any(site.domain)? => {
                 terms.new_visit(site, Status::NotCaptured, source.kind)
             }
             None => {

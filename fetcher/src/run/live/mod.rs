@@ -95,7 +95,7 @@ impl<'a> Live<'a> {
             context,
             place: job.place,
             look: job.look,
-            domain: &context.site(job.place).domain,
+            domain: context.sites.domain(job.place),
             hosts,
             seat,
             clients: Clients::default(),

@@ -131,7 +131,7 @@ impl<'a> Scheduler<'a> {
         self.scouts.shutdown().await;
         self.visits.shutdown().await;
         for (&place, _) in self.set_aside.iter().filter(|&(_, &was_reached)| !was_reached) {
-            self.context.store.withdraw(&self.context.site(place).domain, None);
+            self.context.store.withdraw(self.context.sites.domain(place), None);
         }
         self.update_session();
         self.session.bottleneck = None;
@@ -173,13 +173,13 @@ impl<'a> Scheduler<'a> {
     fn scout(&mut self, job: SiteJob) {
         let (context, seat, key) = (self.context.clone(), self.seats.take(), (job.place, job.look));
         let task = self.scouts.spawn(async move {
-            let site = context.site(job.place);
+            let domain = context.sites.domain(job.place);
             let mut hosts = Hosts::default();
-            let is_opted_out = context.opt_outs.covers(&site.domain);
+            let is_opted_out = context.opt_outs.covers(domain);
             let is_first = job.look == Look::First && !job.is_spooled;
-            let addresses = match status_without_contact(site, is_opted_out) {
+            let addresses = match status_without_contact(domain, is_opted_out) {
                 Some(_) => Vec::new(),
-                None => hosts.scout(&site.domain, is_first, &context).await,
+                None => hosts.scout(domain, is_first, &context).await,
             };
             (Waiter::New(Box::new((job, hosts))), addresses, seat)
         });
@@ -206,7 +206,7 @@ impl<'a> Scheduler<'a> {
         let (context, key) = (self.context.clone(), (job.place, job.look));
         self.started.insert(job.place);
         let is_journalled = self.set_aside.remove(&job.place).is_some();
-        let span = tracing::info_span!("site", domain = context.site(job.place).domain);
+        let span = tracing::info_span!("site", domain = context.sites.domain(job.place));
         let visit =
             async move { site::collect(&context, job, is_journalled, hosts, &mut seat).await };
         self.tasks.insert(self.visits.spawn(visit.instrument(span)).id(), key);
@@ -239,7 +239,7 @@ impl<'a> Scheduler<'a> {
 
     fn abandoned(&mut self, job: SiteJob, why: Abandoned) {
         let (context, place) = (self.context.clone(), job.place);
-        let domain = &context.site(place).domain;
+        let domain = context.sites.domain(place);
         self.set_aside.insert(place, job.is_spooled);
         let withheld = match why {
             Abandoned::FirstLook(hop, span) => {
@@ -272,7 +272,8 @@ impl<'a> Scheduler<'a> {
         let message = Some(message.unwrap_or("a defect in the fetcher").to_owned());
         let context = self.context.clone();
         let task = self.visits.spawn(async move {
-            site::record_bare(&context, context.site(place), Status::CollectorError, message).await
+            site::record_bare(&context, context.sites.get(place), Status::CollectorError, message)
+                .await
         });
         self.tasks.insert(task.id(), (place, look));
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::time::timeout;
 use wmrw_shared::base::time::Time;
 use wmrw_shared::input::domain;
-use wmrw_shared::input::site::Site;
+use wmrw_shared::input::site::Listed;
 use wmrw_shared::model::response::Response;
 use wmrw_shared::model::visit::{Status, Stop, Visit};
 use wmrw_shared::store::archive::{Spool, SpoolHead, Step};
@@ -35,11 +35,11 @@ pub(super) enum Ending {
 }
 
 /// The status of a site that must not be contacted, or even looked up.
-pub(crate) fn status_without_contact(site: &Site, is_opted_out: bool) -> Option<Status> {
+pub(crate) fn status_without_contact(name: &str, is_opted_out: bool) -> Option<Status> {
     if is_opted_out {
         Some(Status::Excluded)
     } else {
-        (!domain::is_usable(&site.domain)).then_some(Status::InvalidDomain)
+        (!domain::is_usable(name)).then_some(Status::InvalidDomain)
     }
 }
 
@@ -50,12 +50,13 @@ pub(super) async fn collect(
     hosts: Hosts,
     seat: &mut Seat,
 ) -> Result<Ending, Unwritten> {
-    let site = context.site(job.place);
-    if let Some(status) = status_without_contact(site, context.opt_outs.covers(&site.domain)) {
+    let site = context.sites.get(job.place);
+    if let Some(status) = status_without_contact(site.domain, context.opt_outs.covers(site.domain))
+    {
         return record_bare(context, site, status, None).await;
     }
     if !is_journalled {
-        context.store.start(&site.domain).await?;
+        context.store.start(site.domain).await?;
     }
     #[cfg(debug_assertions)]
     assert!(
@@ -72,7 +73,7 @@ pub(super) async fn collect(
         Err(abandoned) => return Ok(Ending::Abandoned(job, abandoned)),
     };
     if matches!(visit.stop, Some(Stop::RateLimitedStop | Stop::EdgeRefused | Stop::Declined)) {
-        context.watch.with(|health, _| health.vouching.spare(&site.domain));
+        context.watch.with(|health, _| health.vouching.spare(site.domain));
     }
     visit.finished_at = Time::now();
     let is_welcome = visit.stop.is_none() && visit.counts.rate_limit_episodes == 0;
@@ -87,13 +88,13 @@ async fn visit(
     mut hosts: Hosts,
     seat: &mut Seat,
 ) -> Result<(Spool, Visit, Duration), Abandoned> {
-    let (site, crawler) = (context.site(job.place), &context.settings.crawler);
+    let (site, crawler) = (context.sites.get(job.place), &context.settings.crawler);
     let mut observe = refusal_counter(context);
     loop {
         let turn = match job.is_spooled {
             true => tokio::select! {
                 biased;
-                () = context.opt_outs.covered(&site.domain) => return Err(Abandoned::OptedOut),
+                () = context.opt_outs.covered(site.domain) => return Err(Abandoned::OptedOut),
                 turn = take_a_turn(context, seat) => Some(turn),
                 () = context.drained() => return Err(Abandoned::RunStopped),
             },
@@ -111,12 +112,12 @@ async fn visit(
             own_probes: crawler.codebook.own_probes(),
             ..new_visit(context, site, Status::Collected)
         };
-        let planner = plan::planner(crawler, &head.salt, &context.earlier, &site.domain);
+        let planner = plan::planner(crawler, &head.salt, &context.earlier, site.domain);
         let live = Live::new(context, job, hosts, seat, pass.flatten());
         let mut source = Spooled::new(live, spool, kept, resuming);
         let result = tokio::select! {
             biased;
-            () = context.opt_outs.covered(&site.domain) => Err(Abandoned::OptedOut),
+            () = context.opt_outs.covered(site.domain) => Err(Abandoned::OptedOut),
             result = make_visit(&*planner, &mut source, crawler, visit, &mut observe) => result,
         };
         if let Err(Abandoned::ShortOfMemory) = result {
@@ -147,15 +148,15 @@ async fn take_a_turn<'a>(
 #[expect(clippy::type_complexity)]
 fn open_spool(
     context: &Context,
-    site: &Site,
+    site: Listed<'_>,
     is_spooled: bool,
 ) -> io::Result<(Spool, SpoolHead, Vec<(Step, Option<Response>)>)> {
     let (dir, compression) = (&context.dir, context.settings.compression);
-    let resume = || tokio::task::block_in_place(|| Spool::resume(dir, &site.domain, compression));
+    let resume = || tokio::task::block_in_place(|| Spool::resume(dir, site.domain, compression));
     if let Some(resumed) = is_spooled.then(resume).transpose()?.flatten() {
         return Ok(resumed);
     }
-    let (domain, salt) = (site.domain.clone(), context.salt.clone());
+    let (domain, salt) = (site.domain.to_owned(), context.salt.clone());
     let head = SpoolHead { domain, started_at: Time::now(), salt };
     Ok((Spool::new(dir, &head, compression)?, head, Vec::new()))
 }
@@ -175,12 +176,12 @@ fn refusal_counter(context: &Context) -> impl FnMut(&Visit) {
 /// Records a visit that has nothing but its status.
 pub(super) async fn record_bare(
     context: &Context,
-    site: &Site,
+    site: Listed<'_>,
     status: Status,
     error: Option<String>,
 ) -> Result<Ending, Unwritten> {
-    if domain::is_usable(&site.domain) {
-        Spool::remove(&context.dir, &site.domain)?;
+    if domain::is_usable(site.domain) {
+        Spool::remove(&context.dir, site.domain)?;
     }
     let visit = Visit { error, ..new_visit(context, site, status) };
     record(context, &visit, Spool::in_memory(context.settings.compression), None).await
@@ -199,7 +200,7 @@ async fn record(
     Ok(Ending::Recorded { status, stop, started_at, rest })
 }
 
-fn new_visit(context: &Context, site: &Site, status: Status) -> Visit {
+fn new_visit(context: &Context, site: Listed<'_>, status: Status) -> Visit {
     let crawler = &context.settings.crawler;
-    Visit::new(crawler.profile, site.clone(), status, &crawler.token, Time::now())
+    Visit::new(crawler.profile, site.into(), status, &crawler.token, Time::now())
 }

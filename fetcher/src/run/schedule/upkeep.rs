@@ -70,9 +70,9 @@ impl Scheduler<'_> {
                 let later = self.started.range(self.upkeep.offered + 1..);
                 if let Some(&place) = later.chain(&self.started).next() {
                     self.upkeep.offered = place;
-                    let site = context.site(place);
-                    if status_without_contact(site, false).is_none() {
-                        health.vouching.offer(&site.domain);
+                    let domain = context.sites.domain(place);
+                    if status_without_contact(domain, false).is_none() {
+                        health.vouching.offer(domain);
                     }
                 }
             }
@@ -158,7 +158,7 @@ impl Scheduler<'_> {
     fn follow_purge(&mut self) {
         let (context, lacks_opt_outs) = (&self.context, self.upkeep.lacks_opt_outs());
         let is_doomed = |&(place, _): &(u32, Look)| {
-            self.started.contains(&place) && context.opt_outs.covers(&context.site(place).domain)
+            self.started.contains(&place) && context.opt_outs.covers(context.sites.domain(place))
         };
         match &mut self.upkeep.purge {
             Purge::Due if !lacks_opt_outs && !self.tasks.values().any(is_doomed) => {

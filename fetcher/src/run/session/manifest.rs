@@ -6,7 +6,6 @@ use std::fs::File;
 
 use wmrw_shared::base::hash::sha256_hex_of;
 use wmrw_shared::base::time::Time;
-use wmrw_shared::input::list;
 use wmrw_shared::model::profile::Profile;
 use wmrw_shared::model::visit::Identity;
 use wmrw_shared::store::archive::Compression;
@@ -59,7 +58,7 @@ pub(crate) fn begin(
         bottleneck: Some(Bottleneck::Start),
         ..blank
     };
-    let domain = |&place: &u32| inputs.sites[place as usize].domain.clone();
+    let domain = |&place: &u32| inputs.sites.domain(place).to_owned();
     add_interrupted(&mut session, workload.lost.iter().chain(&workload.cut_off).map(domain));
     session
 }
@@ -88,7 +87,7 @@ pub(crate) fn blank(
         source_damaged: false,
         sample: SampleUse {
             path: inputs.path.display().to_string(),
-            sha256: list::sample_sha256(&inputs.sites),
+            sha256: inputs.sites.sha256(),
             selected: inputs.sites.len() as u64,
         },
         options: options(crawler, inputs, compression),

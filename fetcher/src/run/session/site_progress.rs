@@ -1,12 +1,13 @@
 //! Where each site of the sample stands, by the journal, the spool and the archive.
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::io;
 use std::time::Duration;
+use std::{io, iter};
 
 use jiff::Timestamp;
 use wmrw_shared::base::time::Time;
-use wmrw_shared::input::site::Site;
+use wmrw_shared::input::sites::{Places, Sites};
 use wmrw_shared::model::visit::{Status, Stop};
 use wmrw_shared::store::archive::{self, Damage, Spool};
 use wmrw_shared::store::data_dir::DataDir;
@@ -85,9 +86,31 @@ impl SiteProgress {
     }
 }
 
-/// The progress of each site, in the sample's order.
+/// The progress of each site, in the sample's order. Sites are visited in that order too, so
+/// those after the last one that has begun take no room.
+pub(crate) struct ProgressByPlace {
+    begun: Vec<SiteProgress>,
+    count: usize,
+}
+
+impl ProgressByPlace {
+    fn new(count: usize) -> Self {
+        // Room that is never written to is not resident.
+        Self { begun: Vec::with_capacity(count), count }
+    }
+
+    fn at(&mut self, place: usize) -> &mut SiteProgress {
+        self.begun.resize(self.begun.len().max(place + 1), SiteProgress::default());
+        &mut self.begun[place]
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = SiteProgress> {
+        self.begun.iter().copied().chain(iter::repeat(SiteProgress::default())).take(self.count)
+    }
+}
+
 pub(crate) struct SampleProgress {
-    pub(crate) sites: Vec<SiteProgress>,
+    pub(crate) sites: ProgressByPlace,
     /// The length of the journal's whole lines.
     pub(crate) journal_length: u64,
     pub(crate) damage: Vec<Damage>,
@@ -105,15 +128,15 @@ pub(crate) struct FinishedVisits {
 }
 
 impl SampleProgress {
-    pub(crate) fn read(dir: &DataDir, sample: &[Site]) -> io::Result<Self> {
-        let mut sites = vec![SiteProgress::default(); sample.len()];
-        let places: HashMap<&str, u32> =
-            sample.iter().zip(0..).map(|(site, place)| (site.domain.as_str(), place)).collect();
-        let place_of = |domain: &str| places.get(domain).map(|&place| place as usize);
+    pub(crate) fn read(dir: &DataDir, sample: &Sites) -> io::Result<Self> {
+        let mut sites = ProgressByPlace::new(sample.len());
+        // A directory in which nothing has begun has no use for them.
+        let places = LazyCell::new(|| Places::of(sample));
+        let place_of = |domain: &str| places.get(domain).map(|place| place as usize);
         let mut earlier_starts = HashMap::new();
         let journal_length = journal::read(&dir.journal(), |line| {
             let Some(place) = place_of(&line.domain) else { return };
-            let site = &mut sites[place];
+            let site = sites.at(place);
             let start = match line.event {
                 Event::Withdraw => earlier_starts.remove(&place).unwrap_or_default(),
                 Event::Start => {
@@ -134,9 +157,10 @@ impl SampleProgress {
                 spent_spools.extend(spools.remove_entry(&entry.domain).map(|(domain, _)| domain));
             }
             if let Some(place) = place_of(&entry.domain) {
-                sites[place].finished = entry.finished_at.timestamp().as_millisecond();
-                sites[place].withheld.take_if(|_| entry.status == Status::Excluded);
-                sites[place].outcome = Some((entry.status, entry.stop));
+                let site = sites.at(place);
+                site.finished = entry.finished_at.timestamp().as_millisecond();
+                site.withheld.take_if(|_| entry.status == Status::Excluded);
+                site.outcome = Some((entry.status, entry.stop));
             }
             if (entry.status, entry.stop) == (Status::Collected, None) {
                 served.count += 1;
@@ -145,7 +169,7 @@ impl SampleProgress {
             }
         })?;
         for place in spools.keys().filter_map(|domain| place_of(domain)) {
-            sites[place].is_spooled = true;
+            sites.at(place).is_spooled = true;
         }
         Ok(Self { sites, journal_length, damage, spent_spools, served })
     }

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 use wmrw_shared::base::text::{printable, thousands};
 use wmrw_shared::base::time::Time;
-use wmrw_shared::input::list;
+use wmrw_shared::input::sites::Sites;
 use wmrw_shared::model::profile::Profile;
 use wmrw_shared::store::data_dir::DataDir;
 use wmrw_shared::store::manifest::{Bottleneck, Manifest, SessionOutcome};
@@ -52,7 +52,7 @@ struct LastSession {
 
 impl RunStatus {
     pub(crate) fn read(dir: &DataDir) -> anyhow::Result<Self> {
-        let sites = list::read(&dir.sample())?.sites;
+        let sites = Sites::read_bare(&dir.sample())?;
         let manifest = Manifest::read(dir)?;
         let last = manifest.as_ref().and_then(|manifest| manifest.sessions.last());
         let live = last.filter(|last| last.outcome == SessionOutcome::Running && dir.is_locked());
@@ -75,7 +75,7 @@ impl RunStatus {
             ..Self::default()
         };
         let visits_once = status.profile.unwrap_or_default().limits().revisit_after.is_none();
-        for (place, progress) in SampleProgress::read(dir, &sites)?.sites.into_iter().enumerate() {
+        for (place, progress) in SampleProgress::read(dir, &sites)?.sites.iter().enumerate() {
             if share.is_some_and(|share| !share.holds(place)) {
                 continue;
             }

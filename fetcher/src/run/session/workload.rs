@@ -12,7 +12,7 @@ use wmrw_shared::input::domain;
 use wmrw_shared::input::frame;
 use wmrw_shared::input::list;
 use wmrw_shared::input::opt_out::OptOuts;
-use wmrw_shared::input::site::Site;
+use wmrw_shared::input::sites::Sites;
 use wmrw_shared::model::profile::Profile;
 use wmrw_shared::model::source::Source;
 use wmrw_shared::model::visit::{Status, Stop};
@@ -32,7 +32,7 @@ use crate::store::shard::Shard;
 /// The user's files, read and found usable. Nothing has been written.
 pub(crate) struct Inputs {
     pub(crate) path: PathBuf,
-    pub(crate) sites: Vec<Site>,
+    pub(crate) sites: Sites,
     pub(crate) opt_outs: Arc<LiveOptOuts>,
     pub(crate) warnings: Vec<String>,
     /// The sites to visit, if not all.
@@ -61,8 +61,8 @@ impl Inputs {
             path.display()
         );
         let list::List { mut sites, mut warnings } = match has_list {
-            true => list::read(&path)?,
-            false => list::List { sites: Vec::new(), warnings: Vec::new() },
+            true => Sites::read(&path)?,
+            false => list::List { sites: Sites::default(), warnings: Vec::new() },
         };
         // With more sites it is no longer that file, and is written as the directory's sample.
         let source = match (named_sites::add(&mut sites, named, crawler.profile)?, has_list) {
@@ -88,12 +88,12 @@ impl Inputs {
 
     /// For a sample that is not known yet, and will be the directory's own.
     pub(crate) fn without_sites(dir: &DataDir, opt_out_files: &[PathBuf]) -> anyhow::Result<Self> {
-        Self::with_opt_outs(dir.sample(), Vec::new(), Vec::new(), dir, opt_out_files)
+        Self::with_opt_outs(dir.sample(), Sites::default(), Vec::new(), dir, opt_out_files)
     }
 
     fn with_opt_outs(
         path: PathBuf,
-        sites: Vec<Site>,
+        sites: Sites,
         mut warnings: Vec<String>,
         dir: &DataDir,
         opt_out_files: &[PathBuf],
@@ -152,7 +152,7 @@ impl Inputs {
         let Some(manifest) = manifest else { return Ok(()) };
         if let (Profile::Study, Some(last)) = (profile, manifest.sessions.last()) {
             ensure!(
-                last.sample.sha256 == list::sample_sha256(&self.sites),
+                last.sample.sha256 == self.sites.sha256(),
                 "{} has changed since this study began. A study keeps one sample: restore it \
                  from {}, or choose another --data-dir",
                 self.path.display(),
@@ -189,10 +189,9 @@ pub(crate) fn shard_of(manifest: &Manifest) -> Option<&str> {
     manifest.sessions.first().filter(|_| !manifest.merged)?.options.shard.as_deref()
 }
 
-fn subdomain_warning(sites: &[Site]) -> Option<String> {
+fn subdomain_warning(sites: &Sites) -> Option<String> {
     let mut subdomains = sites
-        .iter()
-        .map(|site| site.domain.as_str())
+        .domains()
         .filter(|name| domain::is_usable(name) && domain::registrable(name) != *name);
     let first = subdomains.next()?;
     Some(format!(
@@ -227,15 +226,16 @@ impl Workload {
         let limit = settings.limit.map_or(usize::MAX, |limit| limit as usize);
         let mut workload = Self::default();
         let is_chosen = |&(place, _): &(u32, _)| {
-            let domain = &inputs.sites[place as usize].domain;
-            inputs.only.as_ref().is_none_or(|only| only.contains(domain))
+            inputs.only.as_ref().is_none_or(|only| only.contains(inputs.sites.domain(place)))
         };
-        for (place, progress) in (0..).zip(&sample_progress.sites).filter(is_chosen).take(limit) {
+        for (place, progress) in
+            (0..).zip(sample_progress.sites.iter()).filter(is_chosen).take(limit)
+        {
             if settings.shard.is_some_and(|shard| !shard.holds(place as usize)) {
                 continue;
             }
             // An opted-out site gets its record without being contacted.
-            let is_opted_out = || inputs.opt_outs.covers(&inputs.sites[place as usize].domain);
+            let is_opted_out = || inputs.opt_outs.covers(inputs.sites.domain(place));
             let was_unreachable =
                 matches!(progress.outcome, Some((_, Some(Stop::OriginUnreachable))));
             if progress.is_spooled {
@@ -276,10 +276,11 @@ impl Workload {
 /// What each site answered before, for the ledger's conditional requests.
 pub(crate) fn earlier_answers(
     dir: &DataDir,
-    sites: &[Site],
+    sites: &Sites,
 ) -> std::io::Result<HashMap<String, Arc<Earlier>>> {
     let index = Index::open(dir)?;
-    let mut entries: HashMap<_, _> = sites.iter().map(|s| (s.domain.clone(), Vec::new())).collect();
+    let mut entries: HashMap<_, _> =
+        sites.domains().map(|it| (it.to_owned(), Vec::new())).collect();
     index.for_each(|entry| {
         if let Some(visits) = entries.get_mut(&entry.domain) {
             visits.push(entry);

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use wmrw_shared::base::text::{counted, thousands};
 use wmrw_shared::input::frame::TRANCO_SITE;
-use wmrw_shared::input::list;
+use wmrw_shared::input::sites::Sites;
 
 /// The rows of a standard list.
 pub(super) const FULL: u64 = 1_000_000;
@@ -71,7 +71,7 @@ fn count_packed(body: &[u8], scratch: &Path) -> Result<u64, Flaw> {
     let mut file = tempfile::NamedTempFile::new_in(scratch).map_err(unwritable)?;
     file.write_all(body).map_err(unwritable)?;
     let unreadable = |_| Flaw::Unreadable("it is neither text nor a whole packed list".to_owned());
-    let sites = list::read(file.path()).map_err(unreadable)?.sites;
+    let sites = Sites::read_bare(file.path()).map_err(unreadable)?;
     let last = sites.iter().max_by_key(|site| site.rank);
     match last.and_then(|site| Some((site.rank?, site.domain.contains('.')))) {
         Some((rank, false)) => Err(Flaw::BrokenRow(rank)),

@@ -10,7 +10,7 @@ use wmrw_shared::base::files;
 use wmrw_shared::base::text::counted;
 use wmrw_shared::base::time::Time;
 use wmrw_shared::input::domain;
-use wmrw_shared::input::site::Site;
+use wmrw_shared::input::sites::Sites;
 use wmrw_shared::store::archive::foreign::{Fault, Record};
 
 use super::warc_file::WarcFile;
@@ -80,10 +80,10 @@ impl<'a> Sweep<'a> {
     pub(crate) fn new(
         files: &'a Files,
         crawler: &'a Crawler,
-        sample: Option<&'a [Site]>,
+        sample: Option<&'a Sites>,
         observed_at: Option<Time>,
     ) -> Self {
-        let domains = sample.map(|sites| sites.iter().map(|site| &*site.domain).collect());
+        let domains = sample.map(|sites| sites.domains().collect());
         Self { files, crawler, observed_at, paths: lookup::paths(crawler).collect(), domains }
     }
 

@@ -23,15 +23,16 @@ use std::path::{Path, PathBuf};
 use self::others::Titles;
 use self::reader::{Purpose, Reader};
 pub(crate) use self::source::Limit;
-pub use self::write::{sample_csv, sample_sha256};
+pub use self::write::sample_sha256;
 use crate::base::text::{head, printable};
 use crate::input::site::Site;
+use crate::input::sites::Sites;
 
 /// The sites of a list.
 #[derive(Debug)]
-pub struct List {
+pub struct List<S = Vec<Site>> {
     /// Each name once, normalised, in `sampleOrder`. Unusable names keep their rows.
-    pub sites: Vec<Site>,
+    pub sites: S,
     /// What the user should know about how the file was read. Each names the file.
     pub warnings: Vec<String>,
 }
@@ -40,7 +41,7 @@ pub struct List {
 #[derive(Debug)]
 pub struct Ranking {
     /// Its sites.
-    pub list: List,
+    pub list: List<Sites>,
     /// It has no ranks, so each row's position stands in.
     pub by_position: bool,
     /// The file's title and ours, for each column that could not keep its own.
@@ -97,9 +98,24 @@ pub fn quoted(text: &str) -> String {
     format!("\"{}{}\"", printable(short), if short.len() < text.len() { "…" } else { "" })
 }
 
-/// Reads a list. Of a repeated name the first row is kept, as [`drop_duplicates`] has it.
+/// Reads a list as [`Sites::read`] does, with each row as a value of its own.
 pub fn read(path: &Path) -> Result<List, ListError> {
-    Ok(finish(path, Reader::open(path, Purpose::Visit)?)?.0)
+    let List { sites, warnings } = Sites::read(path)?;
+    Ok(List { sites: sites.to_vec(), warnings })
+}
+
+impl Sites {
+    /// Reads a list. Of a repeated name the first row is kept, with the best rank.
+    pub fn read(path: &Path) -> Result<List<Self>, ListError> {
+        Ok(finish(path, Reader::open(path, Purpose::Visit)?)?.0)
+    }
+
+    /// Reads a list without its other columns.
+    pub fn read_bare(path: &Path) -> Result<Self, ListError> {
+        let mut sites = finish(path, Reader::open(path, Purpose::Identify)?)?.0.sites;
+        sites.forget_columns();
+        Ok(sites)
+    }
 }
 
 /// Reads a list to sample from. Its own `stratum` and `sampleOrder` are among its other columns.
@@ -107,43 +123,16 @@ pub fn read_ranking(path: &Path) -> Result<Ranking, ListError> {
     let mut reader = Reader::open(path, Purpose::Draw)?;
     let by_position = reader.sites.iter().all(|site| site.rank.is_none());
     if by_position {
-        reader.sites.iter_mut().zip(1..).for_each(|(site, position)| site.rank = Some(position));
+        reader.sites.rank_by_position();
     }
     let (list, Titles { renamed, .. }) = finish(path, reader)?;
     Ok(Ranking { list, by_position, renamed })
 }
 
-fn finish(path: &Path, reader: Reader) -> Result<(List, Titles), ListError> {
+fn finish(path: &Path, reader: Reader) -> Result<(List<Sites>, Titles), ListError> {
     let (sites, warnings, titles) = reader.finish().map_err(|fault| fault.in_file(path))?;
     let warnings = warnings.iter().map(|warning| format!("{}{warning}", path.display())).collect();
     Ok((List { sites, warnings }, titles))
-}
-
-/// Merges the sites that have one name into the first of them, which gets their best rank and
-/// the other columns of the first row with that rank. Returns how many were dropped.
-pub fn drop_duplicates(sites: &mut Vec<Site>) -> usize {
-    // Sorted positions take far less memory than a set of the names would.
-    let mut by_name: Vec<usize> = (0..sites.len()).collect();
-    by_name.sort_unstable_by_key(|&at| (&sites[at].domain, at));
-    let mut repeated = vec![false; sites.len()];
-    let mut first = None::<usize>;
-    for at in by_name {
-        match first {
-            Some(kept) if sites[kept].domain == sites[at].domain => {
-                let best = sites[kept].rank.into_iter().chain(sites[at].rank).min();
-                if best != sites[kept].rank {
-                    sites[kept].rank = best;
-                    sites[kept].columns = std::mem::take(&mut sites[at].columns);
-                }
-                repeated[at] = true;
-            }
-            _ => first = Some(at),
-        }
-    }
-    let before = sites.len();
-    let mut repeated = repeated.into_iter();
-    sites.retain(|_| repeated.next() == Some(false));
-    before - sites.len()
 }
 
 /// A file's lines as UTF-8, however it was saved.

@@ -36,7 +36,7 @@ pub(crate) struct Titles {
     /// The file's title and ours, where the file's was taken.
     pub renamed: Vec<(String, String)>,
     pub warnings: Vec<Fault>,
-    kept: Vec<bool>,
+    pub(super) kept: Vec<bool>,
 }
 
 impl Titles {

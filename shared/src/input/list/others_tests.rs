@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::tests::parse;
+use super::tests::{parse, sample_csv};
 use super::*;
 use crate::base::hash::sha256_hex;
 
@@ -9,7 +9,7 @@ use crate::base::hash::sha256_hex;
 #[track_caller]
 fn others(content: &str) -> String {
     let (sites, _) = parse(content).unwrap();
-    assert_eq!(parse(sample_csv(&sites)).unwrap().0, sites);
+    assert_eq!(parse(sample_csv(content)).unwrap().0, sites);
     let titles = sites[0].columns.titles();
     assert!(sites.iter().all(|site| site.columns.titles() == titles));
     let rows = sites.iter().map(|site| site.columns.cells().collect::<Vec<_>>().join("|"));
@@ -52,11 +52,12 @@ fn the_row_of_the_best_rank_gives_the_values() {
 
 #[test]
 fn the_other_columns_are_no_part_of_the_hash() {
-    let (sites, _) = parse("domain,country,category\na.test,NA,News\n").unwrap();
+    let list = "domain,country,category\na.test,NA,News\n";
+    let (sites, _) = parse(list).unwrap();
     let bare = "domain,rank,stratum,sampleOrder,category\na.test,,,1,News\n";
     assert_eq!(sample_sha256(&sites), sha256_hex(bare.as_bytes()));
     let whole = "domain,rank,stratum,sampleOrder,category,country\na.test,,,1,News,NA\n";
-    assert_eq!(sample_csv(&sites), whole.as_bytes());
+    assert_eq!(sample_csv(list), whole.as_bytes());
     assert_eq!(["country", "Country"].map(|it| sites[0].columns.get(it)), [Some("NA"), None]);
 }
 
@@ -87,8 +88,9 @@ proptest! {
         for (first, row) in ["domain", &name, "c.test"].into_iter().zip(cells.chunks(3)) {
             csv.write_record([first, &row[0], &row[1], &row[2]]).unwrap();
         }
-        if let Ok((sites, _)) = parse(csv.into_inner().unwrap()) {
-            prop_assert_eq!(parse(sample_csv(&sites)).unwrap().0, sites);
+        let list = csv.into_inner().unwrap();
+        if let Ok((sites, _)) = parse(&list) {
+            prop_assert_eq!(parse(sample_csv(&list)).unwrap().0, sites);
         }
     }
 }

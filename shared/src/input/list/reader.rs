@@ -5,10 +5,13 @@ use std::path::Path;
 use super::heading::Heading;
 use super::layout::{Layout, is_missing, whole_number};
 use super::others::{self, Others, Titles};
+use super::source::Size;
 use super::table::{Row, Table, is_name};
-use super::{Fault, Limit, ListError, drop_duplicates, quoted};
+use super::{Fault, Limit, ListError, quoted};
+use crate::base::limit;
 use crate::input::domain;
-use crate::input::site::Site;
+use crate::input::site::{Columns, Listed};
+use crate::input::sites::Sites;
 
 const HASHED: &str = "the line starts with # and may be a comment or a site's row; put a space after \
                       the # to leave it out, or remove the # to keep it";
@@ -25,16 +28,19 @@ enum Warning {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Purpose {
     Visit,
+    /// As for a visit, but the other columns are not held.
+    Identify,
     /// The sample gets a `stratum` and a `sampleOrder` of its own, so the list's are other columns.
     Draw,
 }
 
 pub(super) struct Reader {
     layout: Layout,
+    purpose: Purpose,
     /// The columns that are not among the others.
     ours: Vec<usize>,
     others: Others,
-    pub sites: Vec<Site>,
+    pub sites: Sites,
     /// For each kind of warning, its first and how many lines deserve one.
     warned: [Option<(Fault, u64)>; 3],
     /// The first site's line that starts with `#`, and whether another's does not.
@@ -61,15 +67,18 @@ impl Reader {
         };
         let mut ours = vec![layout.domain];
         ours.extend(layout.rank.filter(is_only_rank).into_iter().chain(layout.category));
-        ours.extend(drawn.iter().filter(|_| purpose == Purpose::Visit));
+        ours.extend(drawn.iter().filter(|_| purpose != Purpose::Draw));
         let mut reader = Self {
             others: Others::new(layout.titles(), &ours, &drawn),
             layout,
+            purpose,
             ours,
-            sites: Vec::new(),
+            sites: Sites::default(),
             warned: Default::default(),
             hashed: (None, false),
         };
+        let Size { lines, bytes } = table.size();
+        reader.sites.reserve(lines as usize + 1, bytes as usize);
         for row in head {
             reader.add(&row)?;
         }
@@ -132,15 +141,20 @@ impl Reader {
                 "the row has no sampleOrder; give it one, or remove that column",
             ));
         }
-        self.sites.push(Site {
-            domain: name,
+        let site = Listed {
+            domain: &name,
             rank: number(self.layout.rank, "rank")?,
-            stratum: text(self.layout.stratum).map(str::to_owned),
+            stratum: text(self.layout.stratum),
             sample_order: sample_order.unwrap_or(order),
-            category: text(self.layout.category).map(str::to_owned),
-            columns: self.others.take(row, &self.ours, alone),
-        });
-        Ok(())
+            category: text(self.layout.category),
+        };
+        let columns = match self.purpose {
+            Purpose::Identify => Columns::default(),
+            Purpose::Visit | Purpose::Draw => self.others.take(row, &self.ours, alone),
+        };
+        self.sites.push_with(site, &columns);
+        // UTF-8 and Punycode may be longer than what the file had.
+        Ok(limit::LIST.admit(self.sites.text_bytes() as u64)?)
     }
 
     /// Tells a site's row, whose name may be broken, from a title or a note.
@@ -208,7 +222,7 @@ impl Reader {
         *lines += 1;
     }
 
-    pub(super) fn finish(self) -> Result<(Vec<Site>, Vec<Fault>, Titles), Fault> {
+    pub(super) fn finish(self) -> Result<(Sites, Vec<Fault>, Titles), Fault> {
         let Self { layout, others, mut sites, warned, .. } = self;
         if sites.is_empty() {
             return Err(Fault::whole("the list has a header but no domains"));
@@ -222,8 +236,8 @@ impl Reader {
         }
         let mut titles = others.finish(others::is_of_sample_csv);
         warnings.append(&mut titles.warnings);
-        sites.iter_mut().for_each(|site| titles.give_to(&mut site.columns));
-        let repeats = drop_duplicates(&mut sites);
+        sites.entitle(titles.titles.clone(), titles.kept.clone());
+        let repeats = sites.drop_duplicates();
         if repeats > 0 {
             let rows = if repeats == 1 { "row repeats" } else { "rows repeat" };
             warnings.push(Fault::whole(format!(
@@ -231,17 +245,15 @@ impl Reader {
             )));
         }
         if layout.sample_order.is_none() {
-            sites.iter_mut().zip(1..).for_each(|(site, order)| site.sample_order = order);
+            sites.order_by_position();
         }
-        sites.sort_unstable_by_key(|site| site.sample_order);
-        if let Some([a, b]) = sites.array_windows().find(|[a, b]| a.sample_order == b.sample_order)
-        {
-            let (a, b, order) = (quoted(&a.domain), quoted(&b.domain), a.sample_order);
+        if let Some(place) = sites.sort() {
+            let (a, b) = (sites.get(place), sites.get(place + 1));
+            let (a, b, order) = (quoted(a.domain), quoted(b.domain), a.sample_order);
             return Err(Fault::whole(format!(
                 "{a} and {b} both have sampleOrder {order}; give each site its own"
             )));
         }
-        sites.shrink_to_fit();
         Ok((sites, warnings, titles))
     }
 }

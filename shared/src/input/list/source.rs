@@ -35,7 +35,7 @@ impl Limit {
     }
 
     /// Refuses a file that is too large before any of it is kept. Damage is left to the reader.
-    fn check_ahead(self, mut input: impl BufRead) -> Result<(), Fault> {
+    fn check_ahead(self, mut input: impl BufRead) -> Result<Size, Fault> {
         let (mut bytes, mut feeds, mut returns) = (0, 0, 0);
         while let Ok(buffer @ [_, ..]) = input.fill_buf() {
             let length = buffer.len();
@@ -45,8 +45,15 @@ impl Limit {
             self.check(bytes, feeds.max(returns))?;
             input.consume(length);
         }
-        Ok(())
+        Ok(Size { bytes, lines: feeds.max(returns) })
     }
+}
+
+/// Of a file once it is unpacked. That of a pipe is not known, and is zero.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Size {
+    pub bytes: u64,
+    pub lines: u64,
 }
 
 pub(super) const MAX_LINE_BYTES: usize = 1 << 16;
@@ -69,17 +76,19 @@ pub(super) struct RawRows {
     number: u64,
     bytes: u64,
     after_cr: bool,
+    pub size: Size,
 }
 
 impl RawRows {
     pub(super) fn open(path: &Path, limit: Limit) -> Result<Self, Fault> {
         let open = || File::open(path).map(|file| Box::new(BufReader::new(file)));
         // A pipe can be read only once, and is measured as it is read.
+        let mut size = Size::default();
         if path.is_file() {
             limit.check(path.metadata()?.len(), 0)?;
-            limit.check_ahead(unpacked(open()?, limit)?)?;
+            size = limit.check_ahead(unpacked(open()?, limit)?)?;
         }
-        Self::new(open()?, limit)
+        Ok(Self { size, ..Self::new(open()?, limit)? })
     }
 
     pub(super) fn new(input: Box<dyn BufRead>, limit: Limit) -> Result<Self, Fault> {
@@ -89,7 +98,7 @@ impl RawRows {
         let mut decoder = DecodeReaderBytesBuilder::new();
         decoder.encoding(wide).utf8_passthru(true).strip_bom(true);
         let input = Box::new(BufReader::new(decoder.build(input)));
-        Ok(Self { input, limit, number: 0, bytes: 0, after_cr: false })
+        Ok(Self { input, limit, number: 0, bytes: 0, after_cr: false, size: Size::default() })
     }
 
     pub(super) fn next(&mut self) -> Result<Option<RawRow>, Fault> {

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::path::Path;
 
 use super::heading::{Heading, SAMPLE_TITLES};
-use super::source::{MAX_LINE_BYTES, RawRow, RawRows};
+use super::source::{MAX_LINE_BYTES, RawRow, RawRows, Size};
 use super::splitter::{BadQuote, Splitter};
 use super::{Fault, Limit};
 use crate::input::domain;
@@ -95,6 +95,10 @@ impl Table {
         }
         let delimiter = declared.unwrap_or_else(|| likeliest_delimiter(&head));
         Ok(Self { lines, head, splitter: Splitter::new(delimiter), width: None })
+    }
+
+    pub(super) fn size(&self) -> Size {
+        self.lines.size
     }
 
     /// The first rows, from which the columns are told.

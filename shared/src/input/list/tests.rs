@@ -7,23 +7,36 @@ use super::source::RawRows;
 use super::table::Table;
 use super::*;
 
-pub(super) fn parse(content: impl AsRef<[u8]>) -> Result<(Vec<Site>, Vec<Fault>), Fault> {
-    let lines = RawRows::new(Box::new(Cursor::new(content.as_ref().to_vec())), Limit::LIST)?;
-    let (sites, warnings, _) = Reader::read(Table::new(lines)?, Purpose::Visit)?.finish()?;
+fn read_text(content: &[u8], purpose: Purpose) -> Result<(Sites, Vec<Fault>), Fault> {
+    let lines = RawRows::new(Box::new(Cursor::new(content.to_vec())), Limit::LIST)?;
+    let (sites, warnings, _) = Reader::read(Table::new(lines)?, purpose)?.finish()?;
     Ok((sites, warnings))
+}
+
+pub(super) fn parse(content: impl AsRef<[u8]>) -> Result<(Vec<Site>, Vec<Fault>), Fault> {
+    let (sites, warnings) = read_text(content.as_ref(), Purpose::Visit)?;
+    let (bare, _) = read_text(content.as_ref(), Purpose::Identify)?;
+    assert!(bare.iter().eq(sites.iter()));
+    assert_eq!(sample_sha256(&sites.to_vec()), bare.sha256());
+    Ok((sites.to_vec(), warnings))
+}
+
+/// The `sample.csv` that a list gives.
+pub(super) fn sample_csv(content: impl AsRef<[u8]>) -> Vec<u8> {
+    let mut csv = Vec::new();
+    read_text(content.as_ref(), Purpose::Visit).unwrap().0.write_csv(&mut csv).unwrap();
+    csv
 }
 
 /// The rows of the `sample.csv` that a list gives, without the other columns, joined by spaces.
 fn rows(content: impl AsRef<[u8]>) -> String {
     let content = content.as_ref();
-    let (sites, _) =
-        parse(content).unwrap_or_else(|fault| panic!("{}{fault}", content.escape_ascii()));
-    String::from_utf8(write::csv(&sites, &[]))
-        .unwrap()
-        .lines()
-        .skip(1)
-        .collect::<Vec<_>>()
-        .join(" ")
+    let (mut sites, _) = read_text(content, Purpose::Visit)
+        .unwrap_or_else(|fault| panic!("{}{fault}", content.escape_ascii()));
+    sites.forget_columns();
+    let mut csv = Vec::new();
+    sites.write_csv(&mut csv).unwrap();
+    String::from_utf8(csv).unwrap().lines().skip(1).collect::<Vec<_>>().join(" ")
 }
 
 fn zipped(files: &[(&str, &str)]) -> Vec<u8> {
@@ -230,8 +243,9 @@ proptest! {
         header in "(rank,domain,category\n|domain;stratum\n)?",
         body in "(a\\.test|www\\.|b\\.ü|domain|http://|[0-9]{1,2}|\r?\n|\n[0-9],|[,;\t \"#.|@-]|\\PC){0,30}",
     ) {
-        if let Ok((sites, _)) = parse(header + &body) {
-            prop_assert_eq!(parse(sample_csv(&sites)).unwrap().0, sites);
+        let list = header + &body;
+        if let Ok((sites, _)) = parse(&list) {
+            prop_assert_eq!(parse(sample_csv(&list)).unwrap().0, sites);
         }
     }
 
