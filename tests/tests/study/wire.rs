@@ -44,6 +44,18 @@ fn requests_carry_exactly_the_documented_headers() {
 }
 
 #[test]
+fn a_request_that_follows_a_long_body_at_once_keeps_to_its_connection() {
+    let page = Reply::html("<p>Nothing here</p>".repeat(2_000)).with_status(404);
+    for page in [page.clone(), page.chunked(500)] {
+        // On one thread, so that the system has no say in which task runs first.
+        let web = Web::start([site().fallback(page)]);
+        let scenario = collect(&[SITE], web, |call| call.flag("--concurrency", "1"));
+        let requests = scenario.web.requests(SITE);
+        assert!(requests.iter().all(|it| it.connection == requests[0].connection));
+    }
+}
+
+#[test]
 fn pitfall_21_one_bad_header_line_does_not_cost_the_response() {
     let with_line = |line: &str| {
         Reply::raw(format!(

@@ -1,8 +1,9 @@
 //! How far a request has got. The standard client does not say, so three of its hooks leave a mark.
 
-use std::future::Future;
+use std::future::{Future, poll_fn};
 use std::net::SocketAddr;
 use std::pin::Pin;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll};
 
@@ -10,6 +11,7 @@ use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use rustls::NamedGroup;
 use rustls::client::{ClientSessionStore, Tls12ClientSessionValue, Tls13ClientSessionValue};
 use rustls::pki_types::ServerName;
+use tokio::task;
 use tower_layer::Layer;
 use tower_service::Service;
 use wmrw_shared::model::visit::Phase;
@@ -70,34 +72,61 @@ impl<S> Layer<S> for Stage {
     type Service = Connector<S>;
 
     fn layer(&self, inner: S) -> Connector<S> {
-        Connector { inner, stage: self.clone() }
+        Connector(Arc::new(Shared { inner, stage: self.clone(), was_used: AtomicBool::new(false) }))
     }
 }
 
-/// Marks the start and the end of opening a connection.
+/// Marks the start and the end of opening a connection. The client clones it several times for
+/// each request.
 #[derive(Clone)]
-pub(super) struct Connector<S> {
+pub(super) struct Connector<S>(Arc<Shared<S>>);
+
+struct Shared<S> {
     inner: S,
     stage: Stage,
+    was_used: AtomicBool,
 }
 
-impl<S, Target> Service<Target> for Connector<S>
+impl<S, Target: Send + 'static> Service<Target> for Connector<S>
 where
-    S: Service<Target, Future: Send + 'static>,
+    S: Service<Target, Future: Send, Error: From<&'static str>> + Clone + Send + Sync + 'static,
 {
     type Response = S::Response;
     type Error = S::Error;
     type Future = Pin<Box<dyn Future<Output = Result<S::Response, S::Error>> + Send>>;
 
-    fn poll_ready(&mut self, context: &mut Context<'_>) -> Poll<Result<(), S::Error>> {
-        self.inner.poll_ready(context)
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), S::Error>> {
+        Poll::Ready(Ok(()))
     }
 
     fn call(&mut self, target: Target) -> Self::Future {
-        self.stage.enter(Phase::Connect);
-        let (connecting, stage) = (self.inner.call(target), self.stage.clone());
-        Box::pin(async move { connecting.await.inspect(|_| stage.enter(Phase::Headers)) })
+        let shared = self.0.clone();
+        Box::pin(async move {
+            if shared.was_used.swap(true, Relaxed) && is_served_by_the_pool().await {
+                return Err("the kept connection took the request".into());
+            }
+            shared.stage.enter(Phase::Connect);
+            let mut inner = shared.inner.clone();
+            poll_fn(|context| inner.poll_ready(context)).await?;
+            inner.call(target).await.inspect(|_| shared.stage.enter(Phase::Headers))
+        })
     }
+}
+
+/// A connection returns to the pool a moment after its body has ended. A request that comes sooner
+/// starts to open another, and if the kept one wins, the client leaves that to a new task. The site
+/// would get a handshake for nothing, and its marks would pass for the request's.
+async fn is_served_by_the_pool() -> bool {
+    /// Two tasks of the client's must run first, and others may be ahead of them.
+    const TURNS: usize = 8;
+    let requester = task::try_id();
+    for _ in 0..TURNS {
+        task::yield_now().await;
+        if task::try_id() != requester {
+            return true;
+        }
+    }
+    false
 }
 
 /// Stores nothing, so no session is resumed. rustls asks for a ticket once TCP is up.
