@@ -29,6 +29,9 @@ use self::purge::Scope;
 /// A finished site is durable within a second: this long at most, and then the sync.
 const SYNC_INTERVAL: Duration = Duration::from_millis(400);
 
+/// Starts that come within this time of the journal's last sync wait, and share the next.
+const JOURNAL_INTERVAL: Duration = Duration::from_millis(20);
+
 /// Closes the archive files that a crash left open, and lists them in the stored manifest.
 fn recover(dir: &DataDir, manifest: &mut Manifest) -> io::Result<()> {
     let unlisted = archive::recover(dir)?;
@@ -157,15 +160,19 @@ struct Files {
 impl Files {
     fn serve(&mut self, orders: &Receiver<Order>) -> io::Result<()> {
         let mut unsynced_since: Option<Instant> = None;
+        let (mut journalled, mut journal_due) = (Vec::new(), Instant::now());
         loop {
             let waited = unsynced_since.map_or(Duration::ZERO, |since| since.elapsed());
-            let first = match orders.recv_timeout(SYNC_INTERVAL.saturating_sub(waited)) {
+            let mut wait = SYNC_INTERVAL.saturating_sub(waited);
+            if !journalled.is_empty() {
+                wait = wait.min(journal_due.saturating_duration_since(Instant::now()));
+            }
+            let first = match orders.recv_timeout(wait) {
                 Ok(order) => Some(order),
                 Err(RecvTimeoutError::Timeout) => None,
                 Err(RecvTimeoutError::Disconnected) => Some(Order::Finish),
             };
             let batch: Vec<_> = first.into_iter().chain(orders.try_iter()).collect();
-            let mut journalled = Vec::new();
             for order in batch {
                 match order {
                     Order::Journal(line, done) => {
@@ -186,9 +193,12 @@ impl Files {
                     Order::Finish => return self.journal.commit(),
                 }
             }
-            self.journal.commit()?;
-            for done in journalled {
-                let _ = done.send(());
+            if !journalled.is_empty() && Instant::now() >= journal_due {
+                journal_due = Instant::now() + JOURNAL_INTERVAL;
+                self.journal.commit()?;
+                for done in journalled.drain(..) {
+                    let _ = done.send(());
+                }
             }
             if unsynced_since.take_if(|since| since.elapsed() >= SYNC_INTERVAL).is_some() {
                 self.archive.sync()?;

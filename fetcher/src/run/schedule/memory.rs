@@ -14,7 +14,10 @@ use tokio::time::{Instant, sleep};
 
 /// So many visits go on however short memory is, so that a run always ends.
 const PASSES: usize = 4;
-const READING_HOLDS_FOR: Duration = Duration::from_millis(5);
+/// A reading holds until memory could have become short at this rate, within these bounds.
+const FASTEST_GROWTH_PER_MS: usize = 4 << 20;
+const READING_HOLDS_FOR: (Duration, Duration) =
+    (Duration::from_millis(5), Duration::from_millis(50));
 const RETRY: Duration = Duration::from_millis(50);
 
 /// The right to go on while memory is short.
@@ -48,6 +51,11 @@ impl Marks {
         let short = (60 * percent).max(at_start + 25 * percent);
         Self { room: short - 5 * percent, short, full: short + 12 * percent }
     }
+
+    fn reading_holds_for(&self, resident: usize) -> Duration {
+        let millis = self.room.saturating_sub(resident) / FASTEST_GROWTH_PER_MS;
+        Duration::from_millis(millis as u64).clamp(READING_HOLDS_FOR.0, READING_HOLDS_FOR.1)
+    }
 }
 
 fn resident() -> usize {
@@ -79,7 +87,7 @@ impl Memory {
     /// The resident size. A reading above the last mark voids the requests in flight.
     pub(crate) fn read(&self) -> usize {
         if let Ok(mut read_at) = self.read_at.try_lock()
-            && read_at.elapsed() >= READING_HOLDS_FOR
+            && read_at.elapsed() >= self.marks.reading_holds_for(self.resident.load(Relaxed))
         {
             *read_at = Instant::now();
             if self.resident.load(Relaxed) > self.marks.room {
