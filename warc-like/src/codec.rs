@@ -14,7 +14,8 @@ pub(crate) const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
 pub(crate) const DICTIONARY_MAGIC: &[u8] = b"\x5d\x2a\x4d\x18";
 
 const ZSTD_LEVEL: i32 = 3;
-/// A record this short is all header, which level 1 makes as small in less time.
+const QUICK_ZSTD_LEVEL: i32 = 1;
+/// A record this short is all header, which the quick level makes as small in less time.
 const SHORT_RECORD: usize = 2048;
 const GZIP_WINDOW_BITS: u8 = 15;
 
@@ -57,14 +58,19 @@ impl Codec {
     }
 
     /// Replaces the content of `frame` with `record`, compressed on its own.
-    pub(crate) fn compress(self, record: &[u8], frame: &mut Vec<u8>) -> io::Result<()> {
+    pub(crate) fn compress(
+        self,
+        record: &[u8],
+        is_quick: bool,
+        frame: &mut Vec<u8>,
+    ) -> io::Result<()> {
         frame.clear();
         // This leaves room for gzip's worst case too.
         frame.reserve(zstd::compress_bound(record.len()) + 64);
         match self {
             Self::Plain => frame.extend_from_slice(record),
             Self::Gzip => GZIP.with_borrow_mut(|slot| gzip(slot, record, frame))?,
-            Self::Zstd => ZSTD.with_borrow_mut(|slot| zstd(slot, record, frame))?,
+            Self::Zstd => ZSTD.with_borrow_mut(|slot| zstd(slot, record, is_quick, frame))?,
         }
         Ok(())
     }
@@ -88,7 +94,12 @@ fn gzip(slot: &mut Option<Compress>, record: &[u8], frame: &mut Vec<u8>) -> io::
     }
 }
 
-fn zstd(slot: &mut Option<Compressor<'_>>, record: &[u8], frame: &mut Vec<u8>) -> io::Result<()> {
+fn zstd(
+    slot: &mut Option<Compressor<'_>>,
+    record: &[u8],
+    is_quick: bool,
+    frame: &mut Vec<u8>,
+) -> io::Result<()> {
     let compressor = match slot {
         Some(compressor) => compressor,
         None => {
@@ -98,7 +109,8 @@ fn zstd(slot: &mut Option<Compressor<'_>>, record: &[u8], frame: &mut Vec<u8>) -
             slot.insert(compressor)
         }
     };
-    let level = if record.len() <= SHORT_RECORD { 1 } else { ZSTD_LEVEL };
+    let level =
+        if is_quick || record.len() <= SHORT_RECORD { QUICK_ZSTD_LEVEL } else { ZSTD_LEVEL };
     compressor.set_parameter(CParameter::CompressionLevel(level))?;
     compressor.compress_to_buffer(record, frame).map(drop)
 }

@@ -34,6 +34,7 @@ impl Display for RecordId {
 #[derive(Clone, Debug)]
 pub struct NewRecord {
     header: Vec<u8>,
+    is_quick: bool,
 }
 
 impl NewRecord {
@@ -41,7 +42,7 @@ impl NewRecord {
     pub fn new(kind: &str, id: &RecordId, date: impl Display) -> Self {
         let mut header = Vec::with_capacity(640);
         header.extend_from_slice(VERSION_LINE);
-        Self { header }
+        Self { header, is_quick: false }
             .field("WARC-Type", kind)
             .field("WARC-Record-ID", id)
             .field("WARC-Date", date)
@@ -56,7 +57,7 @@ impl NewRecord {
                 fields::write(&mut header, name, value);
             }
         }
-        Self { header }
+        Self { header, is_quick: false }
     }
 
     /// Adds a field. Line breaks in it become spaces.
@@ -100,6 +101,12 @@ impl NewRecord {
         })
     }
 
+    /// Has little time spent on compressing it, for a block that more would hardly make smaller.
+    #[must_use]
+    pub fn quick(self) -> Self {
+        Self { is_quick: true, ..self }
+    }
+
     /// Adds a field if it has a value.
     #[must_use]
     pub fn optional_field(self, name: &str, value: Option<impl Display>) -> Self {
@@ -140,7 +147,7 @@ impl<W: Write> Writer<W> {
         write!(plain, "Content-Length: {length}\r\n\r\n")?;
         block.iter().for_each(|part| plain.extend_from_slice(part));
         plain.extend_from_slice(b"\r\n\r\n");
-        self.codec.compress(&plain, &mut frame)?;
+        self.codec.compress(&plain, record.is_quick, &mut frame)?;
         self.sink.write_all(&frame)?;
         let offset = self.position;
         self.position += frame.len() as u64;
@@ -165,7 +172,7 @@ mod tests {
 
     #[test]
     fn a_field_is_replaced_in_its_place_or_removed_by_its_whole_name() {
-        let record = NewRecord { header: VERSION_LINE.to_vec() };
+        let record = NewRecord { header: VERSION_LINE.to_vec(), is_quick: false };
         let record = record.field("A", 1).field("b", 2).field("B-C", 3).field("B", 4);
         let header = record.with("a", "5\n").without("B").with("D", 6).header;
         assert_eq!(header, b"WARC/1.1\r\na: 5 \r\nB-C: 3\r\nD: 6\r\n");

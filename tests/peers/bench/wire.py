@@ -117,6 +117,6 @@ def bench(setup: Setup) -> None:
             rounds.append([ours, run(wget, ok=(8,)), run([*curl, "-K", folder / "curl"])])
             assert "of them" not in ours.output and f"{SITES}  collected" in ours.output
     ours_cpu, wget_cpu, curl_cpu = (min(cost.cpu for cost in costs) for costs in zip(*rounds))
-    for peer, cpu, target in (("wget", wget_cpu, ">= 4"), ("curl", curl_cpu, ">= 1.5")):
+    for peer, cpu, target in (("wget", wget_cpu, ">= 6"), ("curl", curl_cpu, ">= 1.5")):
         detail = f"{len(urls) / ours_cpu:,.0f} against {len(urls) / cpu:,.0f}"
         report(f"run: requests per CPU-second, times {peer}", cpu / ours_cpu, target, detail)

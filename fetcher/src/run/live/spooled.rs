@@ -3,7 +3,7 @@
 //! Planners and the follower are deterministic, so a visit that is given the same answers comes to
 //! the same point. From there it goes on at the live web.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
 use std::io;
 use std::mem::take;
 use std::time::Duration;
@@ -38,7 +38,7 @@ pub(crate) struct Spooled<'a> {
     pub(crate) has_reached_the_site: bool,
     echoes: Echoes,
     /// The probes of which a hop has gone to the live web, so that their redirects are the real ones.
-    live_probes: HashSet<String>,
+    live_probes: Vec<String>,
     /// Until the kept steps have been given back.
     resuming: Option<Resuming<'a>>,
 }
@@ -66,7 +66,7 @@ impl<'a> Spooled<'a> {
             rules_read_at,
             has_reached_the_site,
             echoes: Echoes::default(),
-            live_probes: HashSet::new(),
+            live_probes: Vec::new(),
             resuming,
         }
     }
@@ -162,10 +162,8 @@ impl Source for Spooled<'_> {
         }
         // A URL that the spool gave back may lack a value that the site had put there.
         let is_redirected = message.url != message.asked;
-        if is_redirected
-            && !self.live_probes.contains(message.probe)
-            && message.url.as_str().contains(REDACTED)
-        {
+        let is_live = self.live_probes.iter().any(|probe| probe == message.probe);
+        if is_redirected && !is_live && message.url.as_str().contains(REDACTED) {
             return Ok(Sent::Forgotten);
         }
         self.resuming = None;
@@ -178,7 +176,7 @@ impl Source for Spooled<'_> {
         let mut sent = match self.rules_read_at.take() {
             Some(read) if age(read) > RULES_HOLD_FOR => Sent::Stale,
             _ => {
-                self.live_probes.insert(message.probe.to_owned());
+                self.live_probes.extend((!is_live).then(|| message.probe.to_owned()));
                 self.live.send(message).await?
             }
         };

@@ -3,6 +3,7 @@
 use std::io::{self, Cursor};
 use std::net::IpAddr;
 
+use bytes::Bytes;
 use url::{Position, Url};
 use warc_like::{Digest, NewRecord, Reader, RecordId, Writer, http};
 
@@ -12,6 +13,9 @@ use super::site::Responses;
 use crate::base::time::Time;
 use crate::model::response::{Headers, Response, Truncation};
 use crate::model::visit::{Method, Visit};
+
+/// What a visit may hold on to between its hops.
+const SHORT_BODY_BYTES: usize = 16 << 10;
 
 /// One hop that got an answer.
 #[derive(Clone, Copy, Debug)]
@@ -44,15 +48,19 @@ pub(super) struct Records {
     pub(super) pending: Vec<u8>,
     count: u64,
     originals: Vec<Original>,
+    /// The latest short body. Most probes get the same "not found", and comparing beats hashing.
+    latest: Option<(Bytes, Digest)>,
 }
 
 impl Records {
     pub(super) fn new(compression: Compression) -> Self {
-        Self { compression, pending: Vec::new(), count: 0, originals: Vec::new() }
+        Self { compression, pending: Vec::new(), count: 0, originals: Vec::new(), latest: None }
     }
 
     /// Adds a hop's request and response, and returns the response's `WARC-Record-ID`.
     pub(super) fn add(&mut self, exchange: &Exchange<'_>) -> io::Result<String> {
+        // Room for a request and a revisit, so that it need not grow.
+        self.pending.reserve(2048);
         let id = RecordId::random();
         if let Obtained::Asked(method, headers) = exchange.obtained {
             self.add_request(exchange, method, headers, &id)?;
@@ -65,7 +73,8 @@ impl Records {
         let mark = NewRecord::new("metadata", &RecordId::random(), visit.finished_at)
             .field(SITE_FIELD, &visit.site.domain)
             .field(RECORDS_FIELD, self.count)
-            .field("Content-Type", "application/json");
+            .field("Content-Type", "application/json")
+            .quick();
         self.write(&mark, &[&serde_json::to_vec(visit)?])
     }
 
@@ -108,7 +117,7 @@ impl Records {
     fn add_response(&mut self, exchange: &Exchange<'_>, id: RecordId) -> io::Result<()> {
         let response = exchange.response;
         let head = format::stored_head(response);
-        let payload = Digest::sha256(&[&response.body]);
+        let payload = self.digest(&response.body);
         let start = |kind| {
             capture(kind, &id, exchange)
                 .field("Content-Type", "application/http;msgtype=response")
@@ -116,7 +125,7 @@ impl Records {
         };
         if response.truncation.is_none() && !response.body.is_empty() {
             if let Some(original) = self.originals.iter().find(|it| it.payload == payload) {
-                let record = original.repeated_by(start("revisit"));
+                let record = original.repeated_in(start("revisit"));
                 return self.write(&record, &[&head]);
             }
             self.originals.push(Original {
@@ -128,7 +137,19 @@ impl Records {
         }
         let truncation = response.truncation.map(Truncation::warc_name);
         let record = start("response").optional_field("WARC-Truncated", truncation);
-        self.write(&record, &[&head, &response.body])
+        let is_compressed = response.headers.first("content-encoding").is_some();
+        self.write(&if is_compressed { record.quick() } else { record }, &[&head, &response.body])
+    }
+
+    fn digest(&mut self, body: &Bytes) -> Digest {
+        if let Some((_, digest)) = self.latest.as_ref().filter(|(latest, _)| latest == body) {
+            return *digest;
+        }
+        let digest = Digest::sha256(&[body]);
+        if (1..=SHORT_BODY_BYTES).contains(&body.len()) {
+            self.latest = Some((body.clone(), digest));
+        }
+        digest
     }
 
     fn write(&mut self, record: &NewRecord, block: &[&[u8]]) -> io::Result<()> {

@@ -37,12 +37,17 @@ impl Original {
 
     /// Makes `record` a revisit that got this body again, and holds only the headers.
     pub fn repeated_by(&self, record: NewRecord) -> NewRecord {
-        self.named_by(record, IDENTICAL_PAYLOAD).field("WARC-Truncated", "length")
+        self.repeated_in(self.retyped(record, "revisit"))
+    }
+
+    /// The same for a `revisit` that has this body's digest, and no reference yet.
+    pub(super) fn repeated_in(&self, revisit: NewRecord) -> NewRecord {
+        self.named_by(revisit, IDENTICAL_PAYLOAD).field("WARC-Truncated", "length")
     }
 
     /// Makes `record` a revisit at which the server said that this body still holds.
     pub fn confirmed_by(&self, record: NewRecord) -> NewRecord {
-        self.named_by(record, NOT_MODIFIED)
+        self.named_by(self.retyped(record, "revisit"), NOT_MODIFIED)
     }
 
     /// Makes `record` the response that holds this body.
@@ -50,8 +55,8 @@ impl Original {
         self.retyped(record, "response")
     }
 
-    fn named_by(&self, record: NewRecord, profile: &str) -> NewRecord {
-        self.retyped(record, "revisit")
+    fn named_by(&self, revisit: NewRecord, profile: &str) -> NewRecord {
+        revisit
             .field("WARC-Profile", profile)
             .field("WARC-Refers-To", &self.id)
             .field("WARC-Refers-To-Target-URI", &self.uri)

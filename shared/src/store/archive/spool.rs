@@ -29,6 +29,7 @@ const EXTENSION: &str = "hops";
 const DRAFT_EXTENSION: &str = "redo";
 /// Far more than a step's line or its records take. A larger figure is damage.
 const MAX_STEP_BYTES: u64 = 16 << 20;
+const USUAL_LINE_BYTES: usize = 1024;
 /// The system's numbers for a lack of descriptors, which are the same on every Unix.
 const ENFILE: i32 = 23;
 const EMFILE: i32 = 24;
@@ -190,6 +191,7 @@ impl Spool {
     /// Adds a step, with the records that were added for it.
     pub fn note(&mut self, step: &Step) -> io::Result<()> {
         let bytes = self.records.pending.len() as u64;
+        self.unsaved.reserve(USUAL_LINE_BYTES + self.records.pending.len());
         serde_json::to_writer(&mut self.unsaved, &StepEntry { step, bytes })?;
         self.unsaved.push(b'\n');
         self.take_records();
