@@ -1,4 +1,4 @@
-//! Reading under a limit, so that no file can take all memory. `docs/limits.md` lists the limits.
+//! Reading under a limit, so that no file can take all memory. `docs/limits.md` lists those that users meet.
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, Read};
@@ -41,6 +41,8 @@ pub const BUILD_INFO: Limit = Limit::new("a build.json", 32);
 pub const RECORD: Limit = Limit::new("a site record", 512);
 /// What is left of that line without its long bodies.
 pub const ABRIDGED_RECORD: Limit = Limit::new("a site record without its bodies", 64);
+/// The stored facts of one part of the records, unpacked. A part with more is read in their place.
+pub const CACHED_FACTS: Limit = Limit::new("a part's facts", 32);
 /// A line of a deposit's facts.
 pub const DEPOSITED_SITE: Limit = Limit::new("a site's facts in a deposit", 8);
 /// A scan's snapshot.

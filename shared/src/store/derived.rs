@@ -205,3 +205,14 @@ pub fn part_number(name: &str) -> Option<u64> {
     let plain = name.strip_suffix(".gz").unwrap_or(name);
     plain.strip_prefix("part-")?.strip_suffix(".jsonl")?.parse().ok()
 }
+
+/// The name of the file that caches the facts of the part with this number.
+pub fn facts_name(part: u64) -> String {
+    format!("facts-{part:06}.zst")
+}
+
+/// Whether `name` is that of such a file.
+pub fn is_facts_name(name: &str) -> bool {
+    let number = name.strip_prefix("facts-").and_then(|it| it.strip_suffix(".zst")?.parse().ok());
+    number.is_some_and(|number| facts_name(number) == name)
+}

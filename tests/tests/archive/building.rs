@@ -45,7 +45,9 @@ fn records_come_in_sample_order_and_in_the_same_bytes_on_any_number_of_threads()
 
     fixture.analyzer(&["build", "--threads", "5"]).ok().prints("Wrote 1,015 records");
     let built = contents(&fixture.dir.records());
-    assert!(built.keys().eq(["build.json", "part-000001.jsonl.gz", "part-000002.jsonl"]));
+    let names =
+        "build.json facts-000001.zst facts-000002.zst part-000001.jsonl.gz part-000002.jsonl";
+    assert!(built.keys().eq(names.split(' ')));
     let records = fixture.records();
     assert_eq!(records.domains(), (1..=1015).map(domain).collect::<Vec<_>>());
     records["site-7.test"].expect(json!({"error": "second"}));

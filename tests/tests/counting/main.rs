@@ -3,6 +3,7 @@
 mod agreement;
 mod probes;
 mod stances;
+mod stored_facts;
 mod unknowns;
 
 use std::collections::HashMap;

@@ -30,8 +30,9 @@ pub(in crate::study) fn leading(questions: &Questions, most_blocked: &[&Token]) 
 pub(in crate::study) fn topics(questions: &Questions, most_blocked: &[&Token]) -> Vec<Topic> {
     let of = |what: &str, base: Denominator| format!("{what}, of the {}", base.wording()[1]);
     let of_robots = |what| of(what, Denominator::RobotsObtained);
-    let kind =
-        |is: fn(&Crawlers) -> bool| questions.groups().iter().map(|it| it.0.clone()).filter(is);
+    let kind = |is: fn(&Crawlers) -> bool| {
+        questions.groups().iter().map(|it| it.crawlers.clone()).filter(is)
+    };
     let treated = |all: &[Crawlers], rule| {
         Vec::from_iter(all.iter().map(|it| (labels::crawlers(it).to_owned(), it.treated(rule))))
     };

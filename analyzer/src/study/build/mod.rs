@@ -16,6 +16,7 @@ use wmrw_shared::store::questionnaire::effective_codebook;
 
 use crate::parallel::map_in_order;
 use crate::profile::ensure_profile;
+use crate::study::facts::cache;
 use crate::study::records::{BuildInfo, Draft, RecordCounts};
 
 /// What a build did.
@@ -52,11 +53,12 @@ pub(crate) fn build(
     }
 
     let (mut records, mut defects) = (RecordCounts::default(), Vec::new());
+    let mut facts = cache::Writer::default();
     let work = |job| site::build(job, index, &opt_outs, codebook);
     map_in_order(threads, site::in_parts(&entries), work, |output| {
         match output? {
             Ok(output) => {
-                draft.append(&output.part, &output.bytes)?;
+                facts.add(&draft.append(&output.part, &output.bytes)?, &output.facts)?;
                 records.add(output.status);
                 defects.extend(output.defect);
             }
@@ -65,6 +67,7 @@ pub(crate) fn build(
         progress(records.total, entries.len() as u64);
         Ok(())
     })?;
+    facts.finish()?;
 
     let info = BuildInfo {
         schema: BuildInfo::SCHEMA.to_owned(),

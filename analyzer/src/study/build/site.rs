@@ -1,7 +1,8 @@
 //! One thread's unit of work: a site, from the archive to bytes that are ready to write.
 
-use std::io::{self, Write};
+use std::io::Write;
 
+use anyhow::Result;
 use flate2::write::GzEncoder;
 use wmrw_shared::base::memory::{Claim, claim};
 use wmrw_shared::codebook::Codebook;
@@ -10,6 +11,7 @@ use wmrw_shared::model::visit::Status;
 use wmrw_shared::store::archive::{Damage, Entry, Index};
 
 use crate::defect::contain;
+use crate::study::facts::cache::Row;
 use crate::study::reading::read_site;
 use crate::study::record::SiteRecord;
 use crate::study::records::part_name;
@@ -25,6 +27,8 @@ pub(super) struct Output {
     pub(super) part: String,
     /// A line, or a gzip member with one.
     pub(super) bytes: Vec<u8>,
+    /// Its packed [`Row`].
+    pub(super) facts: Vec<u8>,
     pub(super) status: Status,
     /// The site, if the analyzer panicked on it.
     pub(super) defect: Option<String>,
@@ -44,19 +48,25 @@ pub(super) fn build(
     index: &Index,
     opt_outs: &OptOuts,
     codebook: &Codebook,
-) -> io::Result<Result<Output, Damage>> {
+) -> Result<Result<Output, Damage>> {
     let archived = match index.read(entry) {
         Ok(archived) => archived,
         Err(damage) => return Ok(Err(damage)),
     };
     let (site, mut defect) = (&archived.visit.site, None);
-    let record = if opt_outs.covers(&site.domain) {
-        SiteRecord::excluded(site)
+    let with_facts = |record: SiteRecord| (Row::of(&record).packed(), record);
+    let (facts, record) = if opt_outs.covers(&site.domain) {
+        with_facts(SiteRecord::excluded(site))
     } else {
-        contain(&site.domain, || read_site(&archived, codebook)).unwrap_or_else(|panic| {
-            defect = Some(site.domain.clone());
-            SiteRecord::failed(site, format!("the analyzer failed: {}", panic.message))
-        })
+        contain(&site.domain, || with_facts(read_site(&archived, codebook))).unwrap_or_else(
+            |panic| {
+                defect = Some(site.domain.clone());
+                with_facts(SiteRecord::failed(
+                    site,
+                    format!("the analyzer failed: {}", panic.message),
+                ))
+            },
+        )
     };
     let mut bytes = Vec::with_capacity(AMPLE_RECORD_BYTES);
     serde_json::to_writer(&mut bytes, &record)?;
@@ -66,8 +76,15 @@ pub(super) fn build(
         encoder.write_all(&bytes)?;
         bytes = encoder.finish()?;
     }
-    let (part, status) = (part_name(part, gzipped), record.status);
+    let (part, status, facts) = (part_name(part, gzipped), record.status, facts?);
     // The claim may have to wait.
     drop((record, archived));
-    Ok(Ok(Output { part, status, defect, _claim: claim(bytes.capacity()), bytes }))
+    Ok(Ok(Output {
+        part,
+        status,
+        defect,
+        _claim: claim(bytes.capacity() + facts.capacity()),
+        bytes,
+        facts,
+    }))
 }

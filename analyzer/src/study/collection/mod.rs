@@ -13,7 +13,6 @@ use std::convert::identity;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use serde::Deserialize;
 use wmrw_shared::base::text::{counted, printable};
 use wmrw_shared::input::domain;
 use wmrw_shared::input::frame::SamplingFrame;
@@ -33,6 +32,7 @@ pub(crate) use self::provenance::Provenance;
 pub(crate) use self::sites::Sampled;
 pub(crate) use self::withheld::publishable;
 use crate::profile::ensure_profile;
+use crate::study::facts::cache;
 use crate::study::records::{self, BuildInfo};
 
 const NEEDS_A_SAMPLE: &str = "every rate needs the study's sample";
@@ -63,15 +63,6 @@ pub(crate) struct Study {
 enum Store {
     Records(PathBuf),
     Deposit(PathBuf),
-}
-
-/// As much of a record as the weights depend on.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Identity {
-    status: Status,
-    domain: String,
-    sample_order: u64,
 }
 
 impl Study {
@@ -117,9 +108,13 @@ impl Study {
         if let Some(above) = folder_above(dir, manifest.as_ref()) {
             excluded.merge(OptOuts::read(&above.opt_out())?);
         }
+        let mut frame = SamplingFrame::read(&dir.sampling_frame())?;
 
+        let hold = dir.hold_for_deriving();
+        cache::refresh(&records);
+        drop(hold);
         let mut statuses = vec![None; sample.len()];
-        records::map_records(&records, identity, |record: Identity| {
+        cache::for_each_identity(&records, |record| {
             let at = row_of(&sample, record.sample_order, &record.domain).with_context(|| {
                 let (records, path) = (records.display(), dir.sample());
                 match build.is_of_sample(&path) {
@@ -141,7 +136,6 @@ impl Study {
             Ok(())
         })?;
 
-        let mut frame = SamplingFrame::read(&dir.sampling_frame())?;
         let another = frame.take_if(|frame| frame.sample_sha256 != sample_sha256);
         let study = Self {
             name: name_of(dir.root()),

@@ -9,6 +9,7 @@ use wmrw_shared::model::visit::Status;
 use super::deposited::{DepositedSite, map_lines};
 use super::{Store, Study, row_of};
 use crate::study::facts::Facts;
+use crate::study::facts::cache::{self, Identity};
 use crate::study::record::SiteRecord;
 use crate::study::records;
 
@@ -58,11 +59,16 @@ impl Study {
         work: impl Fn(Facts) -> T + Sync,
         visit: impl FnMut(&Site, usize, Option<Status>, Option<T>) -> Result<()>,
     ) -> Result<()> {
-        let Store::Deposit(path) = &self.store else {
-            return self.map_sites(|_, facts| work(facts), visit);
-        };
-        let work = |it: DepositedSite<Facts>| (it.sample_order, it.key(), it.facts.map(&work));
-        self.beside_the_sample(|each| map_lines(path, work, each), visit)
+        let stored =
+            |it: Identity, facts: Option<Facts>| (it.sample_order, it.domain, facts.map(&work));
+        let deposited = |it: DepositedSite<Facts>| (it.sample_order, it.key(), it.facts.map(&work));
+        self.beside_the_sample(
+            |each| match &self.store {
+                Store::Records(records) => cache::map_facts(records, stored, each),
+                Store::Deposit(path) => map_lines(path, deposited, each),
+            },
+            visit,
+        )
     }
 
     /// The folder of its records, which a deposit lacks.

@@ -15,7 +15,7 @@ pub(crate) use self::changes::Comparison;
 use crate::study::collection::{Study, name_of};
 use crate::study::figures::Questions;
 use crate::study::groups::Groups;
-use crate::study::records::BuildInfo;
+use crate::study::records::{self, BuildInfo};
 use crate::study::waves::Waves;
 
 /// One collection's records.
@@ -34,6 +34,8 @@ impl Side {
             false => (DataDir::new(path), DataDir::new(path).records()),
         };
         let name = name_of(if records.ends_with("records") { dir.root() } else { path });
+        // Before the other side's facts are stored, so that a refusal changes nothing.
+        records::refuse_newer(&records)?;
         Ok(Self { name, build: BuildInfo::read(&records)?, dir, records })
     }
 }

@@ -1,7 +1,9 @@
 //! What a record shows of its site, without any body. Every figure is counted from these facts.
 //!
 //! A deposit stores them, so their JSON is a format. It leaves out every text that a site chose.
+//! The [`cache`] packs them without names, so no member may be left out only at times.
 
+pub(crate) mod cache;
 mod fault;
 mod outline;
 mod probe;

@@ -1,7 +1,6 @@
 //! What counts as an answer: whether a probe tells if the site has the file.
 
 use std::fmt;
-use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
 use wmrw_shared::http::classify::{Edge, Served, Wall, wording};
@@ -24,26 +23,20 @@ pub(crate) const MARKED_FILES: [&str; 3] = [ROBOTS_TXT, LLMS_TXT, LLMS_FULL_TXT]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct ProbeFacts {
     pub id: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub not_fetched: Option<NotFetchedReason>,
     pub reachability: Reachability,
     pub status: Option<u16>,
     /// Why we do not know whether the site has the file.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub unknown: Option<Cause>,
     pub present: bool,
     pub valid: bool,
     /// It passes the third tier.
-    #[serde(default, skip_serializing_if = "Not::not")]
     pub strict_plus: bool,
     /// What is wrong with an answer of 200.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub faults: Vec<Fault>,
     /// A program left its mark in the file. The owner may have written some of it all the same.
-    #[serde(default, skip_serializing_if = "Not::not")]
     pub marked: bool,
     /// The block or challenge page that refused it.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub edge: Option<Edge>,
 }
 

@@ -1,7 +1,7 @@
 //! What a robots.txt does to a token, under each reading.
 
 use indexmap::IndexMap;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::read::robots::{ExplicitLabel, Level, RobotsAnalysis, Variant};
 
@@ -42,8 +42,7 @@ impl Rule {
 }
 
 /// The rules that hold under each reading for a token, or for several.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(from = "Spelt", into = "Spelt")]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Treatment(u64);
 
 /// The rules of the primary reading, and of each other one that differs from it.
@@ -106,6 +105,25 @@ impl Treatment {
 
     fn bit(variant: Variant, rule: Rule) -> u64 {
         1 << (variant as usize * Rule::COUNT + rule as usize)
+    }
+}
+
+/// It is spelt out for people, and packed as its bits.
+impl Serialize for Treatment {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match serializer.is_human_readable() {
+            true => Spelt::from(*self).serialize(serializer),
+            false => self.0.serialize(serializer),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Treatment {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match deserializer.is_human_readable() {
+            true => Spelt::deserialize(deserializer).map(Self::from),
+            false => u64::deserialize(deserializer).map(Self),
+        }
     }
 }
 

@@ -34,12 +34,12 @@ impl Bits {
 impl FromIterator<usize> for Bits {
     fn from_iter<I: IntoIterator<Item = usize>>(members: I) -> Self {
         let mut words = Vec::new();
-        for member in members {
+        members.into_iter().for_each(|member| {
             if words.len() <= member / 64 {
                 words.resize(member / 64 + 1, 0);
             }
             words[member / 64] |= 1 << (member % 64);
-        }
+        });
         words.shrink_to_fit();
         Self(words)
     }

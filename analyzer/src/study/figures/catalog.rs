@@ -31,7 +31,7 @@ pub(super) struct Entry {
 
 pub(super) fn entries(codebook: &Codebook, groups: &[Group]) -> Vec<Entry> {
     let mut all = Catalog(Vec::new());
-    groups.iter().for_each(|(crawlers, _)| all.crawlers(crawlers));
+    groups.iter().for_each(|group| all.crawlers(&group.crawlers));
     all.files(codebook);
     all.signals();
     all.visit(codebook);

@@ -17,7 +17,9 @@ mod measure;
 mod question;
 mod site;
 mod table;
+mod treated;
 
+use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use serde::Serialize;
 
@@ -31,24 +33,54 @@ use self::estimate::Cell;
 pub(crate) use self::estimate::Estimate;
 pub(crate) use self::measure::{Crawlers, Denominator, Measure, Outcome, Refused, Saying};
 pub(crate) use self::question::{Answers, Question, Questions};
-use self::site::measures;
-pub(crate) use self::site::{FUNNEL, Group, baseline, most_blocked_first, of_unprocessed};
+pub(crate) use self::site::{FUNNEL, Measured, baseline, most_blocked_first};
 pub(crate) use self::table::{Sheet, write_differences, write_figures};
+pub(crate) use self::treated::Group;
+use self::treated::Treated;
 use crate::read::robots::Variant;
 use crate::study::collection::{Design, Stratum};
 use crate::study::facts::{Facts, Rule};
 
 /// For each measure that held, its sites in each stratum.
 #[derive(Default)]
-pub(crate) struct Tally(IndexMap<Measure, Vec<u64>>);
+pub(crate) struct Tally(IndexMap<Measure, Vec<u64>, RandomState>);
+
+/// A tally that is being made.
+#[derive(Default)]
+pub(crate) struct Tallying {
+    tally: Tally,
+    treated: IndexMap<Treated, Vec<u64>, RandomState>,
+}
+
+impl Tallying {
+    /// Counts one site.
+    pub(crate) fn add(&mut self, stratum: usize, site: Measured) {
+        self.tally.add(stratum, site.measures);
+        for treated in site.treated {
+            *in_stratum(self.treated.entry(treated).or_default(), stratum) += 1;
+        }
+    }
+
+    pub(crate) fn finish(mut self, groups: &[Group]) -> Tally {
+        for (treated, by_stratum) in self.treated {
+            for measure in treated.measures(groups) {
+                let sites = self.tally.0.entry(measure).or_default();
+                by_stratum.iter().enumerate().for_each(|(at, more)| *in_stratum(sites, at) += more);
+            }
+        }
+        self.tally
+    }
+}
+
+fn in_stratum(sites: &mut Vec<u64>, stratum: usize) -> &mut u64 {
+    sites.resize(sites.len().max(stratum + 1), 0);
+    &mut sites[stratum]
+}
 
 impl Tally {
-    /// Counts one site.
-    pub(crate) fn add(&mut self, stratum: usize, measures: Vec<Measure>) {
+    fn add(&mut self, stratum: usize, measures: Vec<Measure>) {
         for measure in measures {
-            let sites = self.0.entry(measure).or_default();
-            sites.resize(sites.len().max(stratum + 1), 0);
-            sites[stratum] += 1;
+            *in_stratum(self.0.entry(measure).or_default(), stratum) += 1;
         }
     }
 

@@ -1,13 +1,13 @@
 //! The rates of `figures.csv`, and one site's part in each.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 use wmrw_shared::codebook::{Codebook, Token};
 
 use super::catalog::{Entry, entries};
-use super::{Bits, Crawlers, Denominator, Group, Measure, measures};
+use super::{Bits, Crawlers, Denominator, Group, Measure, Measured};
 use crate::read::robots::Variant;
 use crate::study::facts::{Facts, Rule};
 
@@ -42,22 +42,33 @@ pub(crate) struct Questions<'a> {
     codebook: &'a Codebook,
     groups: Vec<Group<'a>>,
     list: Vec<Question>,
-    denominators: IndexSet<Denominator>,
+    denominators: IndexSet<Denominator, RandomState>,
     /// Each measure's questions, from the narrowest denominator to the widest.
     by_measure: HashMap<Measure, Vec<usize>>,
+    /// For each group, the questions about how it is treated.
+    by_group: Vec<Vec<(Measure, usize)>>,
 }
 
 impl<'a> Questions<'a> {
     pub(crate) fn new(codebook: &'a Codebook) -> Self {
-        let groups = Crawlers::groups(&codebook.tokens);
         let mut this = Self {
             codebook,
-            groups: groups.clone(),
+            groups: Group::all(&codebook.tokens),
             list: Vec::new(),
-            denominators: IndexSet::new(),
-            by_measure: HashMap::new(),
+            denominators: IndexSet::default(),
+            by_measure: HashMap::default(),
+            by_group: Vec::new(),
         };
-        entries(codebook, &groups).into_iter().for_each(|entry| this.ask(entry));
+        entries(codebook, &this.groups).into_iter().for_each(|entry| this.ask(entry));
+        let mut about = HashMap::<&Crawlers, Vec<_>>::default();
+        for (measure, places) in &this.by_measure {
+            if let Measure::Treats(crawlers, ..) | Measure::TreatsEither(crawlers, _) = measure {
+                let questions = places.iter().map(|&at| (measure.clone(), at));
+                about.entry(crawlers).or_default().extend(questions);
+            }
+        }
+        let of_group = |group: &Group| about.remove(&group.crawlers).unwrap_or_default();
+        this.by_group = this.groups.iter().map(of_group).collect();
         this
     }
 
@@ -102,7 +113,7 @@ impl<'a> Questions<'a> {
 
     /// The tokens of "any AI crawler".
     pub(crate) fn ai_tokens(&self) -> &[&'a Token] {
-        &self.groups[0].1
+        &self.groups[0].tokens
     }
 
     pub(crate) fn all(&self) -> &[Question] {
@@ -113,7 +124,7 @@ impl<'a> Questions<'a> {
         self.list.iter().filter(|question| question.is_followed)
     }
 
-    pub(crate) fn denominators(&self) -> &IndexSet<Denominator> {
+    pub(crate) fn denominators(&self) -> &IndexSet<Denominator, RandomState> {
         &self.denominators
     }
 
@@ -147,20 +158,24 @@ impl<'a> Questions<'a> {
     }
 
     pub(crate) fn answers(&self, facts: &Facts) -> Answers {
-        self.answers_from(&self.measures(facts))
+        self.answers_from(&self.measure(facts))
     }
 
-    pub(crate) fn measures(&self, facts: &Facts) -> Vec<Measure> {
-        measures(facts, self.codebook, &self.groups)
+    pub(crate) fn measure(&self, facts: &Facts) -> Measured {
+        Measured::new(facts, self.codebook, &self.groups)
     }
 
-    pub(crate) fn answers_from(&self, held: &[Measure]) -> Answers {
-        let among = held.iter().filter_map(|measure| match measure {
+    pub(crate) fn answers_from(&self, Measured { measures, treated }: &Measured) -> Answers {
+        let among = measures.iter().filter_map(|measure| match measure {
             Measure::In(denominator) => self.denominators.get_index_of(denominator),
             _ => None,
         });
-        let yes = held.iter().filter_map(|measure| self.by_measure.get(measure)).flatten();
-        Answers { among: among.collect(), yes: yes.copied().collect() }
+        let yes = measures.iter().filter_map(|measure| self.by_measure.get(measure)).flatten();
+        let of_crawlers = treated.iter().flat_map(|treated| {
+            let questions = self.by_group[treated.group].iter();
+            questions.filter(|(measure, _)| treated.has(measure)).map(|(_, at)| at)
+        });
+        Answers { among: among.collect(), yes: yes.chain(of_crawlers).copied().collect() }
     }
 }
 

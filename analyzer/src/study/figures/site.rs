@@ -1,13 +1,14 @@
 //! The measures that hold for one site.
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
 use wmrw_shared::codebook::{Codebook, HandCheck, Purpose, Token};
 use wmrw_shared::model::probe_id::{HOME_HTML, LLMS_TXT, ROBOTS_TXT, ROBOTS_TXT_BROWSER};
 use wmrw_shared::model::visit::{Reachability, Status};
 
-use super::{Crawlers, Denominator, Measure, Outcome, Refused, Saying};
+use super::treated::Treated;
+use super::{Crawlers, Denominator, Group, Measure, Outcome, Refused, Saying};
 use crate::read::robots::Variant;
-use crate::study::facts::{Cause, Facts, MARKED_FILES, ProbeFacts, Rule, Treatment};
+use crate::study::facts::{Cause, Facts, MARKED_FILES, ProbeFacts, Rule};
 
 /// The steps from the sample to a robots.txt.
 pub(crate) const FUNNEL: [Measure; 5] = [
@@ -17,9 +18,6 @@ pub(crate) const FUNNEL: [Measure; 5] = [
     Measure::In(Denominator::Answered),
     Measure::In(Denominator::RobotsObtained),
 ];
-
-/// Crawlers that are counted together, with their tokens.
-pub(crate) type Group<'a> = (Crawlers, Vec<&'a Token>);
 
 /// The `items` from the highest `rate` of blocking their `crawlers` by name. Ties keep their order.
 pub(crate) fn most_blocked_first<T: Copy>(
@@ -33,58 +31,34 @@ pub(crate) fn most_blocked_first<T: Copy>(
     rated.into_iter().map(|(_, item)| item).collect()
 }
 
-impl Crawlers {
-    /// Any AI token, and each purpose, operator, added group and token, in the codebook's order.
-    pub(crate) fn groups(tokens: &[Token]) -> Vec<Group<'_>> {
-        let mut groups = IndexMap::from([(Self::AnyAi, Vec::new())]);
-        for token in tokens {
-            // Blocking Googlebot is not blocking Google's AI.
-            let runs_ai =
-                || tokens.iter().any(|it| it.operator == token.operator && it.counts_as_ai());
-            let within = [
-                token.counts_as_ai().then_some(Self::AnyAi),
-                Some(token.group.clone().map_or(Self::Purpose(token.purpose), Self::Added)),
-                (token.group.is_none() && (token.counts_as_ai() || !runs_ai()))
-                    .then(|| Self::Operator(token.operator.clone())),
-                Some(Self::Token(token.token.clone())),
-            ];
-            within.into_iter().flatten().for_each(|it| groups.entry(it).or_default().push(token));
-        }
-        groups.into_iter().collect()
-    }
-}
-
 /// The search crawlers that readers expect an AI crawler to be compared with.
 pub(crate) fn baseline(codebook: &Codebook) -> impl Iterator<Item = &Token> + Clone {
     ["Googlebot", "bingbot"].into_iter().filter_map(|name| codebook.token(name))
 }
 
-/// The measures of a sampled site without a visit.
-pub(crate) fn of_unprocessed(status: Option<Status>) -> Vec<Measure> {
-    vec![Measure::Sampled, Measure::Lost(1, Cause::Unprocessed(status))]
+/// All that holds for a site, each thing once.
+pub(crate) struct Measured {
+    pub(super) measures: Vec<Measure>,
+    pub(super) treated: Vec<Treated>,
 }
 
-/// The measures of a collected site, each once.
-pub(super) fn measures(facts: &Facts, codebook: &Codebook, groups: &[Group]) -> Vec<Measure> {
-    let mut held = Held::of(facts);
-    if let Some(robots) = facts.robots.as_ref().or(facts.browser_robots.as_ref()) {
-        held.0.push(Measure::In(Denominator::RobotsEither));
-        for (crawlers, tokens) in groups {
-            let treatment =
-                Treatment::of_several(tokens.iter().map(|token| robots.treatment(&token.token)));
-            for rule in [Rule::Explicit, Rule::Effective] {
-                if treatment.holds(Variant::Primary, rule) {
-                    held.0.push(Measure::TreatsEither(crawlers.clone(), rule));
-                }
-            }
-            if facts.robots.is_some() {
-                held.crawlers(crawlers, treatment);
-            }
-        }
+impl Measured {
+    /// Of a sampled site without a visit.
+    pub(crate) fn of_unprocessed(status: Option<Status>) -> Self {
+        let measures = vec![Measure::Sampled, Measure::Lost(1, Cause::Unprocessed(status))];
+        Self { measures, treated: Vec::new() }
     }
-    held.refusals(facts, codebook);
-    held.statements(facts);
-    held.0
+
+    pub(super) fn new(facts: &Facts, codebook: &Codebook, groups: &[Group]) -> Self {
+        let (mut held, treated) = (Held::of(facts), Treated::all(facts, &codebook.tokens, groups));
+        let has_either = facts.robots.is_some() || facts.browser_robots.is_some();
+        held.when(has_either, Measure::In(Denominator::RobotsEither));
+        held.refusals(facts, codebook);
+        let training = Crawlers::Purpose(Purpose::AiTraining);
+        let mut of_training = treated.iter().filter(|it| groups[it.group].crawlers == training);
+        held.statements(facts, of_training.any(|it| it.has(&training.treated(Rule::Explicit))));
+        Self { measures: held.0, treated }
+    }
 }
 
 /// Adoption and blocks, for the tokens that the site's own robots.txt singles out.
@@ -116,7 +90,7 @@ impl Held {
     /// All that needs no codebook.
     fn of(facts: &Facts) -> Self {
         let reached = [true, true, facts.origin_found, facts.answered(), facts.robots.is_some()];
-        let mut held = Self(Vec::new());
+        let mut held = Self(Vec::with_capacity(16 + 3 * facts.probes.len()));
         FUNNEL.into_iter().zip(reached).for_each(|(step, holds)| _ = held.when(holds, step));
         let lost = reached.iter().position(|holds| !holds).zip(facts.no_robots);
         held.0.extend(lost.map(|(step, cause)| Measure::Lost(step, cause)));
@@ -180,25 +154,6 @@ impl Held {
             .extend(outcomes.into_iter().flatten().map(|it| Measure::Probe(probe.id.clone(), it)));
     }
 
-    fn crawlers(&mut self, crawlers: &Crawlers, treatment: Treatment) {
-        if treatment == Treatment::default() {
-            return;
-        }
-        let degrees = Rule::OF_PRIMARY_READING.into_iter();
-        let degrees = degrees.filter(|&rule| treatment.holds(Variant::Primary, rule));
-        self.0.extend(degrees.map(|rule| crawlers.treated(rule)));
-        let readings = Variant::ALL.into_iter();
-        for (variant, rule) in readings.flat_map(|it| Rule::OF_EVERY_READING.map(|by| (it, by))) {
-            let holds = treatment.holds(variant, rule);
-            if holds {
-                self.0.push(Measure::Treats(crawlers.clone(), variant, rule));
-            }
-            if holds != treatment.holds(Variant::Primary, rule) {
-                self.0.push(Measure::Moved(crawlers.clone(), variant, rule, holds));
-            }
-        }
-    }
-
     fn refusals(&mut self, facts: &Facts, codebook: &Codebook) {
         for probe in [ROBOTS_TXT, ROBOTS_TXT_BROWSER, HOME_HTML] {
             let signature =
@@ -233,7 +188,7 @@ impl Held {
         }
     }
 
-    fn statements(&mut self, facts: &Facts) {
+    fn statements(&mut self, facts: &Facts, blocks_training: bool) {
         let said = facts.statements.iter().flat_map(|it| {
             let own = (!it.by_intermediary).then_some(Saying::OwnWords);
             let sayings = [Some(Saying::Anything), own, it.allows_training.map(Saying::Training)];
@@ -247,10 +202,7 @@ impl Held {
         self.when(facts.contradicts() == Some(true), Measure::Contradicts);
         let allows = facts.robots.is_some() && facts.saying(true).next().is_some();
         if self.when(allows, Measure::In(Denominator::TrainingAllowed)) {
-            let training = Crawlers::Purpose(Purpose::AiTraining);
-            let blocks =
-                self.0.contains(&Measure::Treats(training, Variant::Primary, Rule::Explicit));
-            self.when(blocks, Measure::AllowsYetBlocks);
+            self.when(blocks_training, Measure::AllowsYetBlocks);
         }
     }
 }

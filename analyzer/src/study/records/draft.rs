@@ -14,7 +14,7 @@ use anyhow::{Context, Result, bail, ensure};
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 use tempfile::TempDir;
 use wmrw_shared::base::files;
-use wmrw_shared::store::derived::part_number;
+use wmrw_shared::store::derived::{is_facts_name, part_number};
 
 use super::info::{self, BuildInfo};
 use super::kept;
@@ -56,8 +56,8 @@ impl Draft {
         Ok(Self { target, directory, part: None, _lock: lock })
     }
 
-    /// Appends to the file `name`. Files are written one after the other.
-    pub(crate) fn append(&mut self, name: &str, bytes: &[u8]) -> io::Result<()> {
+    /// Appends to the file `name`, and gives its path. Files are written one after the other.
+    pub(crate) fn append(&mut self, name: &str, bytes: &[u8]) -> io::Result<PathBuf> {
         let path = self.directory.path().join(name);
         let file = match &mut self.part {
             Some((open, file)) if *open == path => file,
@@ -67,7 +67,8 @@ impl Draft {
                 &mut self.part.insert((path.clone(), file)).1
             }
         };
-        file.write_all(bytes).map_err(|error| files::at(&path, error))
+        file.write_all(bytes).map_err(|error| files::at(&path, error))?;
+        Ok(path)
     }
 
     fn finish_part(&mut self) -> io::Result<()> {
@@ -144,7 +145,11 @@ fn remove_records(directory: &Path) -> io::Result<()> {
 }
 
 fn belongs_to_records(name: &str) -> bool {
-    name == info::FILE_NAME || name == ".DS_Store" || part_number(name).is_some()
+    // A command that was killed may have left a draft of one.
+    let name = files::drafted_name(name).unwrap_or(name);
+    [info::FILE_NAME, ".DS_Store"].contains(&name)
+        || part_number(name).is_some()
+        || is_facts_name(name)
 }
 
 fn ensure_replaceable(target: &Path) -> Result<()> {

@@ -18,7 +18,9 @@ use wmrw_shared::base::text::{counted, thousands};
 pub(crate) use self::abridged::stands_for;
 pub(crate) use self::draft::Draft;
 pub(crate) use self::info::{ArchiveSource, BuildInfo, RecordCounts, SampleCounts, StratumCount};
-pub(crate) use self::parts::{Bodies, StoredRecord, part_name, read_stored};
+pub(crate) use self::parts::{
+    Bodies, StoredRecord, list_parts, part_name, read_part, read_stored, refuse_newer,
+};
 use crate::parallel::map_lines_in_order;
 
 /// Does `work` on each record, on all cores, and gives `each` the results in the records' order.
@@ -32,8 +34,7 @@ pub(crate) fn map_records<R: DeserializeOwned, T: Send>(
     work: impl Fn(R) -> T + Sync,
     each: impl FnMut(T) -> Result<()>,
 ) -> Result<()> {
-    let size =
-        |it: &Result<StoredRecord>| it.as_ref().map_or(0, |it| it.json.len() + size_of::<R>());
+    let size = |it: &Result<StoredRecord>| it.as_ref().map_or(0, StoredRecord::weight);
     let records = read_counted(directory, Bodies::Abridged)?;
     map_lines_in_order(records, size, |stored| Ok(work(stored?.parse()?)), each)
 }
@@ -43,7 +44,14 @@ pub(crate) fn read_counted(
     directory: &Path,
     bodies: Bodies,
 ) -> Result<impl Iterator<Item = Result<StoredRecord>> + use<>> {
-    let mut records = read_stored(directory, bodies)?;
+    counting(directory, read_stored(directory, bodies)?)
+}
+
+/// The same, for whatever stands for each of the `records`.
+pub(crate) fn counting<T, I: Iterator<Item = Result<T>>>(
+    directory: &Path,
+    mut records: I,
+) -> Result<impl Iterator<Item = Result<T>> + use<T, I>> {
     let mut written = info::read_total(directory)?;
     let (directory, mut found) = (directory.to_owned(), 0);
     Ok(std::iter::from_fn(move || {

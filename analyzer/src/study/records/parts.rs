@@ -16,6 +16,7 @@ use wmrw_shared::store::derived::part_number;
 use super::abridged::abridge;
 use super::info;
 use super::set_aside::current;
+use crate::study::record::SiteRecord;
 
 /// A line is read in pieces of this size, and abridged if it has more than one.
 const PIECE: u64 = 8 << 20;
@@ -47,6 +48,11 @@ impl StoredRecord {
         format!("{}, line {}", self.part.display(), self.number)
     }
 
+    /// What it and its record weigh in a batch.
+    pub(crate) fn weight(&self) -> usize {
+        self.json.len() + size_of::<SiteRecord>()
+    }
+
     /// The record on the line, or the members of it that `R` has.
     pub(crate) fn parse<R: DeserializeOwned>(&self) -> Result<R> {
         serde_json::from_slice(&self.json).with_context(|| {
@@ -71,13 +77,21 @@ struct Part {
     lines: u64,
 }
 
-/// The records in `directory` as text, from plain and gzipped parts alike. Nothing follows an error.
-///
-/// Lines end at a line feed only, since a site's text may hold U+2028 and its like.
+/// The records in `directory` as text. Nothing follows an error.
 pub(crate) fn read_stored(
     directory: &Path,
     bodies: Bodies,
 ) -> Result<impl Iterator<Item = Result<StoredRecord>> + use<>> {
+    let records = list_parts(directory)?.into_iter().flat_map(move |it| read_part(it, bodies));
+    Ok(records
+        .scan(false, |has_failed, record| {
+            (!std::mem::replace(has_failed, record.is_err())).then_some(record)
+        })
+        .fuse())
+}
+
+/// The parts in `directory`, in their order.
+pub(crate) fn list_parts(directory: &Path) -> Result<Vec<PathBuf>> {
     let no_records =
         || format!("no records in {}; make them with `analyzer build`", directory.display());
     info::refuse_newer(directory)?;
@@ -92,34 +106,31 @@ pub(crate) fn read_stored(
         }
     }
     ensure!(!parts.is_empty() || info::is_ours(&directory), no_records());
-    let (mut parts, mut part) = (parts.into_values(), None);
-    Ok(std::iter::from_fn(move || {
-        let next = next_record(&mut parts, &mut part, bodies);
-        next.inspect_err(|_| (parts, part) = Default::default()).transpose()
-    }))
+    Ok(parts.into_values().collect())
+}
+
+/// The records of one part, plain or gzipped. Nothing follows an error.
+///
+/// Lines end at a line feed only, since a site's text may hold U+2028 and its like.
+pub(crate) fn read_part(
+    path: PathBuf,
+    bodies: Bodies,
+) -> impl Iterator<Item = Result<StoredRecord>> {
+    let mut rest = Some(Part::open(path));
+    std::iter::from_fn(move || {
+        let read = rest.take()?.and_then(|mut part| Ok(part.next_record(bodies)?.zip(Some(part))));
+        Some(read.transpose()?.map(|(record, part)| {
+            rest = Some(Ok(part));
+            record
+        }))
+    })
 }
 
 /// Fails if a later release wrote the records in `directory`, going by the first of them.
-pub(super) fn refuse_newer(directory: &Path) -> Result<()> {
+pub(crate) fn refuse_newer(directory: &Path) -> Result<()> {
     match read_stored(directory, Bodies::Abridged).and_then(|mut all| all.next().transpose()) {
         Err(error) if error.downcast_ref().is_some_and(version::is_refusal) => Err(error),
         _ => Ok(()),
-    }
-}
-
-fn next_record(
-    parts: &mut impl Iterator<Item = PathBuf>,
-    current: &mut Option<Part>,
-    bodies: Bodies,
-) -> Result<Option<StoredRecord>> {
-    loop {
-        if let Some(part) = current
-            && let Some(record) = part.next_record(bodies)?
-        {
-            return Ok(Some(record));
-        }
-        let Some(path) = parts.next() else { return Ok(None) };
-        *current = Some(Part::open(path)?);
     }
 }
 

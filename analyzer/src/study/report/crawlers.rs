@@ -23,9 +23,9 @@ pub(super) fn section(figures: &Figures, groups: &[Group]) -> Value {
     let listed = |groups: Vec<&Group>| -> Vec<Value> {
         groups.into_iter().map(|it| group(figures, it)).collect()
     };
-    let purposes = groups.iter().filter(|it| matches!(it.0, Crawlers::Purpose(_)));
-    let training = groups.iter().filter(|it| it.0 == Crawlers::Purpose(Purpose::AiTraining));
-    let definitions = training.flat_map(|(crawlers, _)| {
+    let purposes = groups.iter().filter(|it| matches!(it.crawlers, Crawlers::Purpose(_)));
+    let training = groups.iter().filter(|it| it.crawlers == Crawlers::Purpose(Purpose::AiTraining));
+    let definitions = training.flat_map(|Group { crawlers, .. }| {
         DEFINITIONS.map(|(label, variant, rule)| {
             let blocks = Measure::Treats(crawlers.clone(), variant, rule);
             let bases =
@@ -35,20 +35,20 @@ pub(super) fn section(figures: &Figures, groups: &[Group]) -> Value {
     });
     let ranked = |is_kind: fn(&&Group) -> bool| {
         let rate = |it: &Measure| figures.overall(it).overall.rate;
-        listed(most_blocked_first(groups.iter().filter(is_kind), |it| it.0.clone(), rate))
+        listed(most_blocked_first(groups.iter().filter(is_kind), |it| it.crawlers.clone(), rate))
     };
     json!({
         "withIntermediary": figures.rate(&Measure::WithIntermediary),
         "definitions": definitions.collect::<Value>(),
         "anyAi": group(figures, &groups[0]),
         "purposes": listed(purposes.collect()),
-        "added": ranked(|it| matches!(it.0, Crawlers::Added(_))),
-        "operators": ranked(|it| matches!(it.0, Crawlers::Operator(_))),
-        "tokens": ranked(|it| matches!(it.0, Crawlers::Token(_))),
+        "added": ranked(|it| matches!(it.crawlers, Crawlers::Added(_))),
+        "operators": ranked(|it| matches!(it.crawlers, Crawlers::Operator(_))),
+        "tokens": ranked(|it| matches!(it.crawlers, Crawlers::Token(_))),
     })
 }
 
-fn group(figures: &Figures, (crawlers, tokens): &Group) -> Value {
+fn group(figures: &Figures, Group { crawlers, tokens, .. }: &Group) -> Value {
     let treats = |variant, rule| Measure::Treats(crawlers.clone(), variant, rule);
     let primary = |rule| figures.rate(&treats(Variant::Primary, rule));
     let rules = [Rule::Named, Rule::Explicit, Rule::Effective].map(|rule| (rule, primary(rule)));

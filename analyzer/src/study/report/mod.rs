@@ -27,7 +27,7 @@ use crate::study::breakdown::{ByGroup, leading, topics};
 use crate::study::collection::{Period, Study};
 use crate::study::facts::{Facts, Rule};
 use crate::study::figures::{
-    self, Counts, Crawlers, Denominator, Figures, Measure, Questions, Sheet, Tally,
+    Counts, Crawlers, Denominator, Figures, Measure, Measured, Questions, Sheet, Tallying,
     most_blocked_first, write_differences, write_figures,
 };
 use crate::study::finding::Finding;
@@ -86,7 +86,7 @@ struct Tables<'a> {
 /// What one pass over the sites gives.
 #[derive(Default)]
 struct Counted {
-    tally: Tally,
+    tally: Tallying,
     counts: Counts,
     contradictions: statements::Contradictions,
     visits: method::Visits,
@@ -95,7 +95,7 @@ struct Counted {
 fn count(study: &Study, questions: &Questions, groups: &mut Groups) -> anyhow::Result<Counted> {
     let mut all = Counted::default();
     let work = |facts: Facts| {
-        let measures = questions.measures(&facts);
+        let measures = questions.measure(&facts);
         (questions.answers_from(&measures), measures, facts)
     };
     study.map_facts(work, |site, stratum, status, collected| {
@@ -108,7 +108,7 @@ fn count(study: &Study, questions: &Questions, groups: &mut Groups) -> anyhow::R
             groups.count(slots.iter().copied());
         }
         let Some((answers, measures, facts)) = collected else {
-            all.tally.add(stratum, figures::of_unprocessed(status));
+            all.tally.add(stratum, Measured::of_unprocessed(status));
             return Ok(());
         };
         all.tally.add(stratum, measures);
@@ -134,7 +134,8 @@ impl<'a> Report<'a> {
         let (codebook, design) = (&study.build.codebook, &study.design);
         let questions = Questions::new(codebook);
         let Counted { tally, counts, contradictions, visits } = count(study, &questions, groups)?;
-        let (groups, figures) = (&*groups, &Figures { tally, design });
+        let (groups, figures) =
+            (&*groups, &Figures { tally: tally.finish(questions.groups()), design });
         let (period, is_imported) =
             (study.period(visits.period), study.provenance.source.is_some());
 

@@ -76,7 +76,7 @@ pub(super) fn render(
     let added = questions
         .groups()
         .iter()
-        .map(|it| it.0.clone())
+        .map(|it| it.crawlers.clone())
         .filter(|it| matches!(it, Crawlers::Added(_)));
     let context = json!({
         "findings": findings,
@@ -120,7 +120,7 @@ fn last_rate(plotter: &Plotter, measure: &Measure) -> Option<f64> {
 }
 
 fn purposes(trend: &Trend) -> Vec<Coloured> {
-    let all = trend.questions.groups().iter().filter_map(|(crawlers, _)| match crawlers {
+    let all = trend.questions.groups().iter().filter_map(|group| match &group.crawlers {
         Crawlers::Purpose(purpose) => Some(*purpose),
         _ => None,
     });

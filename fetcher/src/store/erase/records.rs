@@ -2,10 +2,11 @@
 //!
 //! Records are rewritten and not removed: a kept copy may be the last of other sites' records.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::path::Path;
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use flate2::read::MultiGzDecoder;
@@ -17,7 +18,7 @@ use wmrw_shared::base::limit;
 use wmrw_shared::base::version;
 use wmrw_shared::input::opt_out::OptOuts;
 use wmrw_shared::model::visit::Status;
-use wmrw_shared::store::derived::{Kind, part_number};
+use wmrw_shared::store::derived::{Kind, facts_name, is_facts_name, part_number};
 
 use super::{Eraser, name_of, remove_drafts};
 
@@ -44,7 +45,7 @@ pub(super) fn erase(eraser: &mut Eraser, folder: &Path) -> Result<()> {
     if !(is_draft || is_spare || Kind::Build.is_at(&folder.join(BUILD))) {
         return Ok(());
     }
-    let is_ours = |name: &str| name == BUILD || part_number(name).is_some();
+    let is_ours = |name: &str| name == BUILD || part_number(name).is_some() || is_facts_name(name);
     remove_drafts(folder, is_ours)?;
     let names = files::names(folder)?;
     if is_draft && names.iter().all(|name| is_ours(name)) {
@@ -54,21 +55,32 @@ pub(super) fn erase(eraser: &mut Eraser, folder: &Path) -> Result<()> {
         return Ok(());
     }
     // A part that was unpacked beside its original counts once.
-    let mut statuses = BTreeMap::new();
+    let (mut statuses, mut clean_facts) = (BTreeMap::new(), BTreeSet::new());
     for (name, number) in names.iter().filter_map(|name| Some((name, part_number(name)?))) {
         let path = folder.join(name);
         eraser.attempt(|eraser| {
             let (found, has_any) = copy(&path, &eraser.opt_outs, io::sink())
                 .with_context(|| format!("{} cannot be read; remove it", path.display()))?;
             statuses.insert(number, found);
+            let facts = folder.join(facts_name(number));
             if has_any {
+                files::remove(&facts)?;
                 rewrite(&path, &eraser.opt_outs)?;
                 eraser.done.rewritten.insert(folder.to_owned());
+            } else if modified(&facts) == modified(&path) {
+                clean_facts.insert(facts);
             }
             Ok(())
         });
     }
+    // Facts that do not bear their part's time may be of earlier records. They are only a cache.
+    let facts = names.iter().filter(|name| is_facts_name(name)).map(|name| folder.join(name));
+    facts.filter(|path| !clean_facts.contains(path)).try_for_each(|path| files::remove(&path))?;
     recount(&folder.join(BUILD), &statuses.into_values().flatten().collect::<Vec<_>>())
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|it| it.modified()).ok()
 }
 
 fn is_gzipped(part: &Path) -> bool {
