@@ -6,7 +6,7 @@ const PRECISION: f64 = 1e-12;
 /// The `x` below which the share `probability` of Beta(a, b) lies. Both shapes are positive.
 pub(super) fn quantile(probability: f64, a: f64, b: f64) -> f64 {
     let ln_beta = ln_gamma(a) + ln_gamma(b) - ln_gamma(a + b);
-    let (mut low, mut high, mut x) = (0.0, 1.0, a / (a + b));
+    let (mut low, mut high, mut x) = (0.0, 1.0, first_guess(probability, a, b));
     while high - low > PRECISION {
         let front = (a * x.ln() + b * (-x).ln_1p() - ln_beta).exp();
         // The fraction converges quickly only on the near side of the mean.
@@ -28,6 +28,17 @@ pub(super) fn quantile(probability: f64, a: f64, b: f64) -> f64 {
         x = if low < next && next < high { next } else { (low + high) / 2.0 };
     }
     x
+}
+
+/// The log-odds are nearly normal, with a skew that the last term allows for.
+fn first_guess(probability: f64, a: f64, b: f64) -> f64 {
+    if a.min(b) < 1.0 {
+        return a / (a + b);
+    }
+    // Tukey's approximation of the normal quantile.
+    let z = 4.91 * (probability.powf(0.14) - (1.0 - probability).powf(0.14));
+    let skew = (1.0 / b - 1.0 / a) * (2.0 + z * z) / 6.0;
+    1.0 / (1.0 + b / a * (-z * (1.0 / a + 1.0 / b).sqrt() - skew).exp())
 }
 
 /// The continued fraction of the incomplete beta function (DLMF 8.17.22), by Lentz's method.
