@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use wmrw_shared::codebook::{Codebook, Evidence, ParkingFingerprint, ParkingPlace};
+use wmrw_shared::codebook::{Codebook, Evidence, ParkingFingerprint, ParkingPlace, Sketch};
 use wmrw_shared::model::probe_id::{HOME_HTML, LLMS_TXT, ROBOTS_TXT};
 use wmrw_shared::model::visit::Visit;
 
@@ -48,6 +48,12 @@ pub(crate) fn find<'a>(
         texts.extend(locations(visit, probe).map(|to| (probe, ParkingPlace::Redirect, to)));
     }
     texts.retain(|(_, _, text)| text.len() < UNDER_BYTES);
+    let texts = Vec::from_iter(texts.into_iter().map(|(probe, place, bytes)| Text {
+        probe,
+        place,
+        bytes,
+        sketch: Sketch::of(bytes),
+    }));
     codebook.fingerprints.parking.iter().find_map(|service| shown(service, &texts))
 }
 
@@ -57,9 +63,20 @@ fn locations<'a>(visit: &'a Visit, probe: &str) -> impl Iterator<Item = &'a [u8]
     hops.filter_map(|hop| hop.location.as_deref().map(str::as_bytes))
 }
 
-fn shown(service: &ParkingFingerprint, texts: &[(&str, ParkingPlace, &[u8])]) -> Option<Parking> {
-    let marked = texts.iter().filter(|(_, place, text)| service.is_in(*place, text));
-    let mut shown_by: Vec<_> = marked.map(|&(probe, ..)| probe.to_owned()).collect();
+/// Where a service may have left a mark.
+struct Text<'a> {
+    probe: &'a str,
+    place: ParkingPlace,
+    bytes: &'a [u8],
+    sketch: Sketch,
+}
+
+fn shown(service: &ParkingFingerprint, texts: &[Text]) -> Option<Parking> {
+    let marked = texts.iter().filter(|text| {
+        let mut marks = service.patterns(text.place).iter();
+        marks.any(|mark| mark.may_match(&text.sketch) && mark.is_match(text.bytes))
+    });
+    let mut shown_by: Vec<_> = marked.map(|text| text.probe.to_owned()).collect();
     shown_by.sort();
     shown_by.dedup();
     (!shown_by.is_empty()).then(|| Parking {

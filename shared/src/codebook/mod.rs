@@ -12,6 +12,7 @@ mod parking;
 mod pattern;
 mod probe;
 mod scan;
+mod sketch;
 #[cfg(test)]
 mod tests;
 mod token;
@@ -31,6 +32,7 @@ pub use parking::{ParkingFingerprint, ParkingPlace};
 pub use pattern::{Marker, Pattern};
 pub use probe::{Probe, Tier, Validator, ValidatorRules};
 pub use scan::{Criterion, CriterionId, Grade, Hint, HintPlace, ScanCheck, ScanMethod};
+pub use sketch::Sketch;
 pub use token::{Announcement, Purpose, Token, TokenEvidence};
 
 use crate::base::hash::sha256_hex;

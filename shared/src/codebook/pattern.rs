@@ -1,32 +1,55 @@
 //! The two ways to describe text in a codebook: a regular expression, and a literal marker.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
 use regex::bytes::{Regex, RegexBuilder};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::sketch::{Needs, Sketch};
+
 /// A regular expression on bytes that ignores ASCII case.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String", into = "String")]
 #[schemars(description = "A regular expression of Rust's regex crate. It ignores ASCII case.")]
-pub struct Pattern(Regex);
+pub struct Pattern(Arc<Compiled>);
+
+#[derive(Debug)]
+struct Compiled {
+    regex: Regex,
+    needs: OnceLock<Needs>,
+}
 
 impl Pattern {
     /// Whether it matches anywhere in the text.
     pub fn is_match(&self, text: &[u8]) -> bool {
-        self.0.is_match(text)
+        self.regex().is_match(text)
+    }
+
+    /// `false` spares searching the sketched text.
+    pub fn may_match(&self, sketch: &Sketch) -> bool {
+        sketch.may_have(self.0.needs.get_or_init(|| {
+            let mut parser = regex_syntax::ParserBuilder::new();
+            let parsed = parser
+                .case_insensitive(true)
+                .unicode(false)
+                .utf8(false)
+                .build()
+                .parse(self.as_str());
+            parsed.map_or(Needs::NOTHING, |parsed| Needs::of(&parsed))
+        }))
     }
 
     /// The compiled expression, for its captures.
     pub fn regex(&self) -> &Regex {
-        &self.0
+        &self.0.regex
     }
 
     /// The expression as written. To compile it again, turn case and Unicode off.
     pub fn as_str(&self) -> &str {
-        self.0.as_str()
+        self.regex().as_str()
     }
 }
 
@@ -38,6 +61,12 @@ impl TryFrom<String> for Pattern {
     type Error = String;
 
     fn try_from(pattern: String) -> Result<Self, String> {
+        // Every wave of a trend brings a codebook, and mostly the same one.
+        static IN_USE: Mutex<BTreeMap<String, Weak<Compiled>>> = Mutex::new(BTreeMap::new());
+        let mut in_use = IN_USE.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(compiled) = in_use.get(&pattern).and_then(Weak::upgrade) {
+            return Ok(Self(compiled));
+        }
         let regex = compile(&pattern).map_err(|error| {
             // The last line is the cause; those before it draw the pattern.
             let message = error.to_string();
@@ -47,7 +76,9 @@ impl TryFrom<String> for Pattern {
         if regex.is_match(b"") && regex.is_match(b"\0") {
             return Err(format!("the pattern `{pattern}` matches anything"));
         }
-        Ok(Self(regex))
+        let compiled = Arc::new(Compiled { regex, needs: OnceLock::new() });
+        in_use.insert(pattern, Arc::downgrade(&compiled));
+        Ok(Self(compiled))
     }
 }
 
@@ -70,6 +101,7 @@ impl PartialEq for Pattern {
 #[schemars(description = "Literal text. Case, white space and HTML escapes do not matter.")]
 pub struct Marker {
     text: String,
+    needs: Arc<Needs>,
     /// Compiled at first use: most markers sit behind a status or header that a run never sees.
     regex: Arc<OnceLock<Regex>>,
 }
@@ -80,6 +112,11 @@ impl Marker {
     /// Whether the page has it. The page is not decoded or copied.
     pub(crate) fn is_in(&self, page: &[u8]) -> bool {
         self.regex().is_match(page)
+    }
+
+    /// `false` spares searching the sketched page, and compiling the marker.
+    pub(crate) fn may_be_in(&self, sketch: &Sketch) -> bool {
+        sketch.may_have(&self.needs)
     }
 
     /// Whether the text is the marker and no more.
@@ -136,7 +173,10 @@ impl TryFrom<String> for Marker {
         if text.len() > Self::MAX_BYTES {
             return Err(format!("a marker may have at most {} bytes", Self::MAX_BYTES));
         }
-        Ok(Self { text, regex: Arc::default() })
+        // Only letters and digits have no other spelling.
+        let words = text.split(|character: char| !character.is_ascii_alphanumeric());
+        let needs = Needs::all(words.map(|word| Needs::Text(word.into()))).into();
+        Ok(Self { text, needs, regex: Arc::default() })
     }
 }
 

@@ -23,6 +23,10 @@ pub fn find(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 /// `text` without those ids. An archive has them where no cookie's value could be compared.
 pub fn redact(text: &[u8]) -> Cow<'_, [u8]> {
+    // Most URLs have nothing that could stand before an id.
+    if memchr::memchr3(b'=', b'%', b'(', text).is_none() {
+        return text.into();
+    }
     PATTERN.replace_all(text, |found: &Captures<'_>| {
         match found[2].starts_with(REDACTED.as_bytes()) {
             true => found[0].to_vec(),

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use memchr::{memchr, memmem};
 use regex::bytes::Regex;
 
-use crate::codebook::{Condition, EdgeSignature, Fingerprints};
+use crate::codebook::{Condition, EdgeSignature, Fingerprints, Sketch};
 use crate::http::decode::is_html;
 use crate::model::response::{Headers, Response};
 
@@ -24,6 +24,7 @@ static UNSEEN: LazyLock<[(&str, Regex); 4]> = LazyLock::new(|| {
 /// What the searches of one body have found, so that none is made twice.
 #[derive(Debug, Default)]
 pub struct Searches<'c> {
+    sketch: OnceCell<Sketch>,
     title: OnceCell<Option<Vec<u8>>>,
     /// How far the body has been read for visible text, and how many bytes of that were found.
     text: Cell<(usize, usize)>,
@@ -108,7 +109,7 @@ impl<'a, 'c> Page<'a, 'c> {
         meets
     }
 
-    /// Tests all that needs no pass over the body, in the condition's parts too.
+    /// Tests all that needs no search of the body, in the condition's parts too.
     fn could_meet(&self, condition: &Condition, scope: Scope) -> bool {
         let scope = scope.within(condition);
         (condition.status.is_empty()
@@ -116,7 +117,15 @@ impl<'a, 'c> Page<'a, 'c> {
             && (!condition.reads_body() || self.is_in(scope))
             && condition.under_bytes.is_none_or(|limit| self.body.len() < limit)
             && self.headers.is_none_or(|it| condition.headers.iter().all(|test| test.holds(it)))
+            && (!condition.reads_body() || self.may_have_the_words(condition))
             && every_part(condition, |part| self.could_meet(part, scope))
+    }
+
+    fn may_have_the_words(&self, condition: &Condition) -> bool {
+        let sketch = self.searches.sketch.get_or_init(|| Sketch::of(self.body));
+        let Condition { title_is, title_contains, body_contains, body_matches, .. } = condition;
+        let mut markers = body_contains.iter().chain(title_is).chain(title_contains);
+        markers.all(|it| it.may_be_in(sketch)) && body_matches.iter().all(|it| it.may_match(sketch))
     }
 
     fn has_text_under(&self, limit: usize) -> bool {
