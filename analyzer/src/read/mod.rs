@@ -12,5 +12,16 @@ pub(crate) mod validators;
 
 /// The code that is stored under `name`.
 fn code<T: serde::de::DeserializeOwned>(name: &str) -> Option<T> {
-    T::deserialize(serde::de::value::StrDeserializer::<serde::de::value::Error>::new(name)).ok()
+    T::deserialize(serde::de::value::StrDeserializer::<NoSuchCode>::new(name)).ok()
+}
+
+/// Most words of a page are none, and serde's own error would list the codes for each.
+#[derive(Debug, thiserror::Error)]
+#[error("no such code")]
+struct NoSuchCode;
+
+impl serde::de::Error for NoSuchCode {
+    fn custom<T>(_: T) -> Self {
+        Self
+    }
 }

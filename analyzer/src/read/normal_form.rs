@@ -5,12 +5,19 @@ use std::sync::LazyLock;
 
 use memchr::memmem;
 
+static IN_TOKEN: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0_u8);
+    while byte < 128 {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_');
+        byte += 1;
+    }
+    table
+};
+
 /// `body` without its long digit-bearing tokens, and without the digits of the others. A token is
 /// a run of letters, digits, `-` and `_`; a long one has eight or more.
 pub(crate) fn without_numbers(body: &[u8]) -> Vec<u8> {
-    let in_token: [bool; 256] =
-        std::array::from_fn(|it| (it as u8).is_ascii_alphanumeric() || b"-_".contains(&(it as u8)));
-    let ends_token = |byte: &u8| !in_token[usize::from(*byte)];
+    let ends_token = |byte: &u8| !IN_TOKEN[usize::from(*byte)];
     let (mut kept, mut rest) = (Vec::with_capacity(body.len()), body);
     while let Some(digit) = first_digit(rest) {
         let start = rest[..digit].iter().rposition(ends_token).map_or(0, |at| at + 1);

@@ -132,15 +132,41 @@ impl<F: FnMut(&Event)> Walk<'_, F> {
             (Some((tag, start)), _) if *start == at && !resolves_references(tag) => {
                 shortcut::raw_text(&self.page[at..], tag.name())
             }
-            (None, Some(wanted))
-                if self.opened == at && (self.foreign.is_empty() || self.in_foreign_content()) =>
-            {
-                wanted.unwanted(&self.page[at..], !self.foreign.is_empty())
-            }
+            (None, Some(wanted)) if self.opened == at => self.read_usual(wanted),
             _ => 0,
         };
         self.opened += length;
         length
+    }
+
+    /// Reads on for as long as the markup is usual, and says how many bytes that is.
+    fn read_usual(&mut self, wanted: &Wanted) -> usize {
+        let markup = &self.page[self.fed..];
+        let mut rest = markup;
+        while self.foreign.is_empty() || self.in_foreign_content() {
+            rest = &rest[wanted.unwanted(rest, !self.foreign.is_empty())..];
+            let Some(after) = self.after_usual_tag(rest) else { break };
+            rest = after;
+        }
+        markup.len() - rest.len()
+    }
+
+    fn after_usual_tag<'m>(&mut self, markup: &'m str) -> Option<&'m str> {
+        let (tag, after) = shortcut::usual_tag(markup)?;
+        let tag = Tag(tag);
+        match tag.name() {
+            _ if tag.0.kind == TagKind::EndTag => self.end(&tag.0.name),
+            name @ ("script" | "style") if self.foreign.is_empty() => {
+                let (text, end) = after.split_at(shortcut::raw_text(after, name));
+                let after = end.strip_prefix("</")?.strip_prefix(name)?.strip_prefix('>')?;
+                self.emit(Event::Start(&tag, text));
+                return Some(after);
+            }
+            // The tokenizer must learn of it.
+            _ if text_state(&tag).is_some() => return None,
+            _ => _ = self.start(tag),
+        }
+        Some(after)
     }
 
     fn innermost_is_foreign(&self) -> bool {
@@ -183,18 +209,10 @@ impl<F: FnMut(&Event)> Walk<'_, F> {
         if !self.foreign.is_empty() && !is_void(tag.name()) && tag.name() != "template" {
             self.open(&tag, namespace, true);
         }
-        let state = match tag.name() {
-            "script" => TokenSinkResult::RawData(RawKind::ScriptData),
-            "style" | "xmp" | "iframe" | "noembed" | "noframes" => {
-                TokenSinkResult::RawData(RawKind::Rawtext)
-            }
-            "plaintext" => TokenSinkResult::Plaintext,
-            _ if resolves_references(&tag) => TokenSinkResult::RawData(RawKind::Rcdata),
-            name => {
-                self.emit(Event::Start(&tag, ""));
-                self.templates += usize::from(name == "template");
-                return TokenSinkResult::Continue;
-            }
+        let Some(state) = text_state(&tag) else {
+            self.emit(Event::Start(&tag, ""));
+            self.templates += usize::from(tag.name() == "template");
+            return TokenSinkResult::Continue;
         };
         self.raw = Some((tag, self.fed));
         state
@@ -227,6 +245,19 @@ impl<F: FnMut(&Event)> Walk<'_, F> {
             self.emit(Event::End(name));
         }
     }
+}
+
+/// How the tokenizer goes on after an HTML element's start tag, if that element holds no tags.
+fn text_state(tag: &Tag) -> Option<TokenSinkResult<()>> {
+    Some(match tag.name() {
+        "script" => TokenSinkResult::RawData(RawKind::ScriptData),
+        "style" | "xmp" | "iframe" | "noembed" | "noframes" => {
+            TokenSinkResult::RawData(RawKind::Rawtext)
+        }
+        "plaintext" => TokenSinkResult::Plaintext,
+        _ if resolves_references(tag) => TokenSinkResult::RawData(RawKind::Rcdata),
+        _ => return None,
+    })
 }
 
 fn resolves_references(tag: &Tag) -> bool {

@@ -1,6 +1,12 @@
-//! What the tokenizer need not see. It is several times slower than passing over it.
+//! What the tokenizer need not see: text, and tags that are written in the usual way. It is several
+//! times slower than reading them here.
 
-use memchr::{memchr, memchr_iter};
+use html5ever::tokenizer::{self, TagKind};
+use html5ever::{Attribute, LocalName, QualName, ns};
+use memchr::{memchr, memchr_iter, memchr3};
+
+/// A tag with more is the tokenizer's.
+const USUAL_ATTRIBUTES: usize = 64;
 
 /// The tags that change how the markup after them is read.
 #[rustfmt::skip]
@@ -31,30 +37,71 @@ impl Wanted {
 
     /// What follows a tag, if it is unwanted and written in the usual way.
     fn after_tag<'a>(&self, tag: &'a str, in_drawing: bool) -> Option<&'a str> {
-        let (name, mut rest) = word(tag.strip_prefix('/').filter(|_| !in_drawing).unwrap_or(tag))?;
+        let (name, rest) = word(tag.strip_prefix('/').filter(|_| !in_drawing).unwrap_or(tag))?;
         let is_wanted =
             self.names.iter().chain(&STRUCTURAL).any(|it| name.eq_ignore_ascii_case(it));
         if is_wanted || (in_drawing && name != "path") {
             return None;
         }
-        while let Some((name, after)) =
-            rest.strip_prefix([' ', '\n', '\t', '\r']).and_then(|it| word(it.trim_ascii_start()))
-        {
-            let value;
-            (value, rest) = match after.as_bytes() {
-                [b'=', quote @ (b'"' | b'\''), inside @ ..] => {
-                    let end = 2 + memchr(*quote, inside)?;
-                    (&after[2..end], &after[end + 1..])
-                }
-                _ => ("", after),
-            };
-            if (self.attribute)(name, value) {
-                return None;
-            }
-        }
-        let rest = rest.trim_ascii_start();
+        let rest = after_attributes(rest, |name, value| !(self.attribute)(name, value))?;
         rest.strip_prefix("/>").or(rest.strip_prefix(if in_drawing { "></path>" } else { ">" }))
     }
+}
+
+/// The tag that `markup` opens with, as the tokenizer would give it, and what follows.
+pub(super) fn usual_tag(markup: &str) -> Option<(tokenizer::Tag, &str)> {
+    let tag = markup.strip_prefix('<')?;
+    let (kind, tag) =
+        tag.strip_prefix('/').map_or((TagKind::StartTag, tag), |it| (TagKind::EndTag, it));
+    let ((name, rest), mut attrs) = (word(tag)?, Vec::new());
+    let rest = after_attributes(rest, |name, value| {
+        // The tokenizer would change these.
+        let is_plain = memchr3(b'&', b'\r', 0, value.as_bytes()).is_none();
+        attrs.push(Attribute {
+            name: QualName::new(None, ns!(), lowered(name)),
+            value: value.into(),
+        });
+        is_plain && attrs.len() <= USUAL_ATTRIBUTES
+    })?;
+    let self_closing = rest.starts_with('/');
+    let rest = rest.strip_prefix(if self_closing { "/>" } else { ">" })?;
+    Some((
+        tokenizer::Tag {
+            kind,
+            name: lowered(name),
+            self_closing,
+            attrs,
+            had_duplicate_attributes: false,
+        },
+        rest,
+    ))
+}
+
+fn lowered(name: &str) -> LocalName {
+    match name.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        true => name.to_ascii_lowercase().into(),
+        false => name.into(),
+    }
+}
+
+/// What follows the attributes that `rest` opens with, if each name and value `passes`.
+fn after_attributes(mut rest: &str, mut passes: impl FnMut(&str, &str) -> bool) -> Option<&str> {
+    while let Some((name, after)) =
+        rest.strip_prefix([' ', '\n', '\t', '\r']).and_then(|it| word(it.trim_ascii_start()))
+    {
+        let value;
+        (value, rest) = match after.as_bytes() {
+            [b'=', quote @ (b'"' | b'\''), inside @ ..] => {
+                let end = 2 + memchr(*quote, inside)?;
+                (&after[2..end], &after[end + 1..])
+            }
+            _ => ("", after),
+        };
+        if !passes(name, value) {
+            return None;
+        }
+    }
+    Some(rest.trim_ascii_start())
 }
 
 /// The plain name of a tag or an attribute that `text` opens with, and what follows it.

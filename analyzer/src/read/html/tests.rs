@@ -14,14 +14,14 @@ fn ids(page: &str) -> Vec<String> {
     let [all, wanted] = [None, Some(&WANTED)].map(|wanted| {
         let mut ids = Vec::new();
         walk(page, wanted, |event| {
-            if let Event::Start(tag, _) = event {
-                ids.extend(tag.attribute("id").map(String::from));
+            if let Event::Start(tag, text) = event {
+                ids.extend(tag.attribute("id").map(|id| (id.to_owned(), text.to_string())));
             }
         });
         ids
     });
     assert_eq!(all, wanted, "{page}");
-    all
+    all.into_iter().map(|(id, _)| id).collect()
 }
 
 #[test]
@@ -139,6 +139,7 @@ const PIECES: &[&str] = &[
     "<", ">", ">", "</", "/", "<!", "<?", "<!--", "-->", "--!>", "-", "!", "<a", "<a ", "<a id=", " ID", "=", "\"", "'",
     " ", "\r\n", "x", "&amp", ";", "<script>", "<SCRIPT ", "</script>", "</script", "<title>", "</title>",
     "<![CDATA[", "<!DOCTYPE ", "<a id=x>", "<a id=x>", "<b x='",
+    "<a Id='x' id='y'>", "<a id=\"&lt;\r\0\"/>", "<script id='s'>",
 ];
 
 proptest! {
@@ -161,7 +162,7 @@ proptest! {
     }
 
     #[test]
-    fn nor_in_a_drawing(page in "(</?(svg|path|desc|g|p|link)( d='>'| id='x'| d=x)?/?>){0,12}") {
+    fn nor_in_a_drawing(page in "(</?(svg|SVG|path|desc|g|p|link|style|title|template)( d='>'| id='x'| d=x)?/?>){0,12}") {
         ids(&page);
     }
 }
