@@ -47,6 +47,7 @@ pub enum Managed {
 /// How much a crawler's groups disallow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Level {
     /// The path `/` is disallowed.
     FullDisallow,

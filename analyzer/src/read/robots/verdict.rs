@@ -48,6 +48,7 @@ pub struct ExplicitVerdict {
 /// The outcomes of the explicit counting rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum ExplicitLabel {
     /// Named, and `/` is disallowed.
     FullDisallow,
@@ -80,6 +81,7 @@ pub struct EffectiveVerdict {
 /// The outcomes of the effective counting rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum EffectiveLabel {
     /// Named, and `/` is disallowed.
     FullDisallow,
