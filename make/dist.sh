@@ -21,7 +21,7 @@ for binary in fetcher analyzer; do
   completions "$binary" zsh "zsh/site-functions/_$binary"
   completions "$binary" fish "fish/vendor_completions.d/$binary.fish"
 done
-cp -R README.md CHANGELOG.md docs LICENSE-APACHE LICENSE-MIT "$doc/"
+cp -R README.md CHANGELOG.md CONTRIBUTING.md docs LICENSE-APACHE LICENSE-MIT "$doc/"
 mkdir "$doc/deploy" && cp deploy/ledger-daily.sh "$doc/deploy/"
 
 crates=$(cargo tree --locked -p wmrw-fetcher -p wmrw-analyzer --edges normal --prefix none \
