@@ -22,6 +22,7 @@ PARTS = {
     "dead": caution.dead,
     "link": caution.link,
     "scale": reading.scale,
+    "counting": reading.counting,
     "start": pace.start_up,
     "rows": pace.long_list,
 }

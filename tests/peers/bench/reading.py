@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from pathlib import Path
 from measure import Cost, Setup, corpus_web, fastest, report, run, warcs
 
 PEERS = Path(__file__).with_name("peers.py")
+WAVES = 4
 
 
 def robots(setup: Setup) -> None:
@@ -62,9 +64,9 @@ def build(setup: Setup) -> None:
         [Path(sys.executable).with_name("warcio"), "check", *warcs(gz)],
     )
     per_site = f"{1000 * one.cpu / small:.2f} ms per site"
-    report("build: CPU time, times the floor", one.cpu / floor.cpu, "<= 3", per_site)
+    report("build: CPU time, times the floor", one.cpu / floor.cpu, "<= 2.5", per_site)
     report("build: gzip, two threads, times warcio check", two_gz.wall / warcio.wall, "<= 1")
-    report("build: speed of two threads over one", one.wall / two.wall, ">= 1.8")
+    report("build: speed of two threads over one", one.wall / two.wall, ">= 1.85")
     for name, data in (("zstd", zstd), ("gzip", gz)):
         ours, peer = fastest(
             [setup.bin / "floor", *warcs(data)], [sys.executable, PEERS, "fastwarc", *warcs(data)]
@@ -93,3 +95,22 @@ def scale(setup: Setup) -> None:
         report(f"{name}: resident MB", once.megabytes, "<= 500")
     size = sum(path.stat().st_size for path in (large / "records").iterdir())
     report("records kB per site", size / setup.sites / 1000, "")
+
+
+def counting(setup: Setup) -> None:
+    """What another `--by` costs beside a build, on the same sites."""
+    data, waves = collect(setup, "large", setup.sites, "zstd"), setup.scratch / "copies"
+    built = run(setup.analyzer("build", "--data-dir", data))
+    shutil.rmtree(waves, ignore_errors=True)
+    for wave in range(WAVES):
+        shutil.copytree(data, waves / f"wave-{wave}", copy_function=os.link)
+    one, several = fastest(
+        setup.analyzer("report", "--data-dir", data, "--by", "cdn"),
+        setup.analyzer("trend", waves, "--out", setup.scratch / "of-copies", "--by", "cdn"),
+    )
+    for name, cost, count in (("report", one, 1), ("trend", several, WAVES)):
+        detail = f"{count * setup.sites / cost.wall:,.0f} sites/s"
+        detail += f"; {count * built.wall / cost.wall:.0f} by the clock"
+        speed = count * built.cpu / cost.cpu
+        report(f"{name}: sites per CPU-second, times build", speed, ">= 30", detail)
+    shutil.rmtree(waves)
