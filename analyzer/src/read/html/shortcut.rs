@@ -22,12 +22,13 @@ pub(crate) struct Wanted {
 }
 
 impl Wanted {
-    /// The length of the text and unwanted tags that `markup` opens with. In a drawing, those are
+    /// The length of the text, comments and unwanted tags that `markup` opens with. In a drawing, those are
     /// only the paths without content.
     pub(super) fn unwanted(&self, markup: &str, in_drawing: bool) -> usize {
         let mut rest = markup;
         while let Some(at) = memchr(b'<', rest.as_bytes()) {
-            match self.after_tag(&rest[at + 1..], in_drawing) {
+            let opened = &rest[at + 1..];
+            match self.after_tag(opened, in_drawing).or_else(|| after_comment(opened)) {
                 Some(after) => rest = after,
                 None => return markup.len() - rest.len() + at,
             }
@@ -46,6 +47,14 @@ impl Wanted {
         let rest = after_attributes(rest, |name, value| !(self.attribute)(name, value))?;
         rest.strip_prefix("/>").or(rest.strip_prefix(if in_drawing { "></path>" } else { ">" }))
     }
+}
+
+/// What follows a comment, given what follows its `<`, if it ends in the usual way.
+fn after_comment(opened: &str) -> Option<&str> {
+    let ends = memchr_iter(b'>', opened.strip_prefix("!--")?.as_bytes()).map(|at| "!--".len() + at);
+    let mut comments = ends.map(|end| opened.split_at(end));
+    let (comment, rest) = comments.find(|(it, _)| it.ends_with("--") || it.ends_with("--!"))?;
+    comment.ends_with("--").then(|| &rest[1..])
 }
 
 /// The tag that `markup` opens with, as the tokenizer would give it, and what follows.
@@ -94,6 +103,10 @@ fn after_attributes(mut rest: &str, mut passes: impl FnMut(&str, &str) -> bool) 
             [b'=', quote @ (b'"' | b'\''), inside @ ..] => {
                 let end = 2 + memchr(*quote, inside)?;
                 (&after[2..end], &after[end + 1..])
+            }
+            [b'=', unquoted @ ..] => {
+                let end = unquoted.iter().position(|it| *it == b'>' || it.is_ascii_whitespace());
+                after[1..].split_at(end.filter(|&end| end > 0)?)
             }
             _ => ("", after),
         };

@@ -139,7 +139,7 @@ const PIECES: &[&str] = &[
     "<", ">", ">", "</", "/", "<!", "<?", "<!--", "-->", "--!>", "-", "!", "<a", "<a ", "<a id=", " ID", "=", "\"", "'",
     " ", "\r\n", "x", "&amp", ";", "<script>", "<SCRIPT ", "</script>", "</script", "<title>", "</title>",
     "<![CDATA[", "<!DOCTYPE ", "<a id=x>", "<a id=x>", "<b x='",
-    "<a Id='x' id='y'>", "<a id=\"&lt;\r\0\"/>", "<script id='s'>",
+    "<a Id='x' id='y'>", "<a id=\"&lt;\r\0\"/>", "<script id='s'>", "<a id=x/", "\x0c",
 ];
 
 proptest! {
