@@ -1,7 +1,9 @@
-//! The stored formats: what the first release wrote still opens, and what a later one writes is
+//! The stored formats: what earlier releases wrote still opens, and what a later one writes is
 //! refused. See `docs/compatibility.md`.
 
+mod comparing;
 mod frozen;
+mod frozen_2_0_0;
 mod newer;
 
 use std::collections::BTreeMap;
