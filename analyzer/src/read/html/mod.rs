@@ -54,6 +54,7 @@ pub(crate) fn walk(page: &str, wanted: Option<&Wanted>, visit: impl FnMut(&Event
         wanted,
         fed: 0,
         opened: 0,
+        may_be_in_cdata: false,
         templates: 0,
         foreign,
         raw: None,
@@ -70,6 +71,8 @@ struct Walk<'a, F> {
     fed: usize,
     /// Where the next token begins.
     opened: usize,
+    /// A NUL gives a token even in the middle of a CDATA section, whose text holds no tags.
+    may_be_in_cdata: bool,
     templates: usize,
     /// The open elements from the outermost `svg` or `math` inwards.
     foreign: Vec<Open>,
@@ -103,6 +106,11 @@ impl<F: FnMut(&Event)> Walk<'_, F> {
         let opens = self.fed < self.page.len() && self.page[..self.fed].ends_with('<');
         let opened = mem::replace(&mut self.opened, self.fed - usize::from(opens));
         match token {
+            Token::NullCharacterToken => self.may_be_in_cdata = self.innermost_is_foreign(),
+            Token::TagToken(_) => self.may_be_in_cdata = false,
+            _ => {}
+        }
+        match token {
             Token::TagToken(tag) if tag.kind == TagKind::StartTag => return self.start(Tag(tag)),
             Token::TagToken(tag) => {
                 self.end_raw(opened);
@@ -132,7 +140,9 @@ impl<F: FnMut(&Event)> Walk<'_, F> {
             (Some((tag, start)), _) if *start == at && !resolves_references(tag) => {
                 shortcut::raw_text(&self.page[at..], tag.name())
             }
-            (None, Some(wanted)) if self.opened == at => self.read_usual(wanted),
+            (None, Some(wanted)) if self.opened == at && !self.may_be_in_cdata => {
+                self.read_usual(wanted)
+            }
             _ => 0,
         };
         self.opened += length;

@@ -39,6 +39,7 @@ fn only_the_document_itself_is_seen() {
         "<svg><title id=no></title><a id=no></a><path/></path><link id=no /></svg><link id=yes>",
         "<svg><svg></svg><link id=no></svg><svg/><link id=yes>",
         "<svg><style/><![CDATA[ > <meta id=no> ]]><meta id=yes>",
+        "<svg><![CDATA[\0><meta id=no>]]></svg><meta id=yes>",
         "<svg><foreignObject><link id=yes></foreignObject><link id=no></svg>",
         "<svg><desc><template><p id=no></template></desc><link id=no></svg><link id=yes>",
         "<math><title><link id=no></title></math><svg><mi><link id=no></mi></svg><link id=yes>",
