@@ -6,6 +6,7 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use memchr::memmem;
 use warc_like::Reader;
@@ -215,4 +216,10 @@ pub fn facts_name(part: u64) -> String {
 pub fn is_facts_name(name: &str) -> bool {
     let number = name.strip_prefix("facts-").and_then(|it| it.strip_suffix(".zst")?.parse().ok());
     number.is_some_and(|number| facts_name(number) == name)
+}
+
+/// The time of modification that facts bear while their part has this one. It is not the same time,
+/// which a copy or a `touch` could give to the facts of other records.
+pub fn facts_time(part: SystemTime) -> SystemTime {
+    part.checked_sub(Duration::from_secs(2)).unwrap_or(part)
 }

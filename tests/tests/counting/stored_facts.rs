@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use wmrw_tests::harness::files_with;
-use wmrw_tests::{Host, Product, Record, Reply, json};
+use wmrw_tests::{Host, Product, Reply, json};
 
 use crate::{BLOCKS, LLMS, report, study};
 
@@ -75,8 +75,10 @@ fn lost_damaged_or_foreign_facts_are_made_again() {
 fn an_edit_of_the_same_length_is_noticed() {
     let product = collected();
     rewrite(&product, Duration::from_secs(2), |part| part.replace("GPTBot", "GPTBut"));
-    let after: Record = report(&product);
-    after.expect(json!({BLOCKING: 0}));
+    // As a copy may leave them.
+    let time = stored(&product, PART).metadata().unwrap().modified().unwrap();
+    File::open(stored(&product, FACTS)).unwrap().set_modified(time).unwrap();
+    report(&product).expect(json!({BLOCKING: 0}));
 }
 
 #[test]

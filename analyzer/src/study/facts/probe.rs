@@ -31,10 +31,13 @@ pub(crate) struct ProbeFacts {
     pub present: bool,
     pub valid: bool,
     /// It passes the third tier.
+    #[serde(default)]
     pub strict_plus: bool,
     /// What is wrong with an answer of 200.
+    #[serde(default)]
     pub faults: Vec<Fault>,
     /// A program left its mark in the file. The owner may have written some of it all the same.
+    #[serde(default)]
     pub marked: bool,
     /// The block or challenge page that refused it.
     pub edge: Option<Edge>,

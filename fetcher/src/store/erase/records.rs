@@ -18,7 +18,7 @@ use wmrw_shared::base::limit;
 use wmrw_shared::base::version;
 use wmrw_shared::input::opt_out::OptOuts;
 use wmrw_shared::model::visit::Status;
-use wmrw_shared::store::derived::{Kind, facts_name, is_facts_name, part_number};
+use wmrw_shared::store::derived::{Kind, facts_name, facts_time, is_facts_name, part_number};
 
 use super::{Eraser, name_of, remove_drafts};
 
@@ -67,13 +67,13 @@ pub(super) fn erase(eraser: &mut Eraser, folder: &Path) -> Result<()> {
                 files::remove(&facts)?;
                 rewrite(&path, &eraser.opt_outs)?;
                 eraser.done.rewritten.insert(folder.to_owned());
-            } else if modified(&facts) == modified(&path) {
+            } else if modified(&facts) == modified(&path).map(facts_time) {
                 clean_facts.insert(facts);
             }
             Ok(())
         });
     }
-    // Facts that do not bear their part's time may be of earlier records. They are only a cache.
+    // Facts whose time does not follow their part's may be of earlier records. They are only a cache.
     let facts = names.iter().filter(|name| is_facts_name(name)).map(|name| folder.join(name));
     facts.filter(|path| !clean_facts.contains(path)).try_for_each(|path| files::remove(&path))?;
     recount(&folder.join(BUILD), &statuses.into_values().flatten().collect::<Vec<_>>())

@@ -1,7 +1,7 @@
 //! The file that holds the packed rows of one part of the records.
 //!
 //! It is one zstd frame: the [`MAKER`], the part's size and checksum, and each row behind its length.
-//! It bears its part's time of modification, so that the part is read only if the two times differ.
+//! Its time of modification follows from its part's, so that the part is read only if it does not.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -9,7 +9,7 @@ use std::time::SystemTime;
 
 use wmrw_shared::base::files;
 use wmrw_shared::base::limit::{self, CACHED_FACTS};
-use wmrw_shared::store::derived::{facts_name, part_number};
+use wmrw_shared::store::derived::{facts_name, facts_time, part_number};
 
 /// The rows have no names or tags, and follow from rules that may change. Only the same code reads them.
 const MAKER: &str =
@@ -61,7 +61,7 @@ impl Rows {
             }
             sink.finish()?;
             // Where times cannot be set, the checksum does the work.
-            let _ = file.set_modified(then.modified);
+            let _ = file.set_modified(facts_time(then.modified));
             Ok(())
         })
     }
@@ -77,13 +77,13 @@ pub(super) fn read(part: &Path) -> Option<impl Iterator<Item = Vec<u8>> + use<>>
     if now.len() != u64::from_le_bytes(*bytes) {
         return None;
     }
-    if now.modified().ok()? != file.metadata().ok()?.modified().ok()? {
+    if facts_time(now.modified().ok()?) != file.metadata().ok()?.modified().ok()? {
         let now = Fingerprint::of(part).ok()?;
         if now.checksum != u32::from_le_bytes(*checksum) {
             return None;
         }
         // It was copied. This spares the next reader the checksum.
-        let _ = file.set_modified(now.modified);
+        let _ = file.set_modified(facts_time(now.modified));
     }
     let mut at = content.len() - rows.len();
     Some(std::iter::from_fn(move || {
