@@ -60,7 +60,7 @@ if [ -n "$CODEBOOK" ] && [ -z "$BASE" ]; then
   if [ ! -x "$new_analyzer" ]; then
     compile
   elif [ -n "$(find analyzer/src shared -type f -newer "$new_analyzer")" ]; then
-    say "note: $new_analyzer is older than its source; \`make build\` brings it up to date"
+    say "note: $new_analyzer is older than its source; \`make build PROFILE=$profile\` brings it up to date"
   fi
   old_analyzer=$new_analyzer
   old='the built-in codebook'

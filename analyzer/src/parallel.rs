@@ -30,7 +30,7 @@ pub(crate) fn thread_count(asked: Option<NonZeroUsize>) -> usize {
 /// results to `each`. The first error from `each` ends it.
 ///
 /// Whatever is large in an item, in the work or in a result must hold a
-/// [claim](wmrw_shared::base::memory::claim).
+/// [`claim`].
 pub(crate) fn map_in_order<I: Send, T: Send>(
     threads: Option<NonZeroUsize>,
     mut items: impl Iterator<Item = I>,

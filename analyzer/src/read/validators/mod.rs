@@ -1,6 +1,6 @@
 //! Decides whether a probe's answer is the file that was asked for.
 //!
-//! [`validate`] judges an observation. [`judge`] runs one validator on bare bytes.
+//! [`validate`] judges an observation. [`judge()`] runs one validator on bare bytes.
 
 mod agents;
 mod bounds;
