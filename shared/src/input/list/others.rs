@@ -62,7 +62,7 @@ impl Others {
         others
     }
 
-    /// The row's other cells, for [`Titles::give_to`].
+    /// The row's other cells, also those whose columns will get no title.
     pub(crate) fn take(&mut self, row: &Row, ours: &[usize], is_name_alone: bool) -> Columns {
         // A name that was added by hand is no value of the first column.
         if is_name_alone && self.places[0] == 0 {

@@ -204,6 +204,6 @@ impl Sites {
             columns: Columns::new(self.others.titles.clone(), self.cells(place)),
             ..listed.into()
         };
-        (0..self.len() as u32).map(|place| (place, self.get(place))).map(site).collect()
+        (0..).zip(self.iter()).map(site).collect()
     }
 }

@@ -2,15 +2,15 @@
 
 use std::hash::{BuildHasher, RandomState};
 
-use super::Sites;
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
 
-const VACANT: u32 = u32::MAX;
+use super::Sites;
 
 /// The place of each name in a list. It holds no copy of the names.
 pub struct Places<'a> {
     sites: &'a Sites,
-    /// A hash table with linear probing, less than half full.
-    slots: Vec<u32>,
+    table: HashTable<u32>,
     hasher: RandomState,
 }
 
@@ -21,29 +21,20 @@ impl<'a> Places<'a> {
 
     /// A name has the place of its first row. `repeated` gets that and each later one.
     pub(super) fn noting_repeats(sites: &'a Sites, mut repeated: impl FnMut(u32, u32)) -> Self {
-        let slots = vec![VACANT; 2 * sites.len() + 1];
-        let mut places = Self { sites, slots, hasher: RandomState::new() };
+        let (mut table, hasher) = (HashTable::with_capacity(sites.len()), RandomState::new());
+        let hash_at = |&at: &u32| hasher.hash_one(sites.domain(at));
         for (place, domain) in (0..).zip(sites.domains()) {
-            let slot = places.slot_of(domain);
-            match places.slots[slot] {
-                VACANT => places.slots[slot] = place,
-                first => repeated(first, place),
+            match table.entry(hasher.hash_one(domain), |&at| sites.domain(at) == domain, hash_at) {
+                Entry::Vacant(entry) => _ = entry.insert(place),
+                Entry::Occupied(first) => repeated(*first.get(), place),
             }
         }
-        places
+        Self { sites, table, hasher }
     }
 
     pub fn get(&self, domain: &str) -> Option<u32> {
-        Some(self.slots[self.slot_of(domain)]).filter(|&place| place != VACANT)
-    }
-
-    /// The one that has the name, or else the one that would get it.
-    fn slot_of(&self, domain: &str) -> usize {
-        let mut slot = self.hasher.hash_one(domain) as usize % self.slots.len();
-        while self.slots[slot] != VACANT && self.sites.domain(self.slots[slot]) != domain {
-            slot = (slot + 1) % self.slots.len();
-        }
-        slot
+        let hash = self.hasher.hash_one(domain);
+        self.table.find(hash, |&at| self.sites.domain(at) == domain).copied()
     }
 }
 
