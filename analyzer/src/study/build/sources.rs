@@ -5,7 +5,7 @@ use std::fs::File;
 
 use anyhow::Result;
 use wmrw_shared::base::hash::sha256_hex_of;
-use wmrw_shared::input::list;
+use wmrw_shared::input::sites::Sites;
 use wmrw_shared::store::archive::WarcFile;
 use wmrw_shared::store::data_dir::DataDir;
 
@@ -16,13 +16,15 @@ pub(super) fn sample(dir: &DataDir) -> Result<Option<SampleCounts>> {
     if !path.exists() {
         return Ok(None);
     }
-    let sites = list::read(&path)?.sites;
+    let sites = Sites::read_bare(&path)?;
     let mut strata = BTreeMap::new();
-    for site in &sites {
-        *strata.entry(&site.stratum).or_default() += 1;
+    for site in sites.iter() {
+        *strata.entry(site.stratum).or_default() += 1;
     }
-    let count =
-        |(stratum, sites): (&Option<_>, _)| StratumCount { stratum: stratum.clone(), sites };
+    let count = |(stratum, sites): (Option<&str>, _)| StratumCount {
+        stratum: stratum.map(String::from),
+        sites,
+    };
     Ok(Some(SampleCounts {
         sha256: sha256_hex_of(File::open(&path)?)?,
         sites: sites.len() as u64,

@@ -34,8 +34,16 @@ pub(crate) fn map_records<R: DeserializeOwned, T: Send>(
     work: impl Fn(R) -> T + Sync,
     each: impl FnMut(T) -> Result<()>,
 ) -> Result<()> {
+    map_parsed(read_counted(directory, Bodies::Abridged)?, work, each)
+}
+
+/// The same for any `records`, which are not counted.
+pub(crate) fn map_parsed<R: DeserializeOwned, T: Send>(
+    records: impl Iterator<Item = Result<StoredRecord>>,
+    work: impl Fn(R) -> T + Sync,
+    each: impl FnMut(T) -> Result<()>,
+) -> Result<()> {
     let size = |it: &Result<StoredRecord>| it.as_ref().map_or(0, StoredRecord::weight);
-    let records = read_counted(directory, Bodies::Abridged)?;
     map_lines_in_order(records, size, |stored| Ok(work(stored?.parse()?)), each)
 }
 

@@ -16,13 +16,13 @@ const MAKER: &str =
     concat!("wmrw-facts ", env!("CARGO_PKG_VERSION"), " ", env!("WMRW_SOURCE_HASH"), "\n");
 
 /// A part as it was at one moment.
-pub(super) struct Fingerprint {
+pub(super) struct PartState {
     modified: SystemTime,
     bytes: u64,
     checksum: u32,
 }
 
-impl Fingerprint {
+impl PartState {
     pub(super) fn of(part: &Path) -> io::Result<Self> {
         let file = limit::open_stored(part)?;
         let modified = file.metadata()?.modified()?;
@@ -50,7 +50,7 @@ impl Rows {
     }
 
     /// Stores nothing if there is too much. The part is then read in its place.
-    pub(super) fn store(self, part: &Path, then: &Fingerprint) -> io::Result<()> {
+    pub(super) fn store(self, part: &Path, then: &PartState) -> io::Result<()> {
         let Some(path) = beside(part).filter(|_| !self.is_over_the_limit) else { return Ok(()) };
         files::replace_private(&path, |file| {
             let mut sink = zstd::Encoder::new(&*file, 1)?;
@@ -78,7 +78,7 @@ pub(super) fn read(part: &Path) -> Option<impl Iterator<Item = Vec<u8>> + use<>>
         return None;
     }
     if facts_time(now.modified().ok()?) != file.metadata().ok()?.modified().ok()? {
-        let now = Fingerprint::of(part).ok()?;
+        let now = PartState::of(part).ok()?;
         if now.checksum != u32::from_le_bytes(*checksum) {
             return None;
         }

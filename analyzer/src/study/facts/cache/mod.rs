@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use wmrw_shared::model::visit::Status;
 
-use self::file::{Fingerprint, Rows};
+use self::file::{PartState, Rows};
 use super::Facts;
 use crate::parallel::map_lines_in_order;
 use crate::study::record::SiteRecord;
@@ -74,7 +74,7 @@ impl Writer {
 
     pub(crate) fn finish(&mut self) -> Result<()> {
         let Some((part, rows)) = self.0.take() else { return Ok(()) };
-        Ok(rows.store(&part, &Fingerprint::of(&part)?)?)
+        Ok(rows.store(&part, &PartState::of(&part)?)?)
     }
 }
 
@@ -82,18 +82,10 @@ impl Writer {
 pub(crate) fn refresh(directory: &Path) {
     let store = |part: &PathBuf| {
         access(part.parent().unwrap_or(directory), Access::WRITE_OK)?;
-        let (then, mut rows) = (Fingerprint::of(part)?, Rows::default());
+        let (then, mut rows) = (PartState::of(part)?, Rows::default());
         let lines = records::read_part(part.clone(), Bodies::Abridged);
-        let size = |line: &Result<StoredRecord>| line.as_ref().map_or(0, StoredRecord::weight);
-        map_lines_in_order(
-            lines,
-            size,
-            |line| Row::of(&line?.parse()?).packed(),
-            |row| {
-                rows.push(&row);
-                Ok(())
-            },
-        )?;
+        let pack = |record| Row::of(&record).packed();
+        records::map_parsed(lines, pack, |row| row.map(|row| rows.push(&row)))?;
         anyhow::Ok(rows.store(part, &then)?)
     };
     let parts = records::list_parts(directory).unwrap_or_default();
@@ -122,7 +114,7 @@ pub(crate) fn map_facts<T: Send>(
     map_rows(directory, |line| Ok(Row::of(&line.parse()?)), work, each)
 }
 
-enum Source {
+enum Held {
     Packed(Vec<u8>),
     Record(StoredRecord),
 }
@@ -134,22 +126,22 @@ fn map_rows<R: DeserializeOwned, T: Send>(
     work: impl Fn(R) -> T + Sync,
     each: impl FnMut(T) -> Result<()>,
 ) -> Result<()> {
-    let sources = records::list_parts(directory)?.into_iter().flat_map(|part| {
+    let held = records::list_parts(directory)?.into_iter().flat_map(|part| {
         let packed = file::read(&part);
         let lines = packed.is_none().then(|| records::read_part(part, Bodies::Abridged));
-        let lines = lines.into_iter().flatten().map(|line| line.map(Source::Record));
-        packed.into_iter().flatten().map(|row| Ok(Source::Packed(row))).chain(lines)
+        let lines = lines.into_iter().flatten().map(|line| line.map(Held::Record));
+        packed.into_iter().flatten().map(|row| Ok(Held::Packed(row))).chain(lines)
     });
-    let size = |source: &Result<Source>| match source {
-        Ok(Source::Packed(row)) => UNPACKED_PER_BYTE * row.len() + size_of::<Row>(),
-        Ok(Source::Record(line)) => line.weight(),
+    let size = |held: &Result<Held>| match held {
+        Ok(Held::Packed(row)) => UNPACKED_PER_BYTE * row.len() + size_of::<Row>(),
+        Ok(Held::Record(line)) => line.weight(),
         Err(_) => 0,
     };
     let damaged =
         || format!("the facts in {} are damaged; run `analyzer build`", directory.display());
-    let work = |source| match source? {
-        Source::Packed(row) => Ok(work(postcard::from_bytes(&row).with_context(damaged)?)),
-        Source::Record(line) => Ok(work(of_record(&line)?)),
+    let work = |held| match held? {
+        Held::Packed(row) => Ok(work(postcard::from_bytes(&row).with_context(damaged)?)),
+        Held::Record(line) => Ok(work(of_record(&line)?)),
     };
-    map_lines_in_order(records::counting(directory, sources)?, size, work, each)
+    map_lines_in_order(records::counting(directory, held)?, size, work, each)
 }
