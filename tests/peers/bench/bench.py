@@ -34,7 +34,7 @@ def main() -> None:
     for name in ("bin", "corpus", "scratch", "robotstxt"):
         parser.add_argument(f"--{name}", type=lambda path: Path(path).resolve(), required=True)
     parser.add_argument("--sites", type=int, default=20_000)
-    parser.add_argument("--baseline", type=Path, help="the folder with another release's fetcher")
+    parser.add_argument("--baseline", type=Path, help="the folder with another release's programs")
     parser.add_argument("--reuse", action="store_true", help="keep an earlier run's archives")
     args = parser.parse_args()
     if unknown := set(args.parts) - set(PARTS):

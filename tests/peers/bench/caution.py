@@ -1,7 +1,6 @@
 """What the care for our own failures costs: on a list that is mostly dead, and on a narrow link."""
 
 import shutil
-from dataclasses import replace
 
 from measure import Setup, corpus_web, has_timed_out, records, report, run
 
@@ -10,13 +9,11 @@ LINK_MBIT = 20
 
 
 def dead(setup: Setup) -> None:
-    """Another release runs beside us, if there is one to compare with."""
     data = setup.scratch / "dead"
-    releases = [setup, *([replace(setup, bin=setup.baseline)] if setup.baseline else [])]
     for death in ("no-such-name", "server-failure", "refusing", "silent"):
         walls = []
         with corpus_web(setup, SITES, "--mostly-dead", death) as (sample, flags):
-            for release in releases:
+            for release in setup.releases():
                 shutil.rmtree(data, ignore_errors=True)
                 walls.append(run(release.fetch(sample, data, *flags)).wall)
         what = f"four fifths {death}"

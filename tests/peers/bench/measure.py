@@ -8,7 +8,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,10 @@ class Setup:
     robotstxt: Path
     sites: int
     baseline: Path | None
+
+    def releases(self) -> list["Setup"]:
+        """Ours, and then the other release if there is one to compare with."""
+        return [self, replace(self, bin=self.baseline)] if self.baseline else [self]
 
     def fetch(self, sample: Path, data: Path, *options: object) -> Command:
         words = ["run", sample, "--data-dir", data, "--contact", CONTACT]

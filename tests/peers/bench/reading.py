@@ -67,6 +67,8 @@ def build(setup: Setup) -> None:
     report("build: CPU time, times the floor", one.cpu / floor.cpu, "<= 2.5", per_site)
     report("build: gzip, two threads, times warcio check", two_gz.wall / warcio.wall, "<= 1")
     report("build: speed of two threads over one", one.wall / two.wall, ">= 1.85")
+    for baseline in setup.releases()[1:]:
+        build_beside(setup, baseline)
     for name, data in (("zstd", zstd), ("gzip", gz)):
         ours, peer = fastest(
             [setup.bin / "floor", *warcs(data)], [sys.executable, PEERS, "fastwarc", *warcs(data)]
@@ -74,6 +76,16 @@ def build(setup: Setup) -> None:
         count, size, seconds = peer.output.split()
         assert ours.output.split() == [count, size], (ours.output, peer.output)
         report(f"WARC reader: {name}, times FastWARC", float(seconds) / ours.cpu, ">= 1")
+
+
+def build_beside(setup: Setup, baseline: Setup) -> None:
+    """Both read the baseline's archive, since it may not know our formats."""
+    data = collect(baseline, "baseline", setup.sites // 10, "zstd")
+    ours, theirs = fastest(
+        setup.analyzer("build", "--data-dir", data, "--threads", 1, "--out", data / "ours"),
+        baseline.analyzer("build", "--data-dir", data, "--threads", 1, "--out", data / "theirs"),
+    )
+    report("build: CPU time, times the baseline's", ours.cpu / theirs.cpu, "")
 
 
 def scale(setup: Setup) -> None:

@@ -8,7 +8,7 @@ import subprocess
 import threading
 from pathlib import Path
 
-from measure import ROUNDS, Setup, report, run, serving
+from measure import ROUNDS, Cost, Setup, report, run, serving
 
 SITES = 500
 AT_ONCE = 50
@@ -108,15 +108,22 @@ def bench(setup: Setup) -> None:
     wget += ["-O", "/dev/null", "--warc-file", folder / "wget", "-i", folder / "urls"]
     curl = ["curl", "-s", "--noproxy", "*", "--cacert", ca, "-H", accept, "--parallel"]
 
+    def fetch(release: Setup) -> Cost:
+        data = folder / "data"
+        shutil.rmtree(data, ignore_errors=True)
+        cost = run(release.fetch(folder / "sites", data, *local, "--concurrency", AT_ONCE))
+        assert "of them" not in cost.output and f"{SITES}  collected" in cost.output
+        return cost
+
     rounds = []
     with serving(["nginx", "-p", folder, "-c", "nginx.conf", "-e", "log"], folder / "nginx.pid"):
-        for n in range(ROUNDS):
-            data = folder / f"data-{n}"
-            ours = run(setup.fetch(folder / "sites", data, *local, "--concurrency", AT_ONCE))
+        for _ in range(ROUNDS):
             # wget exits with 8 after a 404.
-            rounds.append([ours, run(wget, ok=(8,)), run([*curl, "-K", folder / "curl"])])
-            assert "of them" not in ours.output and f"{SITES}  collected" in ours.output
-    ours_cpu, wget_cpu, curl_cpu = (min(cost.cpu for cost in costs) for costs in zip(*rounds))
+            peers = [run(wget, ok=(8,)), run([*curl, "-K", folder / "curl"])]
+            rounds.append([*peers, *map(fetch, setup.releases())])
+    wget_cpu, curl_cpu, ours_cpu, *others = (min(it.cpu for it in costs) for costs in zip(*rounds))
     for peer, cpu, target in (("wget", wget_cpu, ">= 6"), ("curl", curl_cpu, ">= 1.5")):
         detail = f"{len(urls) / ours_cpu:,.0f} against {len(urls) / cpu:,.0f}"
         report(f"run: requests per CPU-second, times {peer}", cpu / ours_cpu, target, detail)
+    for cpu in others:
+        report("the baseline's run: times wget", wget_cpu / cpu, "")
